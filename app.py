@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from engine.resources import resource
+from engine.core.resources import resource
 from pages.server.faults import show_fault
 from pages.server.guard import Guard
 from pages.server.temporary import private_temporary_files

@@ -10,7 +10,7 @@ from sklearn.metrics import confusion_matrix
 from engine.coclustering.fit import fit
 from engine.coclustering.matrix import LinkMatrix
 from engine.coclustering.settings import Settings
-from engine.runner import Runner
+from engine.core.runner import Runner
 
 
 @dataclass(frozen=True)

@@ -31,8 +31,8 @@ from engine.coclustering.result import Fit
 from engine.coclustering.rings.find import find_rings
 from engine.coclustering.settings import MODELS, Settings
 from engine.coclustering.sweep import sweep
+from engine.core.runner import Runner, task_seed
 from engine.data.simulator.market import MarketShape, simulate_market
-from engine.runner import Runner, task_seed
 
 HERE = Path(__file__).parent
 VOTES = HERE.parents[1] / "shared/data/other/house_votes_1984.csv"

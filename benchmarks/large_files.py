@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from engine.core.table import Table, connect
 from engine.data.simulator.claims import simulate_claims
-from engine.table import Table, connect
 
 THREE_STATES = Path(__file__).parents[2] / "shared/data/part_b/three_states_2012.csv.gz"
 PROVIDERS_IN_A_PART = 15_000  # About 5 million lines.

@@ -12,9 +12,9 @@ from benchmarks.measurement import Measurement
 from engine.casework.exclusion_list import store_list
 from engine.casework.leads import QueueSettings, queue
 from engine.casework.worklist import Worklist
+from engine.core.runner import task_seed
 from engine.data import Dataset, open_dataset, views
 from engine.data.simulator.claims import simulate_claims
-from engine.runner import task_seed
 from engine.workspace import Workspace
 from scripts import driving
 

@@ -21,11 +21,11 @@ from benchmarks.billing_worlds import (
     upcoded,
 )
 from benchmarks.measurement import Measurement
+from engine.core.runner import Runner
+from engine.core.table import Table
 from engine.data import open_dataset, views
 from engine.outliers.result import Outliers, OutlierSettings
 from engine.outliers.scoring import score
-from engine.runner import Runner
-from engine.table import Table
 from engine.workspace import Workspace
 
 PART_B = Path(__file__).parents[2] / "shared" / "data" / "part_b"

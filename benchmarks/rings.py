@@ -12,8 +12,8 @@ from engine.coclustering.fit import fit
 from engine.coclustering.matrix import LinkMatrix, link_matrix
 from engine.coclustering.rings.find import Ring, find_rings
 from engine.coclustering.settings import Settings
+from engine.core.runner import Runner, task_seed
 from engine.data.simulator.market import Market, MarketShape, simulate_market
-from engine.runner import Runner, task_seed
 
 TOP = 5  # only the first few groups count, or a method would win by reporting hundreds
 FULL = MarketShape()

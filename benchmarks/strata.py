@@ -14,19 +14,19 @@ import pandas as pd
 from sklearn.tree import DecisionTreeRegressor
 
 from benchmarks.measurement import Measurement
-from engine.runner import Runner
+from engine.core.runner import Runner
 from engine.sampling.allocation import Moments, allocate
 from engine.sampling.rules import Rules
 from engine.sampling.strata.clusters import cluster_rules, judge_clusters
 from engine.sampling.strata.conventional import conventional_strata
 from engine.sampling.strata.precision import precision_rules
 from engine.sampling.strata.screening import screen
-from engine.sampling.strata.settings import Settings
+from engine.sampling.strata.settings import StrataSettings
 from engine.sampling.strata.study import study
 
 SHARED = Path(__file__).parents[2] / "shared"
 SAMPLING_STRATA_SECONDS = 22  # its quickest recorded run on the Swiss case, which needed 270 to 294 units
-CLINICS = Settings(("beds", "specialists", "density", "case_mix", "location"), ("cost",), strata=5)
+CLINICS = StrataSettings(("beds", "specialists", "density", "case_mix", "location"), ("cost",), strata=5)
 DEPARTMENT_VARIABLES = ("beds", "visits", "theatres", "location")
 REPEATS = 10
 
@@ -83,13 +83,13 @@ def departments(count: int, rng: np.random.Generator) -> pd.DataFrame:
     return frame.assign(cost=(level * rng.lognormal(0, 0.25, count)).round(2))
 
 
-def needed(stratum: np.ndarray, frame: pd.DataFrame, settings: Settings) -> int:
+def needed(stratum: np.ndarray, frame: pd.DataFrame, settings: StrataSettings) -> int:
     numbered = pd.factorize(stratum)[0] + 1
     moments = Moments.measure(numbered, frame[list(settings.outcomes)], numbered.max())
     return int(allocate(moments, cv=settings.cv).sum())
 
 
-def ours(frame: pd.DataFrame, settings: Settings) -> Rules:
+def ours(frame: pd.DataFrame, settings: StrataSettings) -> Rules:
     return precision_rules(screen(frame, settings).units, settings)
 
 
@@ -99,7 +99,7 @@ def one_variable() -> Iterator[Measurement]:
         frame = pd.read_csv(SHARED / f"data/frames/{str(name).lower()}.csv")
         found, met = [], True
         for case in cases.itertuples():
-            settings = Settings(("x",), ("x",), strata=case.L, cv=case.cv)
+            settings = StrataSettings(("x",), ("x",), strata=case.L, cv=case.cv)
             found.append(needed(ours(frame, settings).assign(frame), frame, settings))
             met &= found[-1] <= case.n + 1 + case.nh.split(";").count("1")
         yield Measurement(
@@ -112,7 +112,7 @@ def one_variable() -> Iterator[Measurement]:
 
 def swiss(seed: int) -> Iterator[Measurement]:
     frame = pd.read_csv(SHARED / "data/frames/swiss_municipalities.csv")
-    settings = Settings(("POPTOT", "HApoly"), ("Airbat",), strata=8)
+    settings = StrataSettings(("POPTOT", "HApoly"), ("Airbat",), strata=8)
     start = time.process_time()
     rules = ours(frame, settings)
     seconds, units = time.process_time() - start, needed(rules.assign(frame), frame, settings)
@@ -130,7 +130,7 @@ def swiss(seed: int) -> Iterator[Measurement]:
 def fresh(
     name: str,
     pairs: list[tuple[pd.DataFrame, pd.DataFrame]],
-    settings: Settings,
+    settings: StrataSettings,
     conventional: tuple[str, ...],
     has_target: bool,
 ) -> Measurement:

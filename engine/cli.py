@@ -7,8 +7,8 @@ import sys
 import typer
 
 from engine import __version__
+from engine.core.faults import log_fault
 from engine.errors import InputError, explain
-from engine.faults import log_fault
 
 COMMANDS = [
     "serve",

@@ -15,8 +15,8 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_data_path
 
+from engine.core.records import Records
 from engine.errors import InputError
-from engine.records import Records
 
 ABANDONED_AFTER_SECONDS = 24 * 3600
 

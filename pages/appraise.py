@@ -8,10 +8,10 @@ from engine.errors import InputError
 from engine.sampling.appraisal import Appraisal
 from engine.sampling.manifest import Manifest
 from engine.sampling.memo import methods_memo
-from pages.sections.appraisal_results import audit_details, audit_results, survey_results
-from pages.sections.drawn_samples import chosen_sample
-from pages.sections.uploads import uploaded_path
+from pages.sections.appraise.results import audit_details, audit_results, survey_results
+from pages.sections.draw.samples import chosen_sample
 from pages.widgets import current_dataset, demo_buttons, download, heading, is_public, notes, open_provider, workspace
+from pages.widgets.uploads import uploaded_path
 
 dataset = current_dataset()
 here = dataset.workspace if dataset else workspace()

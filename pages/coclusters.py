@@ -4,8 +4,8 @@ import streamlit as st
 
 from engine.analyses.coclusters import coclusters
 from engine.figures.coclusters import block_heatmap, matrix_heatmap
-from pages.sections.cocluster_details import block_members, cluster_descriptions, dense_blocks, diagnostics
-from pages.sections.cocluster_settings import chosen_settings, clusterable_dataset
+from pages.sections.coclusters.details import block_members, cluster_descriptions, dense_blocks, diagnostics
+from pages.sections.coclusters.settings import chosen_settings, clusterable_dataset
 from pages.widgets import chart, fitted, heading, notes
 
 dataset = clusterable_dataset()

@@ -5,14 +5,14 @@ from dataclasses import asdict
 import pandas as pd
 import streamlit as st
 
-from engine import words
 from engine.analyses import samples
+from engine.core import words
 from engine.figures.samples import precision_curve
 from engine.sampling.draw import description
 from engine.sampling.generator import new_seed, read_seed, seed_text
 from engine.sampling.sizing import margin_for
-from pages.sections.draw_settings import chosen_request
-from pages.sections.drawn_samples import chosen_sample, sample_files
+from pages.sections.draw.samples import chosen_sample, sample_files
+from pages.sections.draw.settings import chosen_request
 from pages.widgets import chart, dataset_with, fitted, heading, notes, plain, table
 from pages.widgets.display import Columns
 

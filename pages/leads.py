@@ -5,12 +5,12 @@ import streamlit as st
 from engine.casework.leads import QueueSettings, queue
 from engine.casework.tour import has_tour
 from engine.casework.worklist import Worklist, readable
+from engine.core.words import about_dollars, count, dollars, plural
 from engine.data import views
-from engine.words import about_dollars, count, dollars, plural
-from pages.sections.desk_settings import desk_settings
-from pages.sections.exclusions import exclusion_section
-from pages.sections.lead_filters import lead_filters
-from pages.sections.tour import tour
+from pages.sections.leads.exclusions import exclusion_section
+from pages.sections.leads.filters import lead_filters
+from pages.sections.leads.settings import desk_settings
+from pages.sections.leads.tour import tour
 from pages.widgets import dataset_with, download, fitted, heading, notes, plain, table, when_opened
 from pages.widgets.display import SHOWN_ROWS, Columns
 

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from engine.analyses.coclusters import coclusters
+from engine.core.words import percent, plural
 from engine.figures.coclusters import membership_bars, share_densities
-from engine.words import percent, plural
-from pages.sections.cocluster_settings import chosen_settings, clusterable_dataset
-from pages.sections.membership_tools import LEAST_CERTAIN, changed_cluster, least_certain, out_of_place, place_newcomer
+from pages.sections.coclusters.settings import chosen_settings, clusterable_dataset
+from pages.sections.memberships.tools import LEAST_CERTAIN, changed_cluster, least_certain, out_of_place, place_newcomer
 from pages.widgets import chart, fitted, heading, notes
 
 dataset = clusterable_dataset()

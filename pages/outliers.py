@@ -9,9 +9,9 @@ from engine.outliers.families import BUILT_IN
 from engine.outliers.findings import findings, peers_of
 from engine.outliers.listing import Listing
 from engine.outliers.result import MEASURES, STRICTNESS
-from pages.sections.outlier_comparison import outlier_comparison
-from pages.sections.outlier_custom import outlier_custom
-from pages.sections.outlier_model import outlier_model
+from pages.sections.outliers.comparison import outlier_comparison
+from pages.sections.outliers.custom import outlier_custom
+from pages.sections.outliers.model import outlier_model
 from pages.widgets import chart, dataset_with, download, fitted, heading, notes, open_provider, plain, table
 
 LISTED, PLOTTED = 200, 18

@@ -9,17 +9,17 @@ from engine.casework.case import Case
 from engine.casework.leads import QueueSettings, queue
 from engine.casework.report import case_report
 from engine.casework.worklist import Filters, Worklist
-from engine.words import count
-from pages.sections import case_tabs
-from pages.sections.decision import decision_form
-from pages.sections.lead_filters import filters_in_use
+from engine.core.words import count
+from pages.sections.leads.filters import filters_in_use
+from pages.sections.provider import tabs
+from pages.sections.provider.decision import decision_form
 from pages.widgets import dataset_with, download, fitted, heading, open_provider, plain
 
 TABS = {
-    "Why": case_tabs.why,
-    "Billing": case_tabs.billing,
-    "Source rows": case_tabs.source_rows,
-    "History": case_tabs.history,
+    "Why": tabs.why,
+    "Billing": tabs.billing,
+    "Source rows": tabs.source_rows,
+    "History": tabs.history,
 }
 
 

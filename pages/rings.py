@@ -4,12 +4,12 @@ from datetime import timedelta
 
 import streamlit as st
 
-from engine import words
 from engine.analyses.coclusters import period_of
 from engine.analyses.rings import RingPeriods, RingSettings, new_rings, rings
+from engine.core import words
 from engine.figures.rings import ring_block
-from pages.sections.known_practice import known_practice
-from pages.sections.ring_tables import all_rings, choose_ring, ring_patients, ring_providers, ring_signs
+from pages.sections.rings.known_practice import known_practice
+from pages.sections.rings.tables import all_rings, choose_ring, ring_patients, ring_providers, ring_signs
 from pages.widgets import chart, dataset_with, fitted, heading, notes
 
 dataset = dataset_with("Finding rings", "provider_id", "beneficiary_id")

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from engine import words
 from engine.analyses.strata import save_design, strata_review, strata_study
+from engine.core import words
 from engine.figures import strata as figures
 from engine.figures.strata_tree import strata_tree
-from pages.sections.strata_diagnostics import diagnostics
-from pages.sections.strata_settings import chosen_settings, edited_rules
+from pages.sections.strata.diagnostics import diagnostics
+from pages.sections.strata.settings import chosen_settings, edited_rules
 from pages.widgets import chart, dataset_with, download, fitted, heading, notes, plain, table
 from pages.widgets.display import Kind
 

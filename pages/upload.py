@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.sections import opening, reconciliation, role_editor, stored
+from pages.sections.upload import opening, reconciliation, role_editor, stored
 from pages.widgets import current_dataset, demo_buttons, heading, is_public
 
 opening.finish_pending()

@@ -5,17 +5,17 @@ from datetime import date, timedelta
 
 import pandas as pd
 
-from engine.cache import analysis
 from engine.coclustering import placement
 from engine.coclustering.describe import as_text, categorical
 from engine.coclustering.matrix import LinkMatrix, answer_columns, answer_matrix, link_matrix
 from engine.coclustering.report import Coclusters, report
 from engine.coclustering.result import Fit
 from engine.coclustering.settings import PAPER, Settings
+from engine.core.cache import analysis
+from engine.core.runner import Runner
+from engine.core.table import total
 from engine.data import Dataset, views
-from engine.data.account import total
 from engine.errors import InputError
-from engine.runner import Runner
 
 FEWEST_QUESTIONS = 3
 # Names and totals say nothing about what kind of member this is.

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from engine.cache import analysis
+from engine.core.cache import analysis
+from engine.core.runner import Runner
+from engine.core.table import Table, quote
 from engine.data import ROLES, Dataset, read_table, views
 from engine.data.demo import demo_simulation
 from engine.errors import InputError
@@ -17,8 +19,6 @@ from engine.outliers.model_checks import SamplerCheck, check_samplers
 from engine.outliers.stan_sampler import CHAINS, sample_with_stan
 from engine.outliers.student_t import StudentT
 from engine.outliers.student_t_sampler import sample_posterior
-from engine.runner import Runner
-from engine.table import Table, quote
 
 SOURCES = {"services": "Each provider's billing of a code", "providers": "Providers", "table": "The file's own rows"}
 _LABELS = {role: about.label for role, about in ROLES.items()} | {"provider_id": "Provider", "lines": "Number of lines"}

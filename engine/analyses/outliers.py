@@ -1,11 +1,11 @@
 """Providers who are paid unlike their peers."""
 
-from engine.cache import analysis
+from engine.core.cache import analysis
+from engine.core.runner import Runner
 from engine.data import Dataset, views
 from engine.outliers.families import read_families
 from engine.outliers.result import Outliers, OutlierSettings
 from engine.outliers.scoring import score
-from engine.runner import Runner
 
 ROLES = ("provider_id", "paid")
 OWN_FAMILIES = "families.csv"

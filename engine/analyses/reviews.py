@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from engine.analyses.samples import APPRAISAL, DRAW, REVIEW, stored_manifest
+from engine.core.words import listing
 from engine.data import Dataset, read_column, read_table
 from engine.errors import InputError
 from engine.sampling.appraisal import Appraisal, appraise
@@ -18,7 +19,6 @@ from engine.sampling.sizing import probe_rate
 from engine.sampling.survey import Survey, appraise_survey
 from engine.sampling.universe import universe_lines
 from engine.sampling.workbook import review_sheet
-from engine.words import listing
 from engine.workspace import Workspace
 
 KINDS = {

@@ -5,18 +5,18 @@ from datetime import date, timedelta
 
 import pandas as pd
 
-from engine import words
 from engine.analyses import coclusters
-from engine.cache import analysis
 from engine.coclustering.matrix import LinkMatrix
 from engine.coclustering.rings import tables
 from engine.coclustering.rings.chance import MOST_PROVIDERS
 from engine.coclustering.rings.find import Ring, find_rings, same_ring
 from engine.coclustering.rings.signs import FACILITY, ORGANISATION, Sign, signs
 from engine.coclustering.settings import Settings
+from engine.core import words
+from engine.core.cache import analysis
+from engine.core.runner import Runner
 from engine.data import Dataset, views
 from engine.errors import InputError
-from engine.runner import Runner
 
 RING_COLUMNS = ["ring", "key", "providers", "beneficiaries", "at_least", "shared", "expected", "evidence", "paid"]
 RING_COLUMNS += ["sentence", "one_organisation", "in_facility", "signs"]

@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from engine.analyses.strata import columns_of, frame_of
-from engine.cache import analysis
+from engine.core.cache import analysis
+from engine.core.records import Record
+from engine.core.runner import Runner
 from engine.data import Dataset
-from engine.records import Record
-from engine.runner import Runner
 from engine.sampling import draw
 from engine.sampling.appraisal import Finding
 from engine.sampling.frames import Frame

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from engine.cache import analysis
+from engine.core.cache import analysis
+from engine.core.runner import Runner
+from engine.core.table import Table, quote
 from engine.data import Dataset, profiles, views
 from engine.errors import InputError
-from engine.runner import Runner
 from engine.sampling.columns import require
 from engine.sampling.design import Design
 from engine.sampling.rules import Rules
 from engine.sampling.strata.conventional import parse
 from engine.sampling.strata.outline import Outline, guess, outline
-from engine.sampling.strata.review import Review, review
-from engine.sampling.strata.settings import Limit, Settings
+from engine.sampling.strata.review import StrataReview, review
+from engine.sampling.strata.settings import Limit, StrataSettings
 from engine.sampling.strata.study import Study, study
-from engine.table import Table, quote
 
 RECORD = "design"
 # Kim et al. leave out providers whose volume swings by more than half, and those too new for a change rate.
@@ -33,7 +33,7 @@ class Start:
     """What a frame offers, and settings that work on it."""
 
     columns: Outline
-    settings: Settings
+    settings: StrataSettings
     note: str
 
 
@@ -87,7 +87,9 @@ def starting_point(dataset: Dataset, source: str, runner: Runner) -> Start:
         sizes = [name for name in variables if name not in columns.categories][:1]
         return Start(
             columns,
-            Settings(variables, (outcome,), id_column, compare_by=(*kinds, *sizes), dollars=(paid,) if paid else ()),
+            StrataSettings(
+                variables, (outcome,), id_column, compare_by=(*kinds, *sizes), dollars=(paid,) if paid else ()
+            ),
             note,
         )
 
@@ -101,7 +103,7 @@ def starting_point(dataset: Dataset, source: str, runner: Runner) -> Start:
     sizes += [name for name in ("Beds", "Specialists") if name in columns.numbers]
     conventional = (*kinds[:1], *(["Beds:30"] if "Beds" in columns.numbers else []))
     variables = tuple(sizes + kinds) or (outcome,)
-    settings = Settings(
+    settings = StrataSettings(
         variables, (outcome,), "provider_id", compare_by=conventional, source=source, dollars=profiles.DOLLARS
     )
     caveat = " With no earlier year to go on, the rules may use that period's own volume, which a survey must know."
@@ -109,12 +111,12 @@ def starting_point(dataset: Dataset, source: str, runner: Runner) -> Start:
 
 
 @analysis("Building strata")
-def strata_study(dataset: Dataset, settings: Settings, runner: Runner) -> Study:
+def strata_study(dataset: Dataset, settings: StrataSettings, runner: Runner) -> Study:
     return study(_studied(dataset, settings), settings, runner)
 
 
 @analysis("Measuring the strata")
-def strata_review(dataset: Dataset, asked: tuple[Settings, Rules], runner: Runner) -> Review:
+def strata_review(dataset: Dataset, asked: tuple[StrataSettings, Rules], runner: Runner) -> StrataReview:
     settings, rules = asked
     optimism = strata_study(dataset, settings, runner).optimism[settings.method]
     return review(_studied(dataset, settings), settings, rules, optimism)
@@ -148,7 +150,7 @@ def saved_designs(dataset: Dataset) -> dict[str, SavedDesign]:
     return found
 
 
-def _studied(dataset: Dataset, settings: Settings) -> pd.DataFrame:
+def _studied(dataset: Dataset, settings: StrataSettings) -> pd.DataFrame:
     compared = [parse(term, frame_of(dataset, settings.source))[0] for term in settings.compare_by]
     limited = [limit.column for limit in settings.limits]
     names = [settings.id_column, settings.by, *settings.outcomes, *settings.variables, *compared, *limited]

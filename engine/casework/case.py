@@ -10,9 +10,9 @@ from engine.analyses import coclusters
 from engine.casework import decisions
 from engine.casework.kinds import KINDS, grade
 from engine.casework.leads import Queue
+from engine.core.words import count, dollars, listing, plural
 from engine.data import Dataset, views
 from engine.errors import InputError
-from engine.words import count, dollars, listing, plural
 
 MARKED_LINES = """
 t left join (

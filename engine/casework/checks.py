@@ -3,14 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from engine.cache import analysis
 from engine.casework.evidence import Evidence, combined, findings_table, marks_table
 from engine.casework.kinds import KINDS
+from engine.core.cache import analysis
+from engine.core.runner import Runner
+from engine.core.table import Table, total
+from engine.core.words import dollars, listing, plural
 from engine.data import Dataset, views
-from engine.data.account import total
-from engine.runner import Runner
-from engine.table import Table
-from engine.words import dollars, listing, plural
 
 # Repeat procedure (76, 77), repeat test (91), another outpatient visit (27), distinct service (59 and its subsets).
 RIGHTFUL_REPEAT = r"(^| )(76|77|91|27|59|XE|XP|XS|XU)( |$)"

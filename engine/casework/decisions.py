@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from engine.core.records import Record
 from engine.errors import InputError, require_version
-from engine.records import Record
 from engine.workspace import Workspace
 
 FORMAT = 1

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 import pyarrow as pa
 
-from engine.table import Table
+from engine.core.table import Table
 
 # `subject` tells one provider's findings of a kind apart, such as two rings. `set_aside` ones carry no weight.
 FINDINGS = pa.schema(

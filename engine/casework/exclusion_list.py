@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from engine.core.records import Record
 from engine.data import read_table
 from engine.errors import InputError
-from engine.records import Record
 from engine.workspace import Workspace
 
 # The entries are large and are filed under their hash; pages read only the small record of which list is in use.

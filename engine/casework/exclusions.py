@@ -5,15 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from engine.cache import analysis
 from engine.casework.evidence import Evidence, findings_table, marks_table
 from engine.casework.exclusion_list import rulings, stored_entries
 from engine.casework.kinds import KINDS
+from engine.core.cache import analysis
+from engine.core.runner import Runner
+from engine.core.table import Table, total
+from engine.core.words import count, dollars, plural
 from engine.data import Dataset, views
-from engine.data.account import total
-from engine.runner import Runner
-from engine.table import Table
-from engine.words import count, dollars, plural
 from engine.workspace import Workspace
 
 # A row that has only its year may fall on any day of it, so it counts only if the whole year does.

@@ -11,6 +11,7 @@ import plotly.graph_objects as go
 from engine.analyses import coclusters, outliers, rings
 from engine.casework.case import Case
 from engine.casework.kinds import KINDS, grade
+from engine.core.words import count, dollars, percent, plural
 from engine.data import views
 from engine.figures.coclusters import membership_bars
 from engine.figures.outliers import funnel
@@ -20,7 +21,6 @@ from engine.figures.style import text
 from engine.outliers import sentences
 from engine.outliers.findings import Peers, findings, peers_of
 from engine.outliers.result import MEASURES, Outliers
-from engine.words import count, dollars, percent, plural
 
 MOST_COMPARISONS = 3
 NAMED_PEERS = 8

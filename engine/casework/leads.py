@@ -4,18 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from engine.analyses.outliers import default_settings
-from engine.cache import analysis
 from engine.casework import decisions, model_evidence, tour
 from engine.casework.checks import checks
 from engine.casework.evidence import Evidence, combined
 from engine.casework.exclusion_list import list_in_use
 from engine.casework.exclusions import ExclusionSettings, exclusions
+from engine.core.cache import analysis
+from engine.core.runner import Runner
+from engine.core.table import Table, total
 from engine.data import Dataset, views
-from engine.data.account import total
 from engine.errors import InputError
 from engine.outliers.result import OutlierSettings
-from engine.runner import Runner
-from engine.table import Table
 
 # Sources are not independent (a ring's visits also raise volume), so all but the strongest count half.
 # No dollar counts twice: a line counts once however many findings mark it, and a model's estimate, which may

@@ -5,10 +5,10 @@ import numpy as np
 from engine.analyses import coclusters, outliers, rings
 from engine.casework.evidence import Evidence, findings_table, marks_table
 from engine.casework.kinds import KINDS
+from engine.core.runner import Runner
+from engine.core.words import count
 from engine.data import Dataset, views
 from engine.outliers.result import OutlierSettings
-from engine.runner import Runner
-from engine.words import count
 
 # Colleagues, and a facility's team, are expected to share patients: their ring keeps this much of its strength.
 ONE_ORGANISATION, IN_FACILITY = 0.3, 0.45

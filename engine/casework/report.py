@@ -7,12 +7,12 @@ import plotly.graph_objects as go
 import plotly.io
 from plotly.offline import get_plotlyjs
 
-from engine import documents
 from engine.analyses.samples import samples_of
 from engine.casework import decisions
 from engine.casework.case import Case
 from engine.casework.exhibits import exhibits, trend_figure
 from engine.casework.kinds import KINDS
+from engine.core import documents
 from engine.figures.samples import overpayment_limits
 
 TOP_CODES = 10

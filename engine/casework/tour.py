@@ -3,9 +3,9 @@
 import pandas as pd
 
 from engine.casework.exclusion_list import IN_USE, store_list, use_list
+from engine.core.table import Table
 from engine.data import Dataset
 from engine.data.demo import demo_simulation
-from engine.table import Table
 from engine.workspace import Workspace
 
 

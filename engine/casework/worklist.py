@@ -9,9 +9,9 @@ import pandas as pd
 from engine.casework import decisions
 from engine.casework.kinds import KINDS, grade
 from engine.casework.leads import Queue
+from engine.core.export import workbook_bytes
+from engine.core.words import count, listing, plural
 from engine.data import Dataset, views
-from engine.export import workbook_bytes
-from engine.words import count, listing, plural
 
 WORKBOOK_LEADS = 50_000
 PLACE = "concat_ws(', ', city, state)"

@@ -10,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from engine.coclustering.model import Model, Partition, partition
 from engine.coclustering.search import Found
 from engine.coclustering.sweep import Prior, sweep
-from engine.runner import Runner, task_seed
+from engine.core.runner import Runner, task_seed
 
 SCRAMBLED = 0.3  # the share of labels that each chain starts with at random
 MATCHED = 4_000  # members of a side that are enough to match its labels

@@ -12,7 +12,7 @@ from engine.coclustering.rings.chance import ring_sized
 from engine.coclustering.rings.find import find_rings
 from engine.coclustering.search import Found, best_of, search
 from engine.coclustering.settings import Settings
-from engine.runner import Runner, task_seed
+from engine.core.runner import Runner, task_seed
 
 SEARCH_LINKS = 120_000  # a small matrix gets as many independent searches as come to this, from 2 to 8
 RING_MADE = 0.25  # a small cluster with this share of its providers in rings owes its place to them

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from engine.words import about_dollars, listing, percent, plural
+from engine.core.words import about_dollars, listing, percent, plural
 
 SELF_EXPLAINING = ("specialty", "city", "state")
 MOST_NUMBERS = 60  # a numeric attribute with more values than this is an amount, not a category

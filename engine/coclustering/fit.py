@@ -17,8 +17,8 @@ from engine.coclustering.priors import Knowledge, knowledge, prior_of
 from engine.coclustering.result import Fit, Memberships
 from engine.coclustering.settings import Settings
 from engine.coclustering.trust import STUCK_R_HAT, Trust
+from engine.core.runner import Runner
 from engine.errors import InputError
-from engine.runner import Runner
 
 WARM_UP = 30
 FIRST_ROUND = 120  # kept sweeps of each chain; a round that does not settle is discarded, and doubled

@@ -11,7 +11,7 @@ from scipy.special import rel_entr
 from engine.coclustering.describe import Trait
 from engine.coclustering.matrix import indicator
 from engine.coclustering.result import Memberships
-from engine.words import count, percent, plural
+from engine.core.words import count, percent, plural
 
 COLUMNS = {"member": int, "kind": str, "strength": float, "sentence": str}
 FALSE_ALARM = 0.05  # the chance of any false "fits no cluster" on a whole side

@@ -11,8 +11,8 @@ from engine.coclustering.matrix import LinkMatrix, block_sums
 from engine.coclustering.misfits import misfits
 from engine.coclustering.result import Fit, Memberships
 from engine.coclustering.trust import Trust
-from engine.table import Table
-from engine.words import plural
+from engine.core.table import Table
+from engine.core.words import plural
 
 PICTURE = (100, 300)  # the most rows and columns that the matrix is drawn with
 DENSE = 1.5  # a block is unusual when it surely has this many times the links of chance

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engine.words import percent
+from engine.core.words import percent
 
 GOOD_R_HAT = 1.05
 GOOD_ESS = 200

@@ -19,8 +19,8 @@ def appraise(
 ) -> None:
     """Estimate an overpayment, or a survey's outcome, from a reviewed sample."""
     from engine.analyses import reviews
+    from engine.core.export import write_results
     from engine.errors import InputError
-    from engine.export import write_results
     from engine.sampling.manifest import Manifest
     from engine.sampling.memo import methods_memo
     from engine.sampling.survey import Survey

@@ -14,9 +14,9 @@ from engine.errors import InputError
 
 if TYPE_CHECKING:
     from engine.coclustering.report import Coclusters
+    from engine.core.export import Output
+    from engine.core.runner import Runner
     from engine.data import Dataset
-    from engine.export import Output
-    from engine.runner import Runner
 
 Clusters = Annotated[int | None, typer.Option(metavar="N", help="Chosen from the data unless given.")]
 Covariate = Annotated[str | None, typer.Option(metavar="ATTRIBUTE", help="An attribute that informs membership.")]
@@ -56,7 +56,7 @@ def cocluster(
 ) -> None:
     """Group providers and their patients (or codes) together, and find rings."""
     from engine.analyses.coclusters import Periods, changes, coclusters, matrix_of, place_newcomers
-    from engine.export import write_results
+    from engine.core.export import write_results
 
     settings = Settings(
         model=model,

@@ -47,13 +47,13 @@ def draw(
 ) -> None:
     """Draw a sample that anyone can repeat, by a design or from one provider's claims."""
     from engine.analyses import reviews, samples
-    from engine.export import write_results
+    from engine.core.export import write_results
+    from engine.core.words import percent
     from engine.sampling.design import Design
     from engine.sampling.generator import new_seed
     from engine.sampling.manifest import Manifest, Recipe
     from engine.sampling.sizing import USUAL_ERROR_RATE, Sizing, cv_for, number_list
     from engine.sampling.universe import Universe
-    from engine.words import percent
 
     if verify:
         manifest = Manifest.from_json(verify.read_bytes())

@@ -15,8 +15,8 @@ SetAside = Annotated[
 
 def inspect(files: Files, column: Columns = None, attributes: Attributes = None, out: SetAside = None) -> None:
     """Say how a file was read: its columns' roles, and where every row and dollar went."""
+    from engine.core.export import write_results
     from engine.data import views
-    from engine.export import write_results
 
     with opened(files, column, attributes) as (dataset, _):
         if out:

@@ -9,8 +9,8 @@ from engine.commands.options import Attributes, Columns, Files, Out, Scheduler, 
 
 if TYPE_CHECKING:
     from engine.casework.leads import Queue
+    from engine.core.runner import Runner
     from engine.data import Dataset
-    from engine.runner import Runner
 
 Exclusions = Annotated[
     Path | None,
@@ -29,8 +29,8 @@ def leads(
 ) -> None:
     """Rank the providers worth a look: leads.csv, and leads.xlsx for people."""
     from engine.casework.worklist import Worklist
-    from engine.export import write_results
-    from engine.words import dollars, plural
+    from engine.core.export import write_results
+    from engine.core.words import dollars, plural
 
     with opened(files, columns, attributes, scheduler) as (dataset, runner):
         queue = queue_for(dataset, exclusions, seed, runner)

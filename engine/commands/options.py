@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from engine.core.words import dollars, plural
 from engine.errors import InputError
-from engine.words import dollars, plural
 
 if TYPE_CHECKING:
+    from engine.core.runner import Runner
     from engine.data import Dataset
-    from engine.runner import Runner
 
 Files = Annotated[
     list[Path],
@@ -40,7 +40,7 @@ def terminal_runner(scheduler: str | None = None) -> Iterator["Runner"]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-    from engine.runner import Runner, cluster
+    from engine.core.runner import Runner, cluster
 
     console = Console(stderr=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()

@@ -22,7 +22,7 @@ def outliers(
 ) -> None:
     """Rank providers by how unlike their peers they are paid."""
     from engine.analyses import outliers as analysis
-    from engine.export import write_results
+    from engine.core.export import write_results
     from engine.outliers.families import read_families
     from engine.outliers.listing import Listing, providers_file, write_services
 

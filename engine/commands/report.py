@@ -24,7 +24,7 @@ def report(
     """Write one provider's case as report.html, which works offline and prints cleanly."""
     from engine.casework.case import Case, profile_of
     from engine.casework.report import case_report
-    from engine.export import write_results
+    from engine.core.export import write_results
 
     with opened(files, columns, attributes, scheduler) as (dataset, runner):
         profile_of(dataset, provider)  # A mistyped id should not have to wait for the fits.

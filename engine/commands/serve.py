@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from engine.commands.options import Attributes, Columns, opened
+from engine.core.resources import resource
 from engine.errors import InputError
-from engine.resources import resource
 
 
 def serve(

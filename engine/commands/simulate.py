@@ -11,10 +11,10 @@ def simulate(
     seed: Seed = 0,
 ) -> None:
     """Write fictional demo files, and what was planted in them."""
+    from engine.core.export import write_results
+    from engine.core.words import plural
     from engine.data.simulator.claims import simulate_claims
     from engine.data.simulator.paper import paper_links
-    from engine.export import write_results
-    from engine.words import plural
 
     with terminal_runner() as runner:
         runner.report("Simulating claims")

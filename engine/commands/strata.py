@@ -10,11 +10,11 @@ from engine.commands.options import Attributes, Columns, Files, Out, Scheduler, 
 from engine.errors import InputError
 
 if TYPE_CHECKING:
+    from engine.core.export import Output
+    from engine.core.runner import Runner
     from engine.data import Dataset
-    from engine.export import Output
-    from engine.runner import Runner
     from engine.sampling.design import Design
-    from engine.sampling.strata.settings import Limit, Settings
+    from engine.sampling.strata.settings import Limit, StrataSettings
 
 
 def _option(name: str, metavar: str, text: str) -> typer.models.OptionInfo:
@@ -51,9 +51,9 @@ def strata(
 ) -> None:
     """Divide a frame into strata that can be stated as rules, or apply a saved design."""
     from engine.analyses.strata import columns_of, frame_of, starting_point
-    from engine.export import write_results
+    from engine.core.export import write_results
     from engine.sampling.design import Design
-    from engine.sampling.strata.settings import Settings
+    from engine.sampling.strata.settings import StrataSettings
 
     if design and (variables or outcome or by or compare_by or keep or clusters or most):
         raise InputError("--design applies saved rules, so it cannot be combined with options that build new ones.")
@@ -67,7 +67,7 @@ def strata(
         extras: dict[str, Output] = {}
         if saved is None:
             usual = starting_point(dataset, source, runner).settings if profiles else None
-            settings = Settings(
+            settings = StrataSettings(
                 variables=_columns(variables, table.columns) or (usual.variables if usual else ()),
                 outcomes=_columns(outcome, table.columns) or (usual.outcomes if usual else ()),
                 id_column=id_column or (usual.id_column if usual else None),
@@ -94,7 +94,7 @@ def strata(
         write_results(out, results | extras | ({"profiles.csv": table} if source == "profiles" else {}))
 
 
-def _build(dataset: "Dataset", settings: "Settings", runner: "Runner") -> tuple["Design", dict[str, "Output"]]:
+def _build(dataset: "Dataset", settings: "StrataSettings", runner: "Runner") -> tuple["Design", dict[str, "Output"]]:
     """The design, and the files that only a new design has."""
     from engine.analyses.strata import strata_review, strata_study
 

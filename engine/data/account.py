@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from duckdb import DuckDBPyConnection
 
+from engine.core.table import total
+from engine.core.words import dollars, plural
 from engine.data.lines import SLOT_BITS, Input
-from engine.words import dollars, plural
 
 REPEATED_TOTALS = "Claim totals repeated on further lines"
 # The role that a caution needs, the lines that it counts, and what it says of them.
@@ -19,11 +20,6 @@ CAUTIONS = (
     ("managed_care", "managed_care", "managed-care encounters, which are priced only against each other"),
     ("beneficiaries", "beneficiaries is null", "a blank or suppressed number of patients, which is not taken as zero"),
 )
-
-
-def total(amount: str) -> str:
-    """A sum that is the same whatever the order of the rows."""
-    return f"sum(({amount})::decimal(18, 6))::double"
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,14 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from engine.core.table import quote, write_parquet
+from engine.core.words import count, listing
 from engine.data.frames import typed_columns
 from engine.data.layouts import LAYOUTS
 from engine.data.lines import Input, parser
 from engine.data.mapping import CLAIM_SIGNS, columns_are
-from engine.data.reading.values import literal
 from engine.data.roles import ATTRIBUTES
 from engine.errors import InputError
-from engine.table import quote
-from engine.words import count, listing
 
 WHO = {"claim_id": "claims", "beneficiary_id": "patients", "provider_id": "providers"}
 
@@ -68,8 +67,7 @@ def joined(db: DuckDBPyConnection, lines: str, inputs: Sequence[Input], folder: 
             select {key}, arg_max(columns(* exclude ({key}, __file)), __file)
             from ({" union all by name ".join(rows)}) where {key} is not null group by {key}""")
         if key != "claim_id":
-            target = literal(attributes_file(folder, key))
-            db.execute(f"copy (select * exclude ({', '.join(roles)}) from by_{key}) to {target} (format parquet)")
+            write_parquet(db, f"select * exclude ({', '.join(roles)}) from by_{key}", attributes_file(folder, key))
         notes.append(_matched(db, lines, key, listing(file.source.name for file in tables.values())))
         filled = ", ".join(f"coalesce(line.{role}, known.{role}) as {role}" for role in roles)
         lines = f"select line.* replace ({filled}) from ({lines}) line left join by_{key} known using ({key})"

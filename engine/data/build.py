@@ -7,16 +7,15 @@ import numpy as np
 import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
+from engine.core.runner import Runner
+from engine.core.table import ROW_GROUP, connect, literal, total, write_parquet
 from engine.data import final_claims
-from engine.data.account import Account, account_for, total
+from engine.data.account import Account, account_for
 from engine.data.attributes import joined
 from engine.data.claim_totals import counted_once, parts_with_totals
 from engine.data.lines import FILE_BITS, Input, Parser, parser
 from engine.data.progress import watched
-from engine.data.reading.values import literal
 from engine.data.roles import ATTRIBUTES, ROLES, sql_type
-from engine.runner import Runner
-from engine.table import ROW_GROUP, connect
 
 LINES, SET_ASIDE = "lines.parquet", "set_aside.parquet"
 ORIGIN = "claim_total, source_file, source_row, line_id, unreadable"
@@ -59,7 +58,7 @@ def build(folder: Path, inputs: Sequence[Input], runner: Runner) -> Account:
 
 
 def _write(db: DuckDBPyConnection, sql: str, path: Path, view: str) -> None:
-    db.execute(f"copy ({sql}) to {literal(path)} (format parquet, row_group_size {ROW_GROUP})")
+    write_parquet(db, sql, path)
     _show(db, path, view)
 
 

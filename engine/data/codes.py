@@ -2,8 +2,9 @@
 
 import re
 
+from engine.core.table import literal
 from engine.data.reading.header import key
-from engine.data.reading.values import literal, matches
+from engine.data.reading.values import matches
 
 # Role -> meaning -> pattern, tried in order. Digits are the claim form's: a frequency code, or a type of bill.
 MEANINGS = {

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from engine.core.table import Table, connect
+from engine.core.words import listing
 from engine.data.account import Account
 from engine.data.build import LINES
 from engine.data.lines import Input
@@ -13,8 +15,6 @@ from engine.data.reading.source import Source
 from engine.data.roles import AVERAGE, ROLES
 from engine.data.suggestions import suggest
 from engine.errors import InputError, require_version
-from engine.table import Table, connect
-from engine.words import listing
 from engine.workspace import Workspace
 
 FORMAT = 1

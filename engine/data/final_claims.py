@@ -4,8 +4,9 @@ from collections.abc import Collection
 
 from duckdb import DuckDBPyConnection
 
+from engine.core.table import literal
 from engine.data.lines import FILE_BITS
-from engine.data.reading.values import PLACEHOLDER, SHORT_PLACEHOLDER, literal, matches
+from engine.data.reading.values import PLACEHOLDER, SHORT_PLACEHOLDER, matches
 from engine.data.roles import ROLES
 
 REPEATED = "Already in an earlier file"

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
+from engine.core.table import connect, quote
 from engine.data.mapping import KNOWN, assign, columns_are, find
 from engine.data.reading import values
 from engine.data.reading.columns import Column, Columns, Reading
@@ -15,7 +16,6 @@ from engine.data.reading.header import key
 from engine.data.reading.source import Source, read_source
 from engine.data.roles import ROLES
 from engine.errors import InputError
-from engine.table import connect, quote
 
 ID_HEADER = re.compile(r"(^|[\W_])(?i:id|npi|zip|ccn|code)$|[a-z](Id|ID)$")
 # A leading zero, or more digits than a number keeps, marks an id.

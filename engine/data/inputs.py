@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from engine.core.runner import Runner
+from engine.core.table import literal
 from engine.data.dataset import source_file
 from engine.data.lines import Input
 from engine.data.mapping import Roles
 from engine.data.reading.source import check_file, read_source
-from engine.data.reading.values import literal
 from engine.errors import InputError
-from engine.runner import Runner
 
 TABLE_SUFFIXES = (".parquet", ".csv", ".tsv", ".txt", ".gz", ".zip", ".xlsx", ".xls", ".xlsm", ".xlsb", ".psv", ".dat")
 ALWAYS_HASHED_BYTES = 50_000_000  # A larger file is known again by its path, size and time of change.

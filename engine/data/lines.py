@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from duckdb import DuckDBPyConnection
 
+from engine.core.table import literal
 from engine.data import codes
 from engine.data.mapping import DECISIVE, Roles
 from engine.data.reading import values
 from engine.data.reading.columns import CAUSES, FAMILY, Column, Columns, Reading
 from engine.data.reading.source import Source
-from engine.data.reading.values import literal
 from engine.data.roles import AMOUNTS, ROLES, sql_type
 
 LARGEST_AMOUNT = 1e12  # Sums are exact in DECIMAL(18, 6), and no real line comes near.

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
+from engine.core.words import listing
 from engine.data.layouts import HEADERS, LAYOUTS, Layout
 from engine.data.reading.columns import ColumnError
 from engine.data.reading.header import as_written, key
 from engine.data.roles import AMOUNTS, AVERAGE, OPTIONS, PROVIDERS, ROLES
 from engine.errors import InputError
-from engine.words import listing
 
 MOST_SIDE_BY_SIDE = 45
 CHOICES = (*ROLES, *(AVERAGE + role for role in AMOUNTS), *OPTIONS)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from engine.core.table import Table, quote
 from engine.data import Dataset, views
-from engine.table import Table, quote
 
 PAID, CASES = "Paid", "Cases"
 CHANGE_RATE, YEARS_BILLING = "Change rate", "Years billing"

@@ -6,8 +6,8 @@ from threading import Event, Thread
 
 from duckdb import DuckDBPyConnection, InterruptException
 
+from engine.core.runner import Runner
 from engine.errors import Cancelled
-from engine.runner import Runner
 
 POLL_SECONDS = 0.3
 

@@ -9,7 +9,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from engine import cache
+from engine.core import cache
+from engine.core.runner import Runner
+from engine.core.words import plural
 from engine.data import answers
 from engine.data.attributes import with_keys
 from engine.data.build import build
@@ -20,8 +22,6 @@ from engine.data.mapping import KNOWN, assign, check_choices
 from engine.data.reading.header import key
 from engine.data.roles import AVERAGE, PROVIDERS, ROLES
 from engine.errors import InputError
-from engine.runner import Runner
-from engine.words import plural
 from engine.workspace import Workspace
 
 

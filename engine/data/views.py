@@ -8,15 +8,13 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from filelock import FileLock
 
-from engine.data.account import total
+from engine.core.resources import code_version
+from engine.core.table import Table, connect, literal, quote, total, write_parquet
 from engine.data.attributes import attributes_file
 from engine.data.build import SET_ASIDE
 from engine.data.dataset import Dataset
 from engine.data.frames import typed_columns
 from engine.data.lines import FILE_BITS, SLOT_BITS
-from engine.data.reading.values import literal
-from engine.resources import code_version
-from engine.table import ROW_GROUP, Table, connect, quote
 
 ABOUT_PROVIDER = (
     "provider_name",
@@ -183,9 +181,8 @@ def _view(dataset: Dataset, name: str, sql: Callable[[DuckDBPyConnection], str])
         with FileLock(path.parent.with_suffix(".lock")), dataset.workspace.scratch() as folder, connect(folder) as db:
             if not _is_whole(view):
                 db.read_parquet(str(dataset.lines.source)).create_view("lines")
-                partial = folder / path.name
-                db.execute(f"copy ({sql(db)}) to {literal(partial)} (format parquet, row_group_size {ROW_GROUP})")
-                partial.replace(path)
+                write_parquet(db, sql(db), folder / path.name)
+                (folder / path.name).replace(path)
     return view
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from engine.coclustering.report import Coclusters, Grouping
+from engine.core.words import number, percent, plural
 from engine.figures.style import ESTIMATE, INTENSITY, PEERS, faded, finish, text
-from engine.words import number, percent, plural
 
 LABELLED = 10  # with more clusters than this on a side, the blocks' figures move to the hover
 MOST_SHARES = 12

@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from engine import words
+from engine.core import words
 from engine.figures.style import ESTIMATE, PEERS, UNUSUAL, faded, finish, text
 from engine.outliers.model_checks import PARAMETERS, FitCheck, SamplerCheck, in_own_units
 from engine.outliers.pipeline import LOGGED, ModelSummary

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from engine.core.words import about_dollars, count, number
 from engine.figures.style import ESTIMATE, PEERS, UNUSUAL, faded, finish, text
 from engine.outliers import sentences
 from engine.outliers.findings import Peers
 from engine.outliers.result import PROBABILITIES
-from engine.words import about_dollars, count, number
 
 RAREST = 1e7  # Beyond this, a stored probability cannot be told from 1.
 LONGEST_NAME = 24

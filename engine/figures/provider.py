@@ -3,8 +3,8 @@
 import pandas as pd
 import plotly.graph_objects as go
 
+from engine.core.words import dollars, percent, plural
 from engine.figures.style import PEERS, UNUSUAL, faded, finish, text
-from engine.words import dollars, percent, plural
 
 
 def payments_over_time(trend: pd.DataFrame, monthly: bool, marked_as: str) -> go.Figure:

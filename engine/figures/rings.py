@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from engine import words
+from engine.core import words
 from engine.figures.style import PEERS, UNUSUAL, faded, finish, text
 
 if TYPE_CHECKING:

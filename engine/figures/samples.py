@@ -3,11 +3,11 @@
 import pandas as pd
 import plotly.graph_objects as go
 
+from engine.core.words import count, dollars, number, percent, plural
 from engine.figures.style import ESTIMATE, PEERS, faded, finish, text
 from engine.sampling.appraisal import Finding
 from engine.sampling.sizing import margin_for
 from engine.sampling.survey import EVERYONE, Survey
-from engine.words import count, dollars, number, percent, plural
 
 MOST_ROWS = 30
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from engine import words
+from engine.core import words
 from engine.figures.style import ESTIMATE, PEERS, faded, finish, group_colour, text
 from engine.sampling.rules import number
 from engine.sampling.strata.clusters import Clustering

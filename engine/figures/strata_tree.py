@@ -7,10 +7,10 @@ from textwrap import wrap
 
 import plotly.graph_objects as go
 
-from engine import words
+from engine.core import words
 from engine.figures.style import PEERS, faded, finish, group_colour, text
 from engine.sampling.rules import Rules, Steps, Tree, leaf_count
-from engine.sampling.strata.review import Review
+from engine.sampling.strata.review import StrataReview
 
 ACROSS = 118  # the characters that fit from the root to the strata's boxes, on a laptop
 ROOMS = range(48, 9, -2)  # the characters that a line of a label may have: the most that fit
@@ -66,7 +66,7 @@ def _fork(tree: Tree, steps: Steps, variable: str | None = None) -> Iterator[tup
     yield from _fork(tree.right, (*steps, (tree, False)), tree.variable)
 
 
-def strata_tree(review: Review, group: str) -> go.Figure:
+def strata_tree(review: StrataReview, group: str) -> go.Figure:
     rules, strata = review.design.rules, review.strata_of(group)
     branches = layout(rules, group, review.blanks)
     edge = max((branch.end for branch in branches), default=1)

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from engine.core.runner import Runner, task_seed
 from engine.outliers.billing import Billing
 from engine.outliers.measures import PRICE, TOTAL, VOLUME, Measure
 from engine.outliers.pipeline import ModelSummary, PipelineSettings, fit_pipeline
-from engine.outliers.result import MEASURES, PROBABILITIES, Fit, OutlierSettings
-from engine.runner import Runner, task_seed
+from engine.outliers.result import MEASURES, PROBABILITIES, OutlierSettings, PeerFit
 
 FEWEST_PROVIDERS = 50  # With fewer, a curve would be fitted to the very providers that it judges.
 FEWEST_IN_STATE = 200
@@ -20,7 +20,7 @@ Task = tuple[int, pd.DataFrame, np.ndarray]
 
 def adjusted(
     rows: pd.DataFrame, measure: Measure, billing: Billing, settings: OutlierSettings, runner: Runner, stan: Path | None
-) -> tuple[pd.DataFrame, list[Fit]]:
+) -> tuple[pd.DataFrame, list[PeerFit]]:
     """The rows with expected, error (on the log scale), excess_paid, residual and the outlier probabilities."""
     error = np.log(rows["observed"]) - rows["centre"]
     distance = (error / rows["spread"]).to_numpy()
@@ -43,7 +43,7 @@ def adjusted(
     lines = rows.drop(columns=["typical", "rate"]).assign(
         expected=expected, error=error - shift, excess_paid=(rows["observed"] - expected) * rows["rate"], **added
     )
-    return lines, [Fit(name, measure.name, model) for name, (_, model) in zip(names, fitted, strict=True)]
+    return lines, [PeerFit(name, measure.name, model) for name, (_, model) in zip(names, fitted, strict=True)]
 
 
 def _predictors(rows: pd.DataFrame, error: pd.Series, measure: Measure, billing: Billing) -> pd.DataFrame:

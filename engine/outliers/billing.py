@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from engine.core.table import Table
 from engine.outliers.families import Family, family_of
-from engine.table import Table
 
 ALL = "All providers"  # The specialty of those who have none.
 # Providers are peers only where all of these agree.

@@ -7,12 +7,12 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from engine import words
+from engine.core import words
+from engine.core.runner import Runner, task_seed
+from engine.core.table import Table
 from engine.errors import InputError
 from engine.outliers.mars.settings import MarsSettings
 from engine.outliers.pipeline import LOGGED, ModelSummary, PipelineFit, PipelineSettings, fit_pipeline
-from engine.runner import Runner, task_seed
-from engine.table import Table
 
 ALL_ROWS, NOT_GIVEN = "All rows", "Not given"
 FEWEST_ROWS = 10  # in a group that gets a model

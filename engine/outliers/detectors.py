@@ -11,7 +11,7 @@ from sklearn.covariance import EmpiricalCovariance
 from sklearn.ensemble import IsolationForest
 from sklearn.neighbors import LocalOutlierFactor
 
-from engine.runner import Runner
+from engine.core.runner import Runner
 
 Verdict = tuple[np.ndarray, np.ndarray]  # a score, higher when more unusual; and whether the method's own rule flags it
 

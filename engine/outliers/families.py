@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from engine.core.words import listing
 from engine.errors import InputError
-from engine.words import listing
 
 BUILT_IN = Path(__file__).with_name("families.csv")
 KINDS = ("levels", "add-on", "timed", "drug", "units", "several fees")

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from engine.core.table import Table
 from engine.outliers import sentences
 from engine.outliers.result import Outliers
-from engine.table import Table
 
 UNUSUAL_SPREADS = 2.0
 MOST_FINDINGS = 50

@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from engine.core.table import Table, parquet_writer
+from engine.core.words import about_dollars, count, percent, plural
 from engine.outliers.result import PROBABILITIES, STRICTNESS, Outliers
-from engine.table import Table, parquet_writer
-from engine.words import about_dollars, count, percent, plural
 
 SERVICES = ["provider_id", "code", "place_of_service", "year", "measure", "observed", "expected", "residual"]
 SERVICES += [*PROBABILITIES, "excess_paid", "modifier", "peers", "borrowed", "peer_average"]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from engine import words
+from engine.core import words
 from engine.outliers.mars.terms import ABOVE, BELOW, Factor, Term, describe
 from engine.outliers.pipeline import LOGGED, ModelSummary
 from engine.outliers.student_t import Posterior

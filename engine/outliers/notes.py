@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from engine.core.words import about_dollars, percent, plural
 from engine.outliers.billing import ALL, Billing
 from engine.outliers.measures import FEWEST_PEERS, NOT_COMPARED
-from engine.words import about_dollars, percent, plural
 
 
 def notes(billing: Billing, providers: pd.DataFrame, groups: pd.DataFrame) -> tuple[str, ...]:

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from engine.core.table import Table
 from engine.outliers.families import Family, read_families
 from engine.outliers.pipeline import ModelSummary, PipelineSettings
-from engine.table import Table
 
 STRICTNESS = 1500  # By default, flag what fewer than one in this many ordinary providers would show.
 PROBABILITIES = ["probability", "lower_80", "upper_80", "lower_95", "upper_95"]
@@ -20,7 +20,7 @@ class OutlierSettings:
 
 
 @dataclass(frozen=True)
-class Fit:
+class PeerFit:
     specialty: str
     measure: str
     model: ModelSummary
@@ -41,5 +41,5 @@ class Outliers:
     providers: Table
     lines: Table
     groups: Table
-    fits: tuple[Fit, ...]
+    fits: tuple[PeerFit, ...]
     notes: tuple[str, ...]

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from engine.core.runner import Runner
+from engine.core.table import Table
 from engine.errors import InputError
 from engine.outliers.adjustment import adjusted
 from engine.outliers.billing import CELL, Billing, read_billing
@@ -17,9 +19,7 @@ from engine.outliers.measures import Observations, observations
 from engine.outliers.notes import notes
 from engine.outliers.peers import baselines
 from engine.outliers.ranking import ranking, unranked
-from engine.outliers.result import MEASURES, PROBABILITIES, Fit, Outliers, OutlierSettings
-from engine.runner import Runner
-from engine.table import Table
+from engine.outliers.result import MEASURES, PROBABILITIES, Outliers, OutlierSettings, PeerFit
 
 GROUP = ["measure", "specialty", *CELL, "description", "kind", "unit", "counted", "pool", "borrowed", "peers"]
 GROUP += ["average", "usual_low", "usual_high"]
@@ -33,7 +33,7 @@ class Compared(NamedTuple):
     groups: pd.DataFrame
     lines: pd.DataFrame
     tests: pd.DataFrame
-    fits: list[Fit]
+    fits: list[PeerFit]
 
 
 def score(services: Table, settings: OutlierSettings, runner: Runner, stan_folder: Path | None = None) -> Outliers:

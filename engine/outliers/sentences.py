@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
+from engine.core.words import about_dollars, count, dollars, number
 from engine.outliers.billing import ALL
-from engine.words import about_dollars, count, dollars, number
 
 NOTHING_UNUSUAL = "Nothing unusual against peers."
 NOT_COMPARED = "Not compared: too few peers bill the same codes, or it is all drugs, supplies or unpaid services."

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from filelock import FileLock
 
+from engine.core.resources import resource
 from engine.errors import InputError
 from engine.outliers.student_t import Posterior, StudentT, centre_and_spread, compress
-from engine.resources import resource
 
 if TYPE_CHECKING:
     from cmdstanpy import CmdStanModel

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from engine.core.words import count, dollars, percent, plural
 from engine.sampling.attributes import count_limits, projected_count, share_limits
 from engine.sampling.estimates import Estimate, Estimator, Values
 from engine.sampling.limits import conventional_lower_limit, recommended_lower_limits, upper_limit_without_errors
-from engine.words import count, dollars, percent, plural
 
 LEVELS = (80, 90, 95)  # RAT-STATS's two-sided confidence levels
 OVERALL = "Overall"

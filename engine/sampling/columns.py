@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from engine.core.table import Table
 from engine.errors import InputError
-from engine.table import Table
 
 
 def require(frame: pd.DataFrame | Table, names: Iterable[str]) -> None:

@@ -20,7 +20,7 @@ NOTABLE_OPTIMISM = 1.05  # less is within the luck of cross-validation, and is n
 
 
 @dataclass(frozen=True)
-class Stratum:
+class DesignStratum:
     """A stratum as built, with a mean and a standard deviation for each outcome."""
 
     rule: str
@@ -32,7 +32,7 @@ class Stratum:
 @dataclass(frozen=True)
 class Design:
     rules: Rules
-    strata: tuple[Stratum, ...]  # stratum 1 first
+    strata: tuple[DesignStratum, ...]  # stratum 1 first
     outcomes: tuple[str, ...]
     id_column: str | None = None  # None: units are known by their row number
     method: str = "precision"
@@ -51,7 +51,7 @@ class Design:
             map(_stable, built.spreads),
             strict=True,
         )
-        return cls(rules, tuple(Stratum(*row) for row in rows), outcomes, **details)
+        return cls(rules, tuple(DesignStratum(*row) for row in rows), outcomes, **details)
 
     def ids(self, frame: pd.DataFrame) -> pd.Series:
         return unit_ids(frame, self.id_column)
@@ -123,7 +123,7 @@ def _design(body: dict[str, Any]) -> Design:
     products = {str(name): tuple(map(str, factors)) for name, factors in body["rules"].get("products", {}).items()}
     rules = Rules(trees, body["rules"]["by"], tuple(map(str, body["rules"].get("dollars", ()))), products)
     strata = tuple(
-        Stratum(
+        DesignStratum(
             str(each["rule"]),
             int(each["units"]),
             tuple(map(_finite, each["means"])),

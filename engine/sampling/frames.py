@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from engine.core.words import listing, percent
 from engine.errors import InputError
 from engine.sampling.allocation import Moments
 from engine.sampling.columns import labels, numbers, require
 from engine.sampling.design import NOTABLE_OPTIMISM, Design, outcome_values
 from engine.sampling.universe import Step
-from engine.words import listing, percent
 
 ORDER = "Within a stratum by id: shorter ids first, then by Unicode code point. Positions count from 1."
 MOST_REGIONS = 200

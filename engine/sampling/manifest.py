@@ -8,11 +8,11 @@ from typing import Any
 
 import pandas as pd
 
+from engine.core.words import count, dollars, plural
 from engine.errors import InputError, require_version
 from engine.sampling.design import Design
 from engine.sampling.sizing import Sizing
 from engine.sampling.universe import Step, Universe
-from engine.words import count, dollars, plural
 
 FORMAT = "claimscope-manifest"
 VERSION = 1

@@ -1,6 +1,6 @@
 """The methods memo: how a sample was drawn and, once it is reviewed, what it shows."""
 
-from engine.documents import render
+from engine.core.documents import render
 from engine.sampling import limits
 from engine.sampling.appraisal import LEVELS, Appraisal
 from engine.sampling.manifest import Manifest

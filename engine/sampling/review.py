@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from engine.core.words import listing, plural
 from engine.errors import InputError
 from engine.sampling.appraisal import HALF_A_CENT
 from engine.sampling.columns import labels
 from engine.sampling.manifest import Manifest
-from engine.words import listing, plural
 
 LARGEST_STRATUM = 10**12
 

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from engine.core.words import listing
 from engine.errors import InputError
 from engine.sampling.columns import labels, numbers, product, require
-from engine.words import listing
 
 Path = tuple[bool, ...]  # the turns from the root: True is left
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from engine.core.words import number, percent, plural
 from engine.errors import InputError
 from engine.sampling.allocation import FEWEST, Counts, Moments, allocate
 from engine.sampling.estimates import Estimate, Values
-from engine.words import number, percent, plural
 
 # The recommended limit imagines one more unit in each stratum, which costs a thin stratum dearly.
 FEWEST_IN_AN_AUDIT = 10

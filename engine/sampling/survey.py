@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from engine.core.words import count, listing, number, percent, plural
 from engine.errors import InputError
 from engine.sampling.attributes import share_limits
 from engine.sampling.columns import is_numeric, labels
 from engine.sampling.estimates import Estimator, Stratum, Values
-from engine.words import count, listing, number, percent, plural
 
 CONFIDENCE = 0.95
 EVERYONE = "All"

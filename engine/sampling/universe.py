@@ -8,9 +8,9 @@ from datetime import date
 
 import pandas as pd
 
+from engine.core.table import Table
+from engine.core.words import dollars, listing, plural
 from engine.errors import InputError
-from engine.table import Table
-from engine.words import dollars, listing, plural
 
 UNITS = {"claim": "claim_id", "line": "line_id", "patient": "beneficiary_id"}
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from engine.export import workbook_bytes
+from engine.core.export import workbook_bytes
 from engine.sampling.manifest import Manifest
 
 # A frame's own columns may not take these names, or a finding could be read from the wrong one.

@@ -4,8 +4,8 @@ import logging
 
 import streamlit as st
 
+from engine.core.faults import log_fault
 from engine.errors import InputError, explain
-from engine.faults import log_fault
 from pages.widgets.text import plain
 
 # Streamlit would log the error's own text, which may quote a claim.

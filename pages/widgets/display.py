@@ -9,10 +9,10 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from engine import words
-from engine.access_log import log_access
-from engine.export import csv_bytes
-from engine.table import Table
+from engine.core import words
+from engine.core.access_log import log_access
+from engine.core.export import csv_bytes
+from engine.core.table import Table
 from pages.widgets.session import current_dataset, open_provider, workspace
 
 Kind = Literal["text", "long", "count", "number", "dollars", "cents", "percent", "date", "yes/no"]

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import streamlit as st
 
-from engine.access_log import log_access
+from engine.core.access_log import log_access
 from engine.data import Dataset, load_dataset
 from engine.errors import InputError
 from engine.workspace import Workspace

@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from engine.cache import Analysis
+from engine.core.cache import Analysis
+from engine.core.jobs import Job, Jobs
+from engine.core.runner import Runner
 from engine.data import Dataset
-from engine.jobs import Job, Jobs
-from engine.runner import Runner
 from pages.widgets.text import plain
 
 Result = TypeVar("Result")

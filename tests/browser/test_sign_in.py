@@ -13,7 +13,7 @@ from joserfc.jwk import RSAKey
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from engine.access_log import access_log
+from engine.core.access_log import access_log
 from engine.data import open_dataset
 from engine.workspace import Workspace
 from scripts.driving import Server, free_port, new_tab, settle, visit

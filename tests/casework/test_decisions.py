@@ -8,8 +8,8 @@ from engine.casework import backup
 from engine.casework.case import Case
 from engine.casework.decisions import Decision, decide, history, known_practices, mark_practice, practice_of
 from engine.casework.leads import QueueSettings, queue
+from engine.core.records import Conflict
 from engine.errors import InputError
-from engine.records import Conflict
 from engine.workspace import Workspace
 
 # As format 1 wrote it. Every later release must still restore this.

@@ -12,7 +12,7 @@ from engine.casework.leads import QueueSettings, queue, ranked
 from engine.casework.report import case_report
 from engine.casework.tour import planted
 from engine.casework.worklist import Filters, Worklist
-from engine.table import Table
+from engine.core.table import Table
 
 
 @pytest.fixture

@@ -14,10 +14,10 @@ from engine.coclustering.fit import fit
 from engine.coclustering.matrix import answer_columns, answer_matrix, link_matrix
 from engine.coclustering.settings import PAPER, Belief, Settings
 from engine.coclustering.trust import Trust
+from engine.core.runner import Runner
 from engine.data.simulator.market import MarketShape, simulate_market
 from engine.data.simulator.paper import THETA, paper_example
 from engine.errors import Cancelled, InputError
-from engine.runner import Runner
 
 SMALL = MarketShape(providers=300, beneficiaries=4_000, links=24_000, regions=5, rings=1, rings_across_regions=0)
 QUICK = Settings(chains=2, sweeps=60)

@@ -11,7 +11,7 @@ from engine.coclustering.matrix import link_matrix
 from engine.coclustering.placement import movers, newcomers
 from engine.coclustering.report import report
 from engine.coclustering.settings import Settings
-from engine.runner import Runner
+from engine.core.runner import Runner
 
 TOWN, HOME = np.repeat([0, 1, 2], [80, 70, 60]), np.repeat([0, 1, 2], 400)
 STRADDLER, MISLISTED = "P00000", "P00001"

@@ -14,9 +14,9 @@ from engine.coclustering.rings.find import find_rings
 from engine.coclustering.rings.mixture import fit_mixture
 from engine.coclustering.rings.signs import signs
 from engine.coclustering.rings.tables import ring_key
+from engine.core.runner import Runner
 from engine.data.simulator.market import Group, MarketShape, simulate_market
 from engine.data.simulator.paper import paper_example
-from engine.runner import Runner
 
 SHAPE = MarketShape(providers=500, beneficiaries=12_000, links=70_000, regions=3)
 HONEST = replace(SHAPE, rings=0)

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine import codec
-from engine.cache import analysis
+from engine.core import codec
+from engine.core.cache import analysis
+from engine.core.runner import Runner
+from engine.core.table import Table
 from engine.errors import Cancelled
-from engine.runner import Runner
-from engine.table import Table
 from engine.workspace import Workspace
 
 
@@ -106,7 +106,7 @@ def test_a_cancelled_fit_stores_nothing(workspace, squares):
 
 SLOW_FIT = """
 import time, types
-from engine.cache import analysis
+from engine.core.cache import analysis
 from engine.workspace import Workspace
 
 @analysis("Fitting")

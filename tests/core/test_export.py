@@ -5,8 +5,8 @@ import zipfile
 import pandas as pd
 import pytest
 
-from engine import words
-from engine.export import csv_bytes, workbook_bytes, write_results
+from engine.core import words
+from engine.core.export import csv_bytes, workbook_bytes, write_results
 
 FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\t=1"]
 HARMLESS = ["-1000005", "007", 'O\'Brien, "Jr" $5 *', "<script>", "{=1+1}"]

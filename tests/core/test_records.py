@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from engine.core.records import Conflict, Records
 from engine.errors import InputError
-from engine.records import Conflict, Records
 
 
 @pytest.fixture
@@ -75,7 +75,7 @@ def test_format_1_opens_and_a_newer_one_is_refused(records):
 
 WRITER = """
 import itertools, sys
-from engine.records import Records
+from engine.core.records import Records
 for number in itertools.count():
     Records(sys.argv[1], "writer").append("decision", "P1", {"number": number}, after=number)
     print(number, flush=True)

@@ -2,9 +2,9 @@ import time
 
 import pytest
 
+from engine.core.jobs import Jobs
+from engine.core.runner import Runner, task_seed
 from engine.errors import Cancelled, InputError
-from engine.jobs import Jobs
-from engine.runner import Runner, task_seed
 
 
 def test_results_keep_the_order_of_the_items_and_progress_reaches_the_end():

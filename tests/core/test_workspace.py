@@ -3,7 +3,7 @@ import os
 import pandas as pd
 import pytest
 
-from engine.table import Table, connect, quote
+from engine.core.table import Table, connect, quote
 from engine.workspace import Workspace
 
 

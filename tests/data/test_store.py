@@ -10,18 +10,18 @@ from subprocess import PIPE, Popen
 
 import pytest
 
+from engine.core.runner import Runner
+from engine.core.table import connect
 from engine.data import delete_dataset, inputs, load_dataset, open_dataset, stored_datasets, views, with_roles
 from engine.data.dataset import FORMAT, Dataset
 from engine.data.progress import watched
 from engine.errors import Cancelled, InputError
-from engine.runner import Runner
-from engine.table import connect
 
 CLAIMS = "provider_id,billing_id,beneficiary_id,paid\nP1,G1,SECRET1,5\nP2,G1,SECRET2,6"
 IMPORT = """
 import sys
 from engine.data import open_dataset
-from engine.runner import Runner
+from engine.core.runner import Runner
 from engine.workspace import Workspace
 def pause(label, fraction):
     if label == "Finding the final claims" and not sys.stdin.closed:

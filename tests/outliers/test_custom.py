@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from engine.core.runner import Runner
 from engine.errors import InputError
 from engine.outliers.custom import CustomSettings, model_column
 from engine.outliers.model_checks import check_fit, check_samplers, terms_table
 from engine.outliers.pipeline import fit_pipeline
 from engine.outliers.student_t import Posterior, StudentT
 from engine.outliers.student_t_sampler import sample_posterior
-from engine.runner import Runner
 
 SETTINGS = CustomSettings("table", "Paid", ("Code", "Services"), by="Specialty")
 

@@ -5,10 +5,10 @@ from scipy import stats
 from sklearn.metrics import average_precision_score
 from sklearn.neighbors import LocalOutlierFactor
 
+from engine.core.runner import Runner
+from engine.core.table import Table
 from engine.outliers.comparison import compare, listed_ids, rankings_of
 from engine.outliers.detectors import ON_PROFILE, boxplot_rule, detect, grubbs_test
-from engine.runner import Runner
-from engine.table import Table
 
 
 def market(rows=400):

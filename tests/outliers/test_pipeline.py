@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from engine import Mars, codec
+from engine import Mars
+from engine.core import codec
 from engine.errors import InputError
 from engine.outliers.pipeline import PipelineSettings, fit_pipeline
 

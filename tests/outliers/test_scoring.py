@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 
 from benchmarks.billing_worlds import WORLDS, as_services, honest_billing, planted
+from engine.core.runner import Runner
+from engine.core.table import Table
 from engine.outliers.families import Family, read_families
 from engine.outliers.findings import findings, peers_of
 from engine.outliers.result import OutlierSettings
 from engine.outliers.scoring import score
-from engine.runner import Runner
-from engine.table import Table
 
 
 def scored(billing, slots=1, **settings):

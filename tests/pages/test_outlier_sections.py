@@ -26,7 +26,9 @@ def billing(workspace, tmp_path):
 def script(name, dataset):
     from engine.analyses.outliers import outliers
     from engine.outliers.result import OutlierSettings
-    from pages.sections import outlier_comparison, outlier_custom, outlier_model
+    from pages.sections.outliers import comparison as outlier_comparison
+    from pages.sections.outliers import custom as outlier_custom
+    from pages.sections.outliers import model as outlier_model
 
     if name == "custom":
         outlier_custom.outlier_custom(dataset)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from engine.core.table import Table
 from engine.errors import InputError
 from engine.sampling.design import Design
 from engine.sampling.draw import draw, sizer, verify
@@ -18,7 +19,6 @@ from engine.sampling.memo import methods_memo
 from engine.sampling.rules import Rules, Split
 from engine.sampling.sizing import Sizing, cv_for, probe_rate
 from engine.sampling.universe import Step, Universe, universe_units
-from engine.table import Table
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "manifest-1.json"
 CLINICS = pd.DataFrame(

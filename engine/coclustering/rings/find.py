@@ -12,7 +12,7 @@ from engine.coclustering.rings.chance import Chance, chance_of
 from engine.coclustering.rings.lookalikes import is_neighbourhood, is_referral_star
 from engine.coclustering.rings.mixture import Mixture, fit_mixture, member_evidence, newcomer_evidence
 from engine.coclustering.rings.seeds import seed_trios
-from engine.runner import Runner
+from engine.core.runner import Runner
 
 FEWEST_PROVIDERS = 3
 FEWEST_SHARED = 8
@@ -39,14 +39,14 @@ class Ring:
 
 
 @dataclass(frozen=True)
-class Search:
+class RingSearch:
     rings: tuple[Ring, ...]  # the strongest first
     placeholders: int  # beneficiary ids left out
 
 
 def find_rings(
     links: csr_array, provider_cluster: np.ndarray, beneficiary_cluster: np.ndarray, runner: Runner
-) -> Search:
+) -> RingSearch:
     """The rings in a 0/1 matrix, given each side's clusters in a block model."""
     chance = chance_of(links, provider_cluster, beneficiary_cluster)
     trios = seed_trios(chance, runner)
@@ -63,7 +63,7 @@ def find_rings(
         elif ring := _prune(chance, group, REFERRAL_ODDS + len(trios)):
             rings.append(ring)
             examined.update(combinations(ring.providers.tolist(), 2))
-    return Search(_distinct(rings), chance.placeholders)
+    return RingSearch(_distinct(rings), chance.placeholders)
 
 
 def same_ring(first: set, second: set) -> bool:

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, vstack
 from scipy.special import rel_entr
 
 from engine.coclustering.rings.chance import CERTAIN, Chance
-from engine.runner import Runner
+from engine.core.runner import Runner
 
 FEWEST_SHARED = 6
 PARTNERS = 8  # kept for each provider, so that the work grows with the providers and not with their pairs

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from engine import words
+from engine.core import words
 
 MOST = 0.75
 ORGANISATION, FACILITY = "Billing organisation", "Place of care"

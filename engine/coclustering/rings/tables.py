@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from engine import words
 from engine.coclustering.matrix import LinkMatrix
 from engine.coclustering.rings.find import Ring
+from engine.core import words
 
 PICTURED = 150  # beneficiaries on the list, and as many off it
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from duckdb import DuckDBPyConnection
 
+from engine.core.table import literal
 from engine.data.reading import values
-from engine.data.reading.values import literal, matches
+from engine.data.reading.values import matches
 from engine.errors import InputError
 
 # What a file cannot always show, given like a role: --column dates=day-first.

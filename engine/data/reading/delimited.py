@@ -14,13 +14,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from engine.core.words import plural
 from engine.data.reading import limits
 from engine.data.reading.cells import NOTE, SENTENCE, TOTALS, Cells, text_rows, text_schema
 from engine.data.reading.header import HEAD_ROWS, column_names, find_header, known_count
 from engine.data.reading.loan import Loan
 from engine.data.reading.packing import survey_text, unpacked
 from engine.errors import InputError
-from engine.words import plural
 
 DELIMITERS = ",\t|;"
 DOS_END_OF_FILE = "\x1a"

@@ -1,7 +1,7 @@
 """How large a file may be. Each limit is far above real use, and docs/inputs.md states it."""
 
+from engine.core.words import count
 from engine.errors import InputError
-from engine.words import count
 
 FILE_BYTES = 200 * 10**9
 UNPACKED_RATIO = 200  # Claims pack about ten to one.

@@ -10,15 +10,15 @@ from typing import IO, cast
 
 from charset_normalizer import from_bytes
 
+from engine.core.words import listing
 from engine.data.reading import limits
 from engine.errors import InputError
-from engine.words import listing
 
 CHUNK = 1 << 20
 
 
 @dataclass(frozen=True)
-class Survey:
+class TextScan:
     encoding: str
     opening: str
     ends_in_quotes: bool
@@ -53,7 +53,7 @@ def _member(path: Path, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     return members[0]
 
 
-def survey_text(path: Path, on_progress: Callable[[float], None]) -> Survey:
+def survey_text(path: Path, on_progress: Callable[[float], None]) -> TextScan:
     """A quick pass over all the bytes, since a file's first accent may come on its last row."""
     with path.open("rb") as file:
         stream = unpacked(path, file)
@@ -77,4 +77,4 @@ def survey_text(path: Path, on_progress: Callable[[float], None]) -> Survey:
         raise InputError(f"{path.name} is not a table. ClaimScope reads CSV and other text, Parquet and Excel files.")
     last_line = re.split(rb"[\r\n]", closing[-limits.CELL_BYTES :].replace(b"\0", b""))[-1]
     in_quotes = last_line.count(b'"') % 2 and re.search(rb'[,\t|;]"[^"]+$', last_line)
-    return Survey(encoding or "", text, bool(in_quotes))
+    return TextScan(encoding or "", text, bool(in_quotes))

@@ -16,15 +16,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
+from engine.core.table import connect, literal
 from engine.data.reading import limits
 from engine.data.reading.cells import Cells
 from engine.data.reading.delimited import read_delimited
 from engine.data.reading.footer import footer_of
 from engine.data.reading.header import column_names, unnamed
-from engine.data.reading.values import literal
 from engine.data.reading.workbook import is_workbook, read_workbook
 from engine.errors import InputError
-from engine.table import connect
 
 BATCHES_IN_A_GROUP = 8
 

@@ -1,5 +1,7 @@
 """SQL that turns one cell's text into an id, a number or a date. Text that is none of these gives NULL."""
 
+from engine.core.table import literal
+
 BLANK = r"|NA|N/A|n/a|NULL|Null|null|NaN|nan|#N/A|<NA>|\\N"
 # Figures have more ways to be absent: SAS's dot, a dash, and the marks of a cell suppressed for privacy.
 SPACE = r"[\s\x{a0}]*"
@@ -27,10 +29,6 @@ COMPACT_DATE = r"(1[89]|20)\d{6}(\.0+)?"
 EXCEL_DATE = r"\d{4,5}([.,]\d+)?"
 DAY_AND_MONTH = r"^(\d\d?)[/.-](\d\d?)[/.-](\d{4}|\d\d)(?:[ T,].*)?$"
 SPELLED_DATES = ("%d %b %y", "%d %b %Y", "%d %B %Y", "%d%b%y", "%d%b%Y", "%b %d %Y", "%B %d %Y", "%Y %m %d", "%Y %b %d")
-
-
-def literal(value: object) -> str:
-    return "'" + str(value).replace("'", "''") + "'"
 
 
 def matches(cell: str, pattern: str) -> str:

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from engine.core.words import count, listing
 from engine.data.reading import limits
 from engine.data.reading.cells import Cells, text_rows
 from engine.data.reading.header import HEAD_ROWS, column_names, find_header, known_count
 from engine.errors import InputError
-from engine.words import count, listing
 
 BATCH_ROWS = 50_000
 EXACT_INTEGERS = 1e15  # Excel keeps fifteen digits, so a longer id has already lost some.

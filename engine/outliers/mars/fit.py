@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.outliers.mars.forward import ForwardPass
 from engine.outliers.mars.kernels import DEPENDENT
-from engine.outliers.mars.knots import Bins, bin_predictors
+from engine.outliers.mars.knots import KnotBins, bin_predictors
 from engine.outliers.mars.settings import MarsSettings
 from engine.outliers.mars.terms import Splines
 
@@ -18,7 +18,7 @@ def fit_splines(
     weights: np.ndarray,
     settings: MarsSettings,
     repeats: np.ndarray | None = None,
-    bins: Bins | None = None,
+    bins: KnotBins | None = None,
 ) -> Splines:
     """Weights are positive; `repeats` says how many observations a row stands for, if not one."""
     repeats = np.ones(len(y)) if repeats is None else repeats

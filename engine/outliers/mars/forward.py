@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.outliers.mars import kernels
-from engine.outliers.mars.knots import Bins
+from engine.outliers.mars.knots import KnotBins
 from engine.outliers.mars.settings import MarsSettings
 from engine.outliers.mars.terms import ABOVE, BELOW, LINEAR, Factor, Term
 
@@ -31,7 +31,7 @@ class ForwardPass:
         y: np.ndarray,
         weights: np.ndarray,
         repeats: np.ndarray,
-        bins: Bins,
+        bins: KnotBins,
         settings: MarsSettings,
     ) -> None:
         self.x, self.repeats, self.bins, self.settings = x, repeats, bins, settings

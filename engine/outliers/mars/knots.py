@@ -8,7 +8,7 @@ _QUANTILES = 96
 _TAIL_KNOTS = 16  # at each end, where skewed data has most of its range and few of its rows
 
 
-class Bins(NamedTuple):
+class KnotBins(NamedTuple):
     """Knot 0 is the predictor's minimum, so the hinge there is the linear term."""
 
     knots: np.ndarray  # (predictors, knots), padded with each predictor's maximum
@@ -16,7 +16,7 @@ class Bins(NamedTuple):
     offset: np.ndarray  # (rows, predictors): how far above that knot the value is
 
 
-def bin_predictors(x: np.ndarray) -> Bins:
+def bin_predictors(x: np.ndarray) -> KnotBins:
     knots = np.empty((x.shape[1], _QUANTILES + 2 * _TAIL_KNOTS))
     below, width = np.empty(x.T.shape, np.uint8), 1
     for predictor, values in enumerate(x.T):
@@ -28,7 +28,7 @@ def bin_predictors(x: np.ndarray) -> Bins:
         knots[predictor, : len(own)], knots[predictor, len(own) :] = own, own[-1]
         width = max(width, len(own))
     offset = np.array([values - own.take(bins) for values, own, bins in zip(x.T, knots, below, strict=True)])
-    return Bins(knots[:, :width].copy(), below.T.copy(), offset.reshape(below.shape).T.copy())
+    return KnotBins(knots[:, :width].copy(), below.T.copy(), offset.reshape(below.shape).T.copy())
 
 
 def _candidate_knots(ordered: np.ndarray) -> np.ndarray:

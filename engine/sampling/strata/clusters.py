@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from engine.runner import task_seed
+from engine.core.runner import task_seed
 from engine.sampling.allocation import Counts, Floats
 from engine.sampling.columns import numbers
 from engine.sampling.rules import Rules, Tree
 from engine.sampling.strata.bins import Bins
 from engine.sampling.strata.portraits import portraits
-from engine.sampling.strata.settings import Settings
+from engine.sampling.strata.settings import StrataSettings
 from engine.sampling.strata.units import Units
 
 CHOICES = range(2, 9)
@@ -32,7 +32,7 @@ class Clustering:
     portraits: pd.DataFrame
 
 
-def judge_clusters(settings: Settings, units: Units) -> Clustering | None:
+def judge_clusters(settings: StrataSettings, units: Units) -> Clustering | None:
     """One group's clusters at the k asked for, or else the k with the best silhouette."""
     from sklearn.metrics import pairwise_distances, silhouette_samples
 
@@ -58,7 +58,7 @@ def judge_clusters(settings: Settings, units: Units) -> Clustering | None:
     return Clustering(k, scores, silhouettes, described)
 
 
-def cluster_rules(units: Units, settings: Settings, clusters: Mapping[str, int]) -> Rules:
+def cluster_rules(units: Units, settings: StrataSettings, clusters: Mapping[str, int]) -> Rules:
     """Each group's tree, given its number of clusters. A group that has none stays whole."""
     trees: dict[str, Tree] = dict.fromkeys(units.groups)
     for group, rows in units.groups.items():

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from engine.core.table import Table
 from engine.errors import InputError
 from engine.sampling.allocation import Counts
 from engine.sampling.columns import is_numeric, labels, numbers, require
 from engine.sampling.rules import number
 from engine.sampling.strata.rounding import roundest
-from engine.table import Table
 
 MOST_CODES = 8  # a number with no more values than this is a code, such as a region's
 

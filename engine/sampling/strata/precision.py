@@ -12,12 +12,12 @@ from engine.sampling.strata.cost import Search, cheapest, unit_sums
 from engine.sampling.strata.cuts import Cutter
 from engine.sampling.strata.products import useful_products
 from engine.sampling.strata.rounding import rounded
-from engine.sampling.strata.settings import Settings
+from engine.sampling.strata.settings import StrataSettings
 from engine.sampling.strata.tree import Grower
 from engine.sampling.strata.units import Units
 
 
-def precision_rules(units: Units, settings: Settings, thorough: bool = True) -> Rules:
+def precision_rules(units: Units, settings: StrataSettings, thorough: bool = True) -> Rules:
     """The thorough search takes twice as long, and saves a unit or two in a hundred."""
     products = useful_products(units, settings.variables)
     derived = pd.DataFrame({name: product(units.frame, factors) for name, factors in products.items()})

@@ -5,21 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from engine import words
+from engine.core import words
 from engine.sampling.allocation import Counts, Moments, allocate
 from engine.sampling.design import NOTABLE_OPTIMISM, Design, outcome_values
 from engine.sampling.rules import Rules, leaf_count
 from engine.sampling.strata.conventional import parse
 from engine.sampling.strata.portraits import portraits
 from engine.sampling.strata.screening import screen
-from engine.sampling.strata.settings import Settings
+from engine.sampling.strata.settings import StrataSettings
 from engine.sampling.strata.units import Units
 
 SHIFTS = (-0.25, -0.1, 0.1, 0.25)
 
 
 @dataclass(frozen=True)
-class Review:
+class StrataReview:
     design: Design
     sample: Counts  # the units to draw from each stratum, for the precision asked
     fresh_sample: int  # the units needed where the outcomes are new to the rules
@@ -70,7 +70,7 @@ def margin(cv: float) -> str:
     return f"±{words.number(196 * cv, 2)}% at 95% confidence"
 
 
-def review(frame: pd.DataFrame, settings: Settings, rules: Rules, optimism: float = 1.0) -> Review:
+def review(frame: pd.DataFrame, settings: StrataSettings, rules: Rules, optimism: float = 1.0) -> StrataReview:
     screened = screen(frame, settings)
     frame, outcomes, cv = screened.frame, settings.outcomes, settings.cv
     details = {"id_column": settings.id_column, "method": settings.method, "source": settings.source}
@@ -84,7 +84,7 @@ def review(frame: pd.DataFrame, settings: Settings, rules: Rules, optimism: floa
         for name in outcomes
         if name in rules.variables
     ]
-    return Review(
+    return StrataReview(
         design,
         allocate(design.moments(), cv=cv),
         int(allocate(design.forecast(stratum), cv=cv).sum()),

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from engine import words
+from engine.core import words
 from engine.errors import InputError
 from engine.sampling.allocation import Floats
 from engine.sampling.columns import is_numeric, labels, numbers, require, unit_ids
 from engine.sampling.design import outcome_values
 from engine.sampling.rules import number
-from engine.sampling.strata.settings import Settings
+from engine.sampling.strata.settings import StrataSettings
 from engine.sampling.strata.units import Units
 
 MOST_GROUPS = 300
@@ -23,12 +23,12 @@ class Screened:
     frame: pd.DataFrame  # in order of id, so that the file's order cannot matter
     kept: NDArray[np.intp]
     units: Units  # the kept rows
-    settings: Settings  # without the variables that are empty
+    settings: StrataSettings  # without the variables that are empty
     left_out: pd.DataFrame  # id, reason
     notes: tuple[str, ...]
 
 
-def screen(frame: pd.DataFrame, settings: Settings) -> Screened:
+def screen(frame: pd.DataFrame, settings: StrataSettings) -> Screened:
     grouping = [settings.by] if settings.by else []
     require(frame, [*settings.variables, *grouping, *(limit.column for limit in settings.limits)])
     ids = unit_ids(frame, settings.id_column)
@@ -59,7 +59,7 @@ def screen(frame: pd.DataFrame, settings: Settings) -> Screened:
     return Screened(frame, kept, units, replace(settings, variables=variables), left_out, tuple(notes))
 
 
-def _reasons(frame: pd.DataFrame, outcomes: Floats, settings: Settings) -> dict[str, NDArray[np.bool_]]:
+def _reasons(frame: pd.DataFrame, outcomes: Floats, settings: StrataSettings) -> dict[str, NDArray[np.bool_]]:
     """Each reason to leave a unit out, and the units that it applies to."""
     reasons = {}
     for limit in settings.limits:
@@ -73,7 +73,7 @@ def _reasons(frame: pd.DataFrame, outcomes: Floats, settings: Settings) -> dict[
     return reasons
 
 
-def _usable_variables(frame: pd.DataFrame, settings: Settings) -> tuple[tuple[str, ...], list[str]]:
+def _usable_variables(frame: pd.DataFrame, settings: StrataSettings) -> tuple[tuple[str, ...], list[str]]:
     usable, notes = [], []
     for name in dict.fromkeys(settings.variables):
         column = frame[name]

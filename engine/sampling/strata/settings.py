@@ -19,7 +19,7 @@ class Limit:
 
 
 @dataclass(frozen=True)
-class Settings:
+class StrataSettings:
     variables: tuple[str, ...]  # known for every unit before the survey
     outcomes: tuple[str, ...]  # what the survey will estimate, or a stand-in for it
     id_column: str | None = None

@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from engine import words
-from engine.runner import Runner
+from engine.core import words
+from engine.core.runner import Runner
+from engine.core.table import Table
 from engine.sampling.allocation import Counts, Moments, allocate
 from engine.sampling.rules import Rules, groups
 from engine.sampling.strata.clusters import Clustering, cluster_rules, judge_clusters
@@ -15,10 +16,9 @@ from engine.sampling.strata.conventional import conventional_strata
 from engine.sampling.strata.precision import precision_rules
 from engine.sampling.strata.scoring import HeldOut, variance_explained
 from engine.sampling.strata.screening import screen
-from engine.sampling.strata.settings import Settings
+from engine.sampling.strata.settings import StrataSettings
 from engine.sampling.strata.units import Units
 from engine.sampling.strata.validation import FOLDS, CrossValidation, numbers_to_try
-from engine.table import Table
 
 NAMES = {
     "simple": "Simple random sample",
@@ -45,7 +45,7 @@ class Study:
         return pd.concat(tables, names=["group"]).reset_index(level=0).rename(columns={"number": "cluster"})
 
 
-def study(frame: pd.DataFrame, settings: Settings, runner: Runner) -> Study:
+def study(frame: pd.DataFrame, settings: StrataSettings, runner: Runner) -> Study:
     screened = screen(frame, settings)
     units, settings, notes = screened.units, screened.settings, list(screened.notes)
     fixed = {"simple": np.ones(len(units), dtype=np.int64)}

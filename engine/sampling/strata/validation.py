@@ -6,21 +6,21 @@ from functools import partial
 
 import numpy as np
 
-from engine.runner import Runner
+from engine.core.runner import Runner
+from engine.core.words import plural
 from engine.sampling.allocation import Counts
 from engine.sampling.rules import Rules
 from engine.sampling.strata.precision import precision_rules
 from engine.sampling.strata.scoring import HeldOut
-from engine.sampling.strata.settings import Settings
+from engine.sampling.strata.settings import StrataSettings
 from engine.sampling.strata.units import Units
-from engine.words import plural
 
 FOLDS = 5
 NUMBERS = (1, 3, 6, 12)  # more than a dozen rules are not read
 WORTH_MORE_STRATA = 1.05  # fewer strata are kept unless they need this many times the sample
 
 
-def numbers_to_try(settings: Settings) -> tuple[int, ...]:
+def numbers_to_try(settings: StrataSettings) -> tuple[int, ...]:
     # Cuts on the outcome itself always gain from more strata, though the survey's real outcome would not.
     if settings.strata or settings.cuts_on_outcomes:
         return (settings.most_strata,)
@@ -36,7 +36,7 @@ class CrossValidation:
     def build(self, method: Callable[[Units], Rules], label: str) -> list[Rules]:
         return self.runner.map(method, map(self._without, range(FOLDS)), label, FOLDS)
 
-    def best_number(self, settings: Settings) -> tuple[int, list[Rules]]:
+    def best_number(self, settings: StrataSettings) -> tuple[int, list[Rules]]:
         """The fewest strata that need about the smallest sample on held-out units, and each fold's rules."""
         built, needed = {}, {}
         for most in numbers_to_try(settings):

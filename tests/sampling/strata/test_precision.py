@@ -13,11 +13,11 @@ from engine.sampling.strata.cuts import design_by_amount
 from engine.sampling.strata.precision import precision_rules
 from engine.sampling.strata.rounding import roundest
 from engine.sampling.strata.screening import screen
-from engine.sampling.strata.settings import Settings
+from engine.sampling.strata.settings import StrataSettings
 
 
 def build(frame, variables, outcomes="y", **options):
-    settings = Settings(tuple(variables.split(",")), tuple(outcomes.split(",")), **options)
+    settings = StrataSettings(tuple(variables.split(",")), tuple(outcomes.split(",")), **options)
     return precision_rules(screen(frame, settings).units.thinned(0), settings)
 
 

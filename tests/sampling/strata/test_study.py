@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import f_oneway
 
+from engine.core.runner import Runner
 from engine.errors import InputError
-from engine.runner import Runner
 from engine.sampling.allocation import Moments, allocate
 from engine.sampling.design import Design
 from engine.sampling.frames import Frame
@@ -16,7 +16,7 @@ from engine.sampling.rules import Rules, Split
 from engine.sampling.strata.conventional import conventional_strata
 from engine.sampling.strata.review import review
 from engine.sampling.strata.scoring import variance_explained
-from engine.sampling.strata.settings import Limit, Settings
+from engine.sampling.strata.settings import Limit, StrataSettings
 from engine.sampling.strata.study import study
 
 
@@ -36,7 +36,7 @@ def three_kinds(seed=0, count=300):
 
 def test_the_papers_method_finds_planted_clusters_and_states_them_as_rules():
     frame, fresh = three_kinds(), three_kinds(1)
-    found = study(frame, Settings(("beds", "density"), ("y",), "id", strata=6), Runner())
+    found = study(frame, StrataSettings(("beds", "density"), ("y",), "id", strata=6), Runner())
     assert found.clusterings[""].k == 3
     assert found.rules["clusters"].count == 3  # pruned, though six were allowed
     assert pd.crosstab(found.rules["clusters"].assign(fresh), fresh["kind"]).max().sum() >= 0.97 * len(fresh)
@@ -54,7 +54,7 @@ def test_variance_explained_is_the_anovas():
 def test_cross_validation_exposes_strata_fitted_to_noise():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(300, 4)), columns=list("abcd")).assign(y=rng.lognormal(0, 1, 300))
-    found = study(frame, asked := Settings(tuple("abcd"), ("y",), strata=6, cv=0.05), Runner())
+    found = study(frame, asked := StrataSettings(tuple("abcd"), ("y",), strata=6, cv=0.05), Runner())
     scores = found.comparison.set_index("method")
     assert scores.loc["precision", "units_needed"] < 0.9 * scores.loc["simple", "units_needed"]
     assert scores.loc["precision", "units_needed_held_out"] >= scores.loc["simple", "units_needed"]
@@ -69,13 +69,13 @@ def test_held_out_results_choose_the_number_of_strata(signal, strata):
     rng = np.random.default_rng(1)
     x = rng.lognormal(0, 1, 600)
     frame = pd.DataFrame({"x": x, "y": x**signal * rng.lognormal(0, 0.1, 600)})
-    assert study(frame, Settings(("x",), ("y",), cv=0.01), Runner()).rules["precision"].count == strata
+    assert study(frame, StrataSettings(("x",), ("y",), cv=0.01), Runner()).rules["precision"].count == strata
 
 
 def test_a_giant_that_the_rules_caught_by_luck_is_not_expected_there_again():
     frame = three_kinds()
     frame.loc[7, "y"] = 1e9
-    found = study(frame, asked := Settings(("beds", "density"), ("y",), strata=6), Runner())
+    found = study(frame, asked := StrataSettings(("beds", "density"), ("y",), strata=6), Runner())
     held_out = found.comparison.set_index("method").loc["precision", "units_needed_held_out"]
     assert review(frame, asked, found.rules["precision"], found.optimism["precision"]).fresh_sample == held_out > 100
 
@@ -85,7 +85,7 @@ def test_a_draw_from_a_fresh_frame_meets_the_precision_that_overfitted_rules_pro
         rng = np.random.default_rng(seed)
         return pd.DataFrame(rng.normal(size=(500, 4)), columns=list("abcd")).assign(y=rng.lognormal(0, 0.8, 500))
 
-    asked = Settings(tuple("abcd"), ("y",), strata=8, cv=0.05)
+    asked = StrataSettings(tuple("abcd"), ("y",), strata=8, cv=0.05)
     found = study(frame(0), asked, Runner())
     honest = review(frame(0), asked, found.rules["precision"], found.optimism["precision"]).design
 
@@ -108,7 +108,7 @@ def test_the_held_out_figure_is_what_a_fresh_frame_needs():
 
     reached = []
     for seed in range(0, 6, 2):  # one pair of frames is good to about 4%
-        found = study(frame(seed), Settings(("x",), ("y",), strata=6, cv=0.01), Runner())
+        found = study(frame(seed), StrataSettings(("x",), ("y",), strata=6, cv=0.01), Runner())
         size = found.comparison.set_index("method").loc["precision", "units_needed_held_out"]
         plan, fresh = (Design.on(frame(each), found.rules["precision"], ("y",)).moments() for each in (seed, seed + 1))
         reached.append(fresh.cv(allocate(plan, size=size)))
@@ -116,7 +116,10 @@ def test_the_held_out_figure_is_what_a_fresh_frame_needs():
 
 
 def test_row_order_changes_nothing():
-    frame, asked = three_kinds(), Settings(("beds", "density", "kind"), ("y",), "id", strata=4, compare_by=("beds:30",))
+    frame, asked = (
+        three_kinds(),
+        StrataSettings(("beds", "density", "kind"), ("y",), "id", strata=4, compare_by=("beds:30",)),
+    )
     one, other = (study(rows, asked, Runner()) for rows in (frame, frame.sample(frac=1, random_state=1)))
     assert one.rules == other.rules
     assert one.comparison.equals(other.comparison)
@@ -125,7 +128,7 @@ def test_row_order_changes_nothing():
 def test_no_stratum_mixes_groups_even_those_left_out_or_blank():
     frame = three_kinds()
     frame.loc[0, "kind"], frame.loc[1, "kind"], frame.loc[1, "y"] = None, "rare", np.nan
-    for rules in study(frame, Settings(("y", "beds"), ("y",), by="kind", strata=2), Runner()).rules.values():
+    for rules in study(frame, StrataSettings(("y", "beds"), ("y",), by="kind", strata=2), Runner()).rules.values():
         assert list(rules.trees) == ["", "a", "b", "c", "rare"]
         assert frame.groupby(rules.assign(frame))["kind"].nunique(dropna=False).max() == 1
 
@@ -133,7 +136,7 @@ def test_no_stratum_mixes_groups_even_those_left_out_or_blank():
 def test_exclusions_and_empty_variables_are_reported_and_every_unit_keeps_a_stratum():
     frame = three_kinds().assign(empty=np.nan, sparse=[1.0] * 30 + [np.nan] * 270, rate=[0.9] * 7 + [0.5] * 293)
     frame.loc[[0, 10], "y"] = np.nan
-    asked = Settings(("beds", "empty", "sparse"), ("y",), "id", limits=(Limit("rate", -0.5, 0.5),))
+    asked = StrataSettings(("beds", "empty", "sparse"), ("y",), "id", limits=(Limit("rate", -0.5, 0.5),))
     found = study(frame, asked, Runner())
     assert found.left_out.frame()["reason"].value_counts().to_dict() == {"'rate' is over 0.5": 7, "'y' is blank": 1}
     assert "'empty' is empty" in found.notes[0]
@@ -142,7 +145,7 @@ def test_exclusions_and_empty_variables_are_reported_and_every_unit_keeps_a_stra
 
 
 def test_sensitivity_is_what_editing_the_threshold_gives():
-    frame, asked = three_kinds(), Settings(("y",), ("y",))
+    frame, asked = three_kinds(), StrataSettings(("y",), ("y",))
     built, edited = (review(frame, asked, Rules({"": Split("y", threshold)})) for threshold in (160.0, 120.0))
     lowest = built.sensitivity.iloc[0]
     assert lowest["units_moved"] == frame["y"].between(120, 160).sum()
@@ -170,7 +173,7 @@ def test_any_small_messy_frame_gives_rules_that_place_any_other(count, seed):
         )
 
     rng = np.random.default_rng(seed)
-    for rules in study(messy(rng), Settings(("x", "c", "flat"), ("y",)), Runner()).rules.values():
+    for rules in study(messy(rng), StrataSettings(("x", "c", "flat"), ("y",)), Runner()).rules.values():
         assert set(rules.assign(messy(rng))) <= set(range(1, rules.count + 1))
         assert not any("impossible" in rule for rule in rules.describe(["x", "c"]))
 
@@ -186,4 +189,4 @@ def test_any_small_messy_frame_gives_rules_that_place_any_other(count, seed):
 )
 def test_unusable_frames_name_their_cause(change, message):
     with pytest.raises(InputError, match=message):
-        study(three_kinds().assign(**change), Settings(("beds",), ("y",)), Runner())
+        study(three_kinds().assign(**change), StrataSettings(("beds",), ("y",)), Runner())

@@ -1,0 +1,1 @@
+"""The mechanisms that every other package shares."""

@@ -1,0 +1,143 @@
+"""Results on disk, keyed by dataset, settings and the engine's code. It may be deleted at any time."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
+
+import pandas as pd
+from filelock import FileLock, Timeout
+
+from engine.core import codec
+from engine.core.resources import code_version
+from engine.core.runner import Runner
+from engine.core.table import Table
+from engine.workspace import Workspace
+
+INDEX = "result.json"
+DEFAULT_CAP_GB = 20
+
+
+class Versioned(Protocol):
+    """What the cache needs to know of a dataset."""
+
+    @property
+    def workspace(self) -> Workspace: ...
+    @property
+    def id(self) -> str: ...
+
+
+Data = TypeVar("Data", bound=Versioned)
+Settings = TypeVar("Settings")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Analysis(Generic[Data, Settings, Result]):
+    """A computation that runs once for each dataset and settings, however many threads or processes ask."""
+
+    compute: Callable[[Data, Settings, Runner], Result]
+    label: str
+
+    def __call__(self, dataset: Data, settings: Settings, runner: Runner | None = None) -> Result:
+        if (result := self.peek(dataset, settings)) is not None:
+            return result
+        runner = runner or Runner()
+        entry = self.entry(dataset, settings)
+        with _turn(entry, lambda: runner.report(self.label)):
+            if (result := self.peek(dataset, settings)) is not None:
+                return result
+            _store(self.compute(dataset, settings, runner), entry, dataset.workspace)
+            _evict(dataset.workspace.folder("cache"), sparing=entry.parent)
+            # Read back, so that the first caller sees exactly what later ones will.
+            return _load(entry)
+
+    def peek(self, dataset: Data, settings: Settings) -> Result | None:
+        """The stored result, or None where it is absent or damaged."""
+        with suppress(OSError, ValueError, TypeError, KeyError, AttributeError, ImportError):
+            return _load(self.entry(dataset, settings))
+        return None
+
+    def entry(self, dataset: Data, settings: Settings) -> Path:
+        identity = [code_version(), self.compute.__module__, codec.encode(settings, _fingerprint)]
+        digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:20]
+        return dataset.workspace.home / "cache" / dataset.id / f"{self.compute.__name__}-{digest}"
+
+
+def analysis(label: str) -> Callable[[Callable[[Data, Settings, Runner], Result]], Analysis[Data, Settings, Result]]:
+    """Cache a function of (dataset, settings, runner)."""
+    return lambda compute: Analysis(compute, label)
+
+
+def forget(dataset: Versioned) -> None:
+    """Drop a dataset's results, on disk and in memory."""
+    shutil.rmtree(dataset.workspace.home / "cache" / dataset.id, ignore_errors=True)
+    _read.cache_clear()
+
+
+def _fingerprint(part: Any) -> list[object]:
+    frame = part.frame() if isinstance(part, Table) else pd.DataFrame(part)
+    rows = pd.util.hash_pandas_object(frame, index=False).to_numpy()
+    return [[str(name) for name in frame.columns], hashlib.sha256(rows.tobytes()).hexdigest()]
+
+
+@contextmanager
+def _turn(entry: Path, while_waiting: Callable[[], None]) -> Iterator[None]:
+    entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    lock = FileLock(entry.with_suffix(".lock"))
+    while not lock.is_locked:
+        while_waiting()
+        with suppress(Timeout):
+            lock.acquire(timeout=0.25)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _store(result: object, entry: Path, workspace: Workspace) -> None:
+    with workspace.scratch() as folder:
+        content = codec.write(result, folder)
+        sizes = {path.name: path.stat().st_size for path in folder.iterdir()}
+        (folder / INDEX).write_text(json.dumps({"sizes": sizes, "result": content}), encoding="utf-8")
+        shutil.rmtree(entry, ignore_errors=True)
+        folder.rename(entry)
+
+
+def _load(entry: Path) -> Any:
+    index = (entry / INDEX).stat()
+    sizes, result = _read(entry, index.st_mtime_ns, index.st_size)
+    if any((entry / name).stat().st_size != size for name, size in sizes.items()):
+        raise ValueError("The cache entry is cut off")
+    os.utime(entry.parent)  # Eviction goes by last use.
+    return result
+
+
+@lru_cache(maxsize=24)
+def _read(entry: Path, *stamp: int) -> tuple[dict[str, int], Any]:
+    """Pages ask for the same result on every click; `stamp` tells a rewritten entry from the one remembered."""
+    index = json.loads((entry / INDEX).read_text(encoding="utf-8"))
+    return index["sizes"], codec.read(index["result"], entry)
+
+
+def _evict(cache: Path, sparing: Path) -> None:
+    """Drop the results of the datasets used longest ago, until the cache is under its cap."""
+    cap = float(os.environ.get("CLAIMSCOPE_CACHE_GB", DEFAULT_CAP_GB)) * 1e9
+    with suppress(FileNotFoundError):  # Another process is evicting or deleting; it will finish the job.
+        entries = sorted(
+            (path for path in cache.glob("*/*") if path.is_dir()),
+            key=lambda path: (path.parent == sparing, path.parent.stat().st_mtime, path.stat().st_mtime),
+        )
+        sizes = [sum(file.stat().st_size for file in entry.iterdir()) for entry in entries]
+        excess = sum(sizes) - cap
+        for entry, size in zip(entries[:-1], sizes, strict=False):
+            if excess <= 0:
+                break
+            shutil.rmtree(entry, ignore_errors=True)
+            excess -= size

@@ -1,0 +1,141 @@
+"""A table in memory or in a Parquet file, queried the same way, and the one place that opens DuckDB."""
+
+import shutil
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+MEMORY_LIMIT = "3GB"  # Past this DuckDB spills, so memory does not follow the number of lines.
+ROW_GROUP = 100_000  # Small enough that a sorted file gives up one provider's rows in milliseconds.
+
+
+def connect(spill: Path | None = None) -> duckdb.DuckDBPyConnection:
+    """A database that never goes to the network, keeps no file's content, and spills only inside `spill`."""
+    config: dict = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    config["enable_external_file_cache"] = config["python_enable_replacements"] = False
+    config["temp_directory"] = str(spill / f".spill-{uuid.uuid4().hex}") if spill else ""
+    if spill:
+        config["memory_limit"] = MEMORY_LIMIT
+    return _quiet(duckdb.connect(config=config))
+
+
+# Opening a database costs several times what a page's query does.
+_kept = lru_cache(maxsize=16)(connect)
+
+
+def _cursor(spill: Path | None) -> duckdb.DuckDBPyConnection:
+    return _quiet(_kept(spill).cursor())
+
+
+def _quiet(db: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
+    return db.execute("set enable_progress_bar = false")
+
+
+def parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+    """Figures seldom repeat, and looking for repeats among them would treble the time."""
+    repeated = [field.name for field in schema if not pa.types.is_floating(field.type)]
+    return pq.ParquetWriter(path, schema, use_dictionary=repeated)
+
+
+def quote(name: str) -> str:
+    """A column's name as SQL, whatever characters it holds."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(value: object) -> str:
+    """Text as SQL, for the places that take no parameter."""
+    return "'" + str(value).replace("'", "''") + "'"
+
+
+def total(amount: str) -> str:
+    """A sum that is the same whatever the order of the rows."""
+    return f"sum(({amount})::decimal(18, 6))::double"
+
+
+def write_parquet(db: duckdb.DuckDBPyConnection, sql: str, path: Path, values: Sequence[object] = ()) -> None:
+    """Stream the result of `sql` to a Parquet file, which appears whole or not at all."""
+    partial = path.with_name(f".partial-{uuid.uuid4().hex}")
+    try:
+        db.execute(f"copy ({sql}) to {literal(partial)} (format parquet, row_group_size {ROW_GROUP})", values)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows that may be too many to load. In SQL this table is `t`, and others go by their keyword."""
+
+    source: pd.DataFrame | pa.Table | Path
+
+    def __len__(self) -> int:
+        return pq.read_metadata(self.source).num_rows if isinstance(self.source, Path) else len(self.source)
+
+    @property
+    def columns(self) -> list[str]:
+        if isinstance(self.source, Path):
+            return pq.read_schema(self.source).names
+        return list(self.source.column_names if isinstance(self.source, pa.Table) else self.source.columns)
+
+    def frame(self) -> pd.DataFrame:
+        """Every row."""
+        return self.query("from t")
+
+    def where(self, **equal: object) -> pd.DataFrame:
+        """The rows whose columns hold these values; None matches a missing value."""
+        tests = [f"{quote(name)} {'is null' if value is None else '= ?'}" for name, value in equal.items()]
+        values = [value for value in equal.values() if value is not None]
+        return self.query(f"from t where {' and '.join(tests)}", values)
+
+    def query(self, sql: str, values: Sequence[object] = (), **others: "Table | pd.DataFrame") -> pd.DataFrame:
+        """The result of `sql`. Users' values go in `values`, never in the text."""
+        with self._connected(_cursor, others) as db:
+            return db.execute(sql, values).df()
+
+    def arrow(self, sql: str, values: Sequence[object] = (), **others: "Table | pd.DataFrame") -> pa.Table:
+        """`query` for large results: text stays in Arrow buffers."""
+        with self._connected(connect, others) as db:
+            return db.sql(sql, params=values).to_arrow_table()
+
+    def save(self, path: Path) -> None:
+        if isinstance(self.source, Path):
+            shutil.copyfile(self.source, path)
+        else:
+            rows = _as_arrow(self.source)
+            with parquet_writer(path, rows.schema) as writer:
+                writer.write_table(rows, ROW_GROUP)
+
+    def save_query(
+        self, path: Path, sql: str, values: Sequence[object] = (), **others: "Table | pd.DataFrame"
+    ) -> "Table":
+        """`query` for results that may not fit in memory."""
+        with self._connected(connect, others, path.parent) as db:
+            write_parquet(db, sql, path, values)
+        return Table(path)
+
+    @contextmanager
+    def _connected(
+        self,
+        open_: Callable[[Path | None], duckdb.DuckDBPyConnection],
+        others: dict[str, "Table | pd.DataFrame"],
+        spill: Path | None = None,
+    ) -> Iterator[duckdb.DuckDBPyConnection]:
+        sources = {name: t.source if isinstance(t, Table) else t for name, t in {"t": self, **others}.items()}
+        # A stored table's own folder is private, so its spill files are too.
+        spill = spill or next((s.parent for s in sources.values() if isinstance(s, Path)), None)
+        with open_(spill) as db:
+            for name, source in sources.items():
+                db.register(name, db.read_parquet(str(source)) if isinstance(source, Path) else _as_arrow(source))
+            yield db
+
+
+def _as_arrow(source: pd.DataFrame | pa.Table) -> pa.Table:
+    return source if isinstance(source, pa.Table) else pa.Table.from_pandas(source, preserve_index=False)

@@ -1,0 +1,59 @@
+"""Who is audited, and the export and restoring of casework."""
+
+from functools import partial
+
+import streamlit as st
+
+from engine.casework import backup
+from engine.core.words import plural
+from engine.data import Dataset, audited_as
+from engine.errors import InputError
+from pages.widgets import download, in_background, is_public, plain, use_dataset
+
+AUDITED = {"billing_id": "Billing provider", "rendering_id": "Rendering provider", "attending_id": "Attending provider"}
+
+
+def desk_settings(dataset: Dataset) -> None:
+    if not dataset.workspace.is_demo:
+        _who_is_audited(dataset)
+    st.caption(
+        "An export holds every decision, exclusion list, sample and appraisal, with its history. Samples may "
+        "name patients. Restoring adds what is missing here, and overwrites nothing."
+    )
+    download("Export all casework", "casework.json", partial(backup.export, dataset.workspace))
+    if not is_public():
+        _restore(dataset)
+
+
+def _who_is_audited(dataset: Dataset) -> None:
+    roles = dataset.roles
+    columns = {roles[role]: role for role in AUDITED if role in roles and dataset.has(role)}
+    options = list(dict.fromkeys([roles["provider_id"], *columns]))
+    if len(options) < 2:
+        return
+    column = st.radio(
+        "Who is audited",
+        options,
+        format_func=lambda header: plain(f"{AUDITED.get(columns.get(header, ''), 'Provider')} ({header})"),
+        horizontal=True,
+        help="Every page then holds the same claims against these providers. Earlier decisions are kept.",
+        key=f"audited {dataset.id}",
+    )
+    if column != roles["provider_id"]:
+        work = partial(audited_as, dataset, columns[column])
+        if chosen := in_background(f"{dataset.id} audited as {column}", "Regrouping the claims", work):
+            use_dataset(chosen)
+            st.rerun()
+
+
+def _restore(dataset: Dataset) -> None:
+    with st.form("restore", clear_on_submit=True, border=False):
+        upload = st.file_uploader("An earlier export", type="json")
+        if st.form_submit_button("Restore") and upload:
+            try:
+                added = backup.restore(dataset.workspace, upload.getvalue())
+            except InputError as error:
+                st.warning(plain(error))
+            else:
+                st.toast(f"Restored {plural(added, 'record')}.")
+                st.rerun()

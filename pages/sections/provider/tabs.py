@@ -1,0 +1,108 @@
+"""The tabs of the Provider page. Only the one that is open is computed."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Literal
+
+import pandas as pd
+import streamlit as st
+
+from engine.casework.case import Case
+from engine.casework.decisions import history_table
+from engine.casework.exhibits import SUPPORTING, Exhibit, exhibits, trend_figure
+from engine.casework.kinds import KINDS
+from engine.core.words import count
+from pages.sections.rings.known_practice import known_practice
+from pages.widgets import chart, notes, plain, table, when_opened
+from pages.widgets.display import SHOWN_ROWS, Columns
+
+BADGES: dict[str, Literal["orange", "yellow", "green"]] = {
+    "Strong": "orange",
+    "Moderate": "yellow",
+    "Set aside": "green",
+    "Not flagged": "green",
+}
+CODES: Columns = {
+    "code": "Code",
+    "amount": ("Paid", "dollars"),
+    "share": ("Share", "percent"),
+    "services": ("Services", "count"),
+    "description": "Description",
+}
+ROWS: Columns = {
+    "service_date": ("Date", "date"),
+    "code": "Code",
+    "paid": ("Paid", "cents"),
+    "detail": "Why it is marked",
+    "services": ("Services", "number"),
+    "beneficiaries": ("Patients", "count"),
+    "beneficiary_id": "Patient",
+    "claim_id": "Claim",
+    "line_number": "Line",
+    "modifier": "Modifiers",
+    "place_of_service": "Place of service",
+    "year": "Year",
+    "denied": ("Denied", "yes/no"),
+    "description": "Description",
+    "source_file": "File",
+    "source_row": ("Row in the file", "count"),
+}
+
+
+def why(case: Case) -> None:
+    for number, exhibit in enumerate(exhibits(case)):
+        if exhibit.grade == SUPPORTING:
+            when_opened(plain(f"Also: {exhibit.title}"), f"exhibit {number}", partial(_exhibit, case, exhibit, number))
+        else:
+            if number:
+                st.divider()
+            st.markdown(f":{BADGES.get(exhibit.grade, 'gray')}-badge[{exhibit.grade}] **{plain(exhibit.title)}**")
+            _exhibit(case, exhibit, number)
+
+
+def billing(case: Case) -> None:
+    if figure := trend_figure(case):
+        chart(figure)
+    else:
+        notes(["There is no trend to show: this provider's payments do not span two periods."])
+    if not (codes := case.codes()).empty:
+        table(codes, "codes", {name: label for name, label in CODES.items() if codes[name].notna().any()})
+    if cluster := case.cluster():
+        st.markdown(plain(cluster))
+
+
+def source_rows(case: Case) -> None:
+    choices: dict[str, dict] = {f"Rows behind: {KINDS[kind].label}": {"kind": kind} for kind in case.marked_kinds()}
+    choices |= {"All rows": {}, **{f"Code {code}": {"code": code} for code in case.codes().code}}
+    chosen = choices[st.selectbox("Rows to show", choices, key=f"rows {case.provider_id}")]
+    rows = case.rows(**chosen, limit=SHOWN_ROWS)
+    columns = {name: label for name, label in ROWS.items() if rows[name].notna().any() or case.dataset.has(name)}
+    table(rows, "source-rows", columns, everything=lambda: case.rows(**chosen))
+    if len(rows) == SHOWN_ROWS:
+        notes([f"The first {SHOWN_ROWS} of {count(rows.matching.iloc[0])} are shown. The download holds them all."])
+
+
+def history(case: Case) -> None:
+    if not case.history:
+        notes(["Nobody has decided on this provider yet."])
+        return
+    revisions = history_table(reversed(case.history)).drop(columns="Provider id")
+    columns: Columns = {**{header: header for header in revisions}, "At risk then": ("At risk then", "dollars")}
+    table(revisions, "decisions", columns)
+
+
+def _exhibit(case: Case, exhibit: Exhibit, number: int) -> None:
+    st.markdown(plain(exhibit.sentence))
+    if figure := exhibit.figure():
+        chart(figure)
+    if exhibit.innocent:
+        st.caption(f"**To rule out:** {plain(exhibit.innocent)}")
+    if exhibit.others:
+        when_opened(exhibit.others_title, f"others {number}", partial(_others, exhibit.others, number))
+    if exhibit.ring_providers:
+        known_practice(case.dataset, exhibit.ring_providers)
+
+
+def _others(fetch: Callable[[], pd.DataFrame], number: int) -> None:
+    others = fetch()
+    table(others, f"compared-{number + 1}", {name: name for name in others.columns[1:]}, provider="provider_id")
