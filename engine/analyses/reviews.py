@@ -108,7 +108,7 @@ def save_review(workspace: Workspace, review: Review) -> bool:
     for kind, content in ((REVIEW, body), (APPRAISAL, finding and asdict(finding))):
         last = records.get(kind, drawn.key)
         if content and not (last and last.body == content):
-            records.append(kind, drawn.key, content, dataset=drawn.dataset)
+            records.of(drawn.dataset or "").append(kind, drawn.key, content)
     return True
 
 

@@ -119,9 +119,8 @@ def draw_sample(dataset: Dataset, request: Request, seed: float, spares: int = 0
             "provider_id": universe and universe.provider_id,
             "frame_hash": manifest.frame_hash,
         }
-        records = dataset.workspace.records
-        records.append(MANIFEST, manifest.key, {"json": manifest.to_json()}, dataset=dataset.id)
-        records.append(DRAW, manifest.key, summary, dataset=dataset.id)
+        dataset.records.append(MANIFEST, manifest.key, {"json": manifest.to_json()})
+        dataset.records.append(DRAW, manifest.key, summary)
     return manifest, frame
 
 

@@ -135,7 +135,7 @@ def save_design(dataset: Dataset, name: str, design: Design) -> str:
         raise InputError("Give the design a name.")
     text = design.to_json()
     key = hashlib.sha256((dataset.id + text).encode()).hexdigest()[:12]
-    dataset.workspace.records.append(RECORD, key, {"name": name.strip(), "design": text}, dataset=dataset.id)
+    dataset.records.append(RECORD, key, {"name": name.strip(), "design": text})
     return key
 
 

@@ -77,7 +77,7 @@ class Case:
         """The evidence as it stands, to keep with a decision."""
         return {
             "dataset": self.dataset.name,
-            "data_hash": self.dataset.id,
+            "data_hash": self.dataset.version,
             "rank": self.lead and int(self.lead["rank"]),
             "at_risk": self.lead and float(self.lead["at_risk"]),
             "findings": self.findings[["kind", "strength", "dollars", "sentence"]].to_dict("records"),
@@ -91,7 +91,7 @@ class Case:
         then = self.history[-1].decision.evidence
         seen = {finding["kind"] for finding in then.get("findings", [])}
         new = [KINDS[kind].label.lower() for kind in self.findings.kind.unique() if kind not in seen]
-        other_file = then.get("data_hash", self.dataset.id) != self.dataset.id
+        other_file = then.get("data_hash", self.dataset.version) != self.dataset.version
         sentences = [
             f"This was decided on another file, {then.get('dataset')}." if other_file else "",
             f"New evidence since the decision: {listing(new)}." if new else "",

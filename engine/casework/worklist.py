@@ -149,7 +149,7 @@ class Worklist:
         ]
         about = [
             "A lead is a reason to look, not a finding of wrongdoing. At risk counts each dollar once.",
-            f"File: {self.dataset.name}. Data hash: {self.dataset.id}. Seed: {self.queue.settings.seed}.",
+            f"File: {self.dataset.name}. Data hash: {self.dataset.version}. Seed: {self.queue.settings.seed}.",
             f"This workbook holds {count(len(rows))} of the queue's {plural(len(self.queue.leads), 'lead')}.",
             *self.queue.evidence.notes,
         ]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from engine.coclustering.settings import Belief, Settings
-from engine.commands.options import Attributes, Columns, Files, Out, Scheduler, Seed, note, opened, pairs
+from engine.commands.options import Attributes, Columns, DatasetName, Files, Out, Scheduler, Seed, note, opened, pairs
 from engine.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,7 +24,9 @@ BELIEF = r"([^=]+)=([^;]+);([^=]+)=([^;]+);\s*(\d*\.?\d+)"
 
 
 def cocluster(
-    files: Files,
+    files: Files = None,
+    *,
+    dataset_name: DatasetName = None,
     out: Out,
     model: Annotated[str, typer.Option(help="degree-corrected, or the paper's bernoulli.")] = "degree-corrected",
     provider_clusters: Clusters = None,
@@ -71,7 +73,7 @@ def cocluster(
         sweeps=sweeps,
         seed=seed,
     )
-    with opened(files, column, attributes, scheduler) as (dataset, runner):
+    with opened(files, dataset_name, column, attributes, scheduler) as (dataset, runner):
         result = coclusters(dataset, settings, runner)
         results = {**_tables(result), "rings.csv": _rings(dataset, result, seed, runner)}
         if split:

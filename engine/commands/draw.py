@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from engine.commands.options import Attributes, Columns, Files, names, note, opened, print_json
+from engine.commands.options import Attributes, Columns, DatasetName, Files, names, note, opened, print_json
 from engine.errors import InputError
 
 if TYPE_CHECKING:
@@ -14,7 +14,9 @@ DAY = ["%Y-%m-%d"]
 
 
 def draw(
-    files: Files,
+    files: Files = None,
+    *,
+    dataset_name: DatasetName = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", file_okay=False, help="The folder for the results.")
     ] = None,
@@ -57,7 +59,7 @@ def draw(
 
     if verify:
         manifest = Manifest.from_json(verify.read_bytes())
-        with opened(files, column, attributes) as (dataset, _):
+        with opened(files, dataset_name, column, attributes) as (dataset, _):
             samples.verify_sample(dataset, manifest)
         print_json({"verified": True, "sample": manifest.key, "frame_hash": manifest.frame_hash})
         return
@@ -76,7 +78,7 @@ def draw(
     assert out
     saved = Design.from_json(design.read_bytes()) if design else None
 
-    with opened(files, column, attributes) as (dataset, runner):
+    with opened(files, dataset_name, column, attributes) as (dataset, runner):
         universe = None
         if provider:
             unit = unit or next(iter(samples.units_available(dataset)), "claim")

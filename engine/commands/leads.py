@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from engine.commands.options import Attributes, Columns, Files, Out, Scheduler, Seed, note, opened
+from engine.commands.options import Attributes, Columns, DatasetName, Files, Out, Scheduler, Seed, note, opened
 
 if TYPE_CHECKING:
     from engine.casework.leads import Queue
@@ -19,7 +19,9 @@ Exclusions = Annotated[
 
 
 def leads(
-    files: Files,
+    files: Files = None,
+    *,
+    dataset_name: DatasetName = None,
     out: Out,
     exclusions: Exclusions = None,
     columns: Columns = None,
@@ -32,7 +34,7 @@ def leads(
     from engine.core.export import write_results
     from engine.core.words import dollars, plural
 
-    with opened(files, columns, attributes, scheduler) as (dataset, runner):
+    with opened(files, dataset_name, columns, attributes, scheduler) as (dataset, runner):
         queue = queue_for(dataset, exclusions, seed, runner)
     worklist = Worklist(dataset, queue)
     rows = worklist.rows()

@@ -16,8 +16,12 @@ if TYPE_CHECKING:
     from engine.data import Dataset
 
 Files = Annotated[
-    list[Path],
-    typer.Argument(metavar="FILE...", help="One or more tables, or a folder of Parquet files.", show_default=False),
+    list[Path] | None,
+    typer.Argument(metavar="[FILE...]", help="One or more tables, or a folder of them.", show_default=False),
+]
+DatasetName = Annotated[
+    str | None,
+    typer.Option("--dataset", metavar="NAME", help="A stored dataset, in place of files. With files, whose casework."),
 ]
 Columns = Annotated[
     list[str] | None,
@@ -61,7 +65,8 @@ def terminal_runner(scheduler: str | None = None) -> Iterator["Runner"]:
 
 @contextmanager
 def opened(
-    files: list[Path],
+    files: list[Path] | None,
+    name: str | None,
     columns: list[str] | None = None,
     attributes: list[Path] | None = None,
     scheduler: str | None = None,
@@ -72,8 +77,12 @@ def opened(
 
     roles = pairs(columns, "--column", "ROLE=NAME")
     with terminal_runner(scheduler) as runner:
-        dataset = open_dataset(Workspace.open(), files, roles, attributes=attributes or [], runner=runner)
+        dataset = open_dataset(Workspace.open(), files or [], roles, attributes or [], runner, name)
         yield dataset, runner
+    note_reading(dataset)
+
+
+def note_reading(dataset: "Dataset") -> None:
     for reason, lines, paid in dataset.account.set_aside:
         note(f"Set aside: {reason} ({plural(lines, 'line') + ', ' if lines else ''}{dollars(paid)}).")
     for sentence in dataset.notes:

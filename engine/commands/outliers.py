@@ -5,11 +5,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from engine.commands.options import Attributes, Columns, Files, Out, Scheduler, Seed, note, opened
+from engine.commands.options import Attributes, Columns, DatasetName, Files, Out, Scheduler, Seed, note, opened
 
 
 def outliers(
-    files: Files,
+    files: Files = None,
+    *,
+    dataset_name: DatasetName = None,
     out: Out,
     sampler: Annotated[Literal["builtin", "stan"], typer.Option(help="What fits the Student-t model.")] = "builtin",
     families: Annotated[
@@ -27,7 +29,7 @@ def outliers(
     from engine.outliers.listing import Listing, providers_file, write_services
 
     own = read_families(families) if families else ()
-    with opened(files, columns, attributes, scheduler) as (dataset, runner):
+    with opened(files, dataset_name, columns, attributes, scheduler) as (dataset, runner):
         usual = analysis.default_settings(dataset)
         pipeline = replace(usual.pipeline, sampler=sampler)
         settings = replace(usual, seed=seed, pipeline=pipeline, families=(*own, *usual.families))

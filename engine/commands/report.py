@@ -5,11 +5,13 @@ from typing import Annotated
 import typer
 
 from engine.commands.leads import Exclusions, queue_for
-from engine.commands.options import Attributes, Columns, Files, Out, Scheduler, Seed, note, opened
+from engine.commands.options import Attributes, Columns, DatasetName, Files, Out, Scheduler, Seed, note, opened
 
 
 def report(
-    files: Files,
+    files: Files = None,
+    *,
+    dataset_name: DatasetName = None,
     provider: Annotated[str, typer.Option("--provider", metavar="ID", help="The provider's id, as in the file.")],
     out: Out,
     exclusions: Exclusions = None,
@@ -26,7 +28,7 @@ def report(
     from engine.casework.report import case_report
     from engine.core.export import write_results
 
-    with opened(files, columns, attributes, scheduler) as (dataset, runner):
+    with opened(files, dataset_name, columns, attributes, scheduler) as (dataset, runner):
         profile_of(dataset, provider)  # A mistyped id should not have to wait for the fits.
         case = Case.open(dataset, queue_for(dataset, exclusions, seed, runner), provider)
     write_results(out, {"report.html": case_report(case, show_beneficiaries)})

@@ -6,7 +6,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from engine.commands.options import Attributes, Columns, Files, Out, Scheduler, Seed, names, note, opened, pairs
+from engine.commands.options import (
+    Attributes,
+    Columns,
+    DatasetName,
+    Files,
+    Out,
+    Scheduler,
+    Seed,
+    names,
+    note,
+    opened,
+    pairs,
+)
 from engine.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,7 +34,9 @@ def _option(name: str, metavar: str, text: str) -> typer.models.OptionInfo:
 
 
 def strata(
-    files: Files,
+    files: Files = None,
+    *,
+    dataset_name: DatasetName = None,
     out: Out,
     id_column: Annotated[str | None, _option("--id", "COL", "The units' ids. Default: the row number.")] = None,
     variables: Annotated[str | None, _option("--variables", "A,B", "What the rules may use.")] = None,
@@ -61,7 +75,7 @@ def strata(
     key = id_column or (saved.id_column if saved and saved.source == "table" else None)
     if attributes and key and not profiles:
         columns = [f"provider_id={key}", *(columns or [])]  # attributes join on the provider
-    with opened(files, columns, attributes, scheduler) as (dataset, runner):
+    with opened(files, dataset_name, columns, attributes, scheduler) as (dataset, runner):
         source = saved.source if saved else "profiles" if profiles else "table"
         table = frame_of(dataset, source)
         extras: dict[str, Output] = {}

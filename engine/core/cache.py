@@ -1,4 +1,4 @@
-"""Results on disk, keyed by dataset, settings and the engine's code. It may be deleted at any time."""
+"""Results on disk, keyed by a dataset's version, settings and the engine's code. It may be deleted at any time."""
 
 import hashlib
 import json
@@ -24,13 +24,18 @@ INDEX = "result.json"
 DEFAULT_CAP_GB = 20
 
 
-class Versioned(Protocol):
+class Owner(Protocol):
     """What the cache needs to know of a dataset."""
 
     @property
     def workspace(self) -> Workspace: ...
     @property
     def id(self) -> str: ...
+
+
+class Versioned(Owner, Protocol):
+    @property
+    def version(self) -> str: ...
 
 
 Data = TypeVar("Data", bound=Versioned)
@@ -65,7 +70,7 @@ class Analysis(Generic[Data, Settings, Result]):
         return None
 
     def entry(self, dataset: Data, settings: Settings) -> Path:
-        identity = [code_version(), self.compute.__module__, codec.encode(settings, _fingerprint)]
+        identity = [code_version(), dataset.version, self.compute.__module__, codec.encode(settings, _fingerprint)]
         digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:20]
         return dataset.workspace.home / "cache" / dataset.id / f"{self.compute.__name__}-{digest}"
 
@@ -75,7 +80,7 @@ def analysis(label: str) -> Callable[[Callable[[Data, Settings, Runner], Result]
     return lambda compute: Analysis(compute, label)
 
 
-def forget(dataset: Versioned) -> None:
+def forget(dataset: Owner) -> None:
     """Drop a dataset's results, on disk and in memory."""
     shutil.rmtree(dataset.workspace.home / "cache" / dataset.id, ignore_errors=True)
     _read.cache_clear()

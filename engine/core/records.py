@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -19,8 +19,9 @@ create table if not exists records (
 )"""
 # Revisions are counted, not stored, so that a restored export merges into the history in time order.
 NUMBERED = """
-select kind, key, row_number() over (partition by kind, key order by at, rowid), at, actor, dataset, body
+select kind, key, row_number() over (partition by kind, key, dataset order by at, rowid), at, actor, dataset, body
 from records where {} order by at, rowid"""
+OWN = "(:dataset is null or dataset = :dataset)"
 
 
 class Conflict(InputError):
@@ -34,23 +35,32 @@ class Record:
     revision: int
     at: str  # ISO 8601, in UTC
     actor: str
-    dataset: str | None  # Set where the record is derived from a dataset, and is deleted with it.
+    dataset: str | None  # The id of the dataset that it belongs to. None where it is the whole office's.
     body: dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Records:
+    """The whole log or, from `of`, one dataset's part of it."""
+
     path: Path
     actor: str
+    dataset: str | None = None
 
-    def append(
-        self, kind: str, key: str, body: dict[str, Any], after: int | None = None, dataset: str | None = None
-    ) -> None:
+    def of(self, dataset: str) -> "Records":
+        return replace(self, dataset=dataset)
+
+    def exist(self) -> bool:
+        with self._connected() as db:
+            return bool(db.execute(f"select 1 from records where {OWN} limit 1", {"dataset": self.dataset}).fetchall())
+
+    def append(self, kind: str, key: str, body: dict[str, Any], after: int | None = None) -> None:
         """Add a revision. `after` is the revision that the writer last saw (0 for none)."""
         with self._connected() as db:
             db.execute("begin immediate")
             count, last_at, last_actor = db.execute(
-                "select count(*), max(at), actor from records where kind = ? and key = ?", (kind, key)
+                "select count(*), max(at), actor from records where kind = ? and key = ? and dataset is ?",
+                (kind, key, self.dataset),
             ).fetchone()
             if after is not None and after != count:
                 raise Conflict(
@@ -59,12 +69,17 @@ class Records:
                 )
             # A clock that runs behind must not file the newest revision among the old ones.
             at = max(datetime.now(UTC).isoformat(timespec="microseconds"), last_at or "")
-            row = (kind, key, at, self.actor, dataset, json.dumps(body))
+            row = (kind, key, at, self.actor, self.dataset, json.dumps(body))
             db.execute("insert or ignore into records values (?, ?, ?, ?, ?, ?)", row)
 
     def history(self, kind: str, key: str | None = None) -> list[Record]:
         """Every revision of one record, or of all of a kind, oldest first."""
-        return self._select("kind = ?", [kind]) if key is None else self._select("kind = ? and key = ?", [kind, key])
+        condition = f"kind = :kind and {OWN}" + ("" if key is None else " and key = :key")
+        with self._connected() as db:
+            rows = db.execute(
+                NUMBERED.format(condition), {"kind": kind, "key": key, "dataset": self.dataset}
+            ).fetchall()
+        return [Record(k, key, n, at, who, owner, json.loads(body)) for k, key, n, at, who, owner, body in rows]
 
     def get(self, kind: str, key: str) -> Record | None:
         """The newest revision of one record."""
@@ -74,10 +89,11 @@ class Records:
         """The newest revision of each record of a kind, by key."""
         return {record.key: record for record in self.history(kind)}
 
-    def delete(self, dataset: str) -> None:
-        """Remove the records derived from a dataset."""
+    def delete(self, sparing: Sequence[str] = ()) -> None:
+        """Remove one dataset's records, but for some kinds."""
         with self._connected() as db:
-            db.execute("delete from records where dataset = ?", [dataset])
+            spared = ", ".join("?" * len(sparing))
+            db.execute(f"delete from records where dataset = ? and kind not in ({spared})", [self.dataset, *sparing])
 
     def clear(self) -> None:
         """Remove every record, to start the demo afresh."""
@@ -101,11 +117,6 @@ class Records:
             raise InputError("This file is not an export of ClaimScope's records, or it is cut off.") from None
         with self._connected() as db:
             return db.executemany("insert or ignore into records values (?, ?, ?, ?, ?, ?)", rows).rowcount
-
-    def _select(self, condition: str, values: list[str]) -> list[Record]:
-        with self._connected() as db:
-            rows = db.execute(NUMBERED.format(condition), values).fetchall()
-        return [Record(k, key, n, at, who, source, json.loads(body)) for k, key, n, at, who, source, body in rows]
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:

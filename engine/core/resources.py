@@ -14,7 +14,9 @@ def resource(name: str) -> Path:
 
 
 @cache
-def code_version() -> str:
-    """Changes with any line of the engine, so that no cached result outlives the code that made it."""
-    sources = sorted([*PACKAGE.rglob("*.py"), *resource("stan").glob("*.stan")])
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+def code_version(package: str = "") -> str:
+    """Changes with any line of the engine, or of one package of it, so that no result outlives its code."""
+    sources = [path for path in (PACKAGE / package).rglob("*") if path.suffix in (".py", ".csv")]
+    if not package:
+        sources += resource("stan").glob("*.stan")
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()[:12]

@@ -1,21 +1,26 @@
-"""Files in, one Dataset out."""
+"""Files in, a version of a dataset out."""
 
 from engine.data import views
-from engine.data.dataset import Dataset, load_dataset
+from engine.data.catalog import stored_datasets
+from engine.data.changes import add_files, correct, delete_dataset, remove_file, rename
+from engine.data.dataset import Dataset
 from engine.data.frames import read_column, read_table
 from engine.data.roles import ROLES
-from engine.data.store import audited_as, delete_dataset, open_dataset, stored_datasets, with_roles
+from engine.data.store import load_dataset, open_dataset, previous_version
 
 __all__ = [
     "ROLES",
     "Dataset",
-    "audited_as",
+    "add_files",
+    "correct",
     "delete_dataset",
     "load_dataset",
     "open_dataset",
+    "previous_version",
     "read_column",
     "read_table",
+    "remove_file",
+    "rename",
     "stored_datasets",
     "views",
-    "with_roles",
 ]

@@ -7,7 +7,8 @@ from duckdb import DuckDBPyConnection
 
 from engine.core.table import total
 from engine.core.words import dollars, plural
-from engine.data.lines import SLOT_BITS, Input
+from engine.data.input import Input
+from engine.data.lines import SLOT_BITS
 
 REPEATED_TOTALS = "Claim totals repeated on further lines"
 # The role that a caution needs, the lines that it counts, and what it says of them.

@@ -14,7 +14,7 @@ KIND = "headers"
 def recalled(workspace: Workspace, headers: Sequence[str], choices: Mapping[str, str]) -> dict[str, str]:
     """The earlier answers, for the roles of which the user says nothing now."""
     latest = workspace.records.history(KIND, _name(headers))[-1:]
-    return _without(latest[0].body, choices) if latest else {}
+    return without(latest[0].body, choices) if latest else {}
 
 
 def remember(workspace: Workspace, headers: Sequence[str], choices: Mapping[str, str]) -> None:
@@ -33,12 +33,13 @@ def remember(workspace: Workspace, headers: Sequence[str], choices: Mapping[str,
         and (not header or (find(header, headers) and key(header) not in KNOWN))
     }
     earlier = recalled(workspace, headers, {})
-    kept = _without(earlier, answers) | {role: header for role, header in answers.items() if header}
+    kept = without(earlier, answers) | {role: header for role, header in answers.items() if header}
     if kept != earlier:
         workspace.records.append(KIND, _name(headers), kept)
 
 
-def _without(earlier: Mapping[str, str], answers: Mapping[str, str]) -> dict[str, str]:
+def without(earlier: Mapping[str, str], answers: Mapping[str, str]) -> dict[str, str]:
+    """The earlier answers about other roles."""
     said = {role.removeprefix(AVERAGE) for role in answers}
     return {role: header for role, header in earlier.items() if role.removeprefix(AVERAGE) not in said}
 

@@ -9,8 +9,9 @@ from duckdb import DuckDBPyConnection
 from engine.core.table import quote, write_parquet
 from engine.core.words import count, listing
 from engine.data.frames import typed_columns
+from engine.data.input import Input
 from engine.data.layouts import LAYOUTS
-from engine.data.lines import Input, parser
+from engine.data.lines import parser
 from engine.data.mapping import CLAIM_SIGNS, columns_are
 from engine.data.roles import ATTRIBUTES
 from engine.errors import InputError

@@ -13,7 +13,8 @@ from engine.data import final_claims
 from engine.data.account import Account, account_for
 from engine.data.attributes import joined
 from engine.data.claim_totals import counted_once, parts_with_totals
-from engine.data.lines import FILE_BITS, Input, Parser, parser
+from engine.data.input import Input
+from engine.data.lines import FILE_BITS, Parser, parser
 from engine.data.progress import watched
 from engine.data.roles import ATTRIBUTES, ROLES, sql_type
 

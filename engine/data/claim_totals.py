@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from duckdb import DuckDBPyConnection
 
-from engine.data.lines import FILE_BITS, Input
+from engine.data.input import Input
+from engine.data.lines import FILE_BITS
 from engine.data.roles import AMOUNTS
 
 CLAIMS_TO_LOOK_AT = 500_000

@@ -4,7 +4,8 @@ from functools import cache
 
 import pandas as pd
 
-from engine.data import Dataset, open_dataset
+from engine.data import Dataset, load_dataset
+from engine.data.changes import set_files
 from engine.data.simulator.claims import Simulation, simulate_claims
 from engine.data.simulator.paper import paper_links
 from engine.workspace import Workspace
@@ -38,4 +39,4 @@ def _opened(workspace: Workspace, name: str, lines: pd.DataFrame, *attributes: p
         paths = [folder / f"{stem}.parquet" for stem in (name, "Demo providers")[: 1 + len(attributes)]]
         for table, path in zip((lines, *attributes), paths, strict=True):
             table.to_parquet(path, index=False)
-        return open_dataset(workspace, paths[:1], attributes=paths[1:], name=name)
+        return load_dataset(workspace, set_files(workspace, name, paths[:1], paths[1:]).id)

@@ -7,6 +7,7 @@ from duckdb import DuckDBPyConnection
 
 from engine.core.table import literal
 from engine.data import codes
+from engine.data.input import Input
 from engine.data.mapping import DECISIVE, Roles
 from engine.data.reading import values
 from engine.data.reading.columns import CAUSES, FAMILY, Column, Columns, Reading
@@ -16,17 +17,6 @@ from engine.data.roles import AMOUNTS, ROLES, sql_type
 LARGEST_AMOUNT = 1e12  # Sums are exact in DECIMAL(18, 6), and no real line comes near.
 SAMPLE_ROWS = 1000
 FILE_BITS, SLOT_BITS = 44, 6  # line_id packs the file, the row and the place in the row.
-
-
-@dataclass(frozen=True)
-class Input:
-    """A file of a dataset, and how it is read."""
-
-    source: Source
-    roles: Roles
-    digest: str
-    stamp: str  # Tells, without reading it, that a large file has not changed.
-    joined_on: str | None = None  # For a table of attributes, the role that it is joined on
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,8 @@ SQL_TYPES = {"number": "double", "date": "date", "birth": "date", "year": "int",
 AMOUNTS = ("paid", "standardized_paid", "allowed", "charged")
 AVERAGE = "average_"
 PROVIDERS = ("rendering_id", "billing_id", "attending_id")  # Whom to audit, in this order, where nothing says.
-OPTIONS = columns.OPTIONS | {"amounts": ("per-line", "per-claim")}
+KIND = "kind"  # What a file is, where its headers mislead
+OPTIONS = columns.OPTIONS | {"amounts": ("per-line", "per-claim"), KIND: ("attributes",)}
 
 # What a table of attributes can add to the lines, by the id that it is joined on.
 ATTRIBUTES = {

@@ -175,7 +175,8 @@ def _with_attributes(db: DuckDBPyConnection, dataset: Dataset, own: str, key: st
 
 
 def _view(dataset: Dataset, name: str, sql: Callable[[DuckDBPyConnection], str]) -> Table:
-    path = dataset.workspace.home / "cache" / dataset.id / f"view-{name}-{code_version()}" / f"{name}.parquet"
+    entry = f"view-{name}-{dataset.version}-{code_version()}"
+    path = dataset.workspace.home / "cache" / dataset.id / entry / f"{name}.parquet"
     if not _is_whole(view := Table(path)):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(path.parent.with_suffix(".lock")), dataset.workspace.scratch() as folder, connect(folder) as db:

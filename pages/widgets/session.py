@@ -93,7 +93,7 @@ def begin(title: str) -> None:
 
 
 def _link(dataset: Dataset) -> str:
-    return f"{DEMO_PREFIX}{dataset.id}" if dataset.workspace.is_demo else dataset.id
+    return f"{DEMO_PREFIX}{dataset.link}" if dataset.workspace.is_demo else dataset.link
 
 
 def _link_in_use(here: Workspace) -> str:

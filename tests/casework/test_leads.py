@@ -110,7 +110,7 @@ def test_the_report_masks_patients_unless_asked(demo, worklist):
         case = Case.open(demo, worklist.queue, provider)
         masked, patients = case_report(case), case.rows(kind).beneficiary_id
         assert not any(patient in masked for patient in set(patients))
-        assert demo.id in masked
+        assert demo.version in masked
     assert patients.iloc[0] in case_report(case, show_beneficiaries=True)
 
 

@@ -23,6 +23,7 @@ from engine.workspace import Workspace
 class Source:
     workspace: Workspace
     id: str = "abc"
+    version: str = "1"
 
 
 @pytest.fixture
@@ -115,7 +116,7 @@ def fit(dataset, settings, runner):
     time.sleep({seconds})
     return 42
 
-print(fit(types.SimpleNamespace(workspace=Workspace.open(), id="a"), 0))
+print(fit(types.SimpleNamespace(workspace=Workspace.open(), id="a", version="1"), 0))
 """
 
 

@@ -57,9 +57,9 @@ def test_a_bad_export_is_refused(records, content, message):
 
 
 def test_deleting_a_dataset_spares_other_records(records):
-    records.append("sample", "S1", {"ids": ["BENEFICIARY-1"]}, dataset="abc")
+    records.of("abc").append("sample", "S1", {"ids": ["BENEFICIARY-1"]})
     records.append("decision", "P1", {})
-    records.delete("abc")
+    records.of("abc").delete()
     assert (records.latest("sample"), list(records.latest("decision"))) == ({}, ["P1"])
     assert b"BENEFICIARY-1" not in records.path.read_bytes()
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from engine.data import audited_as, open_dataset, views, with_roles
+from engine.data import open_dataset, preview, views
 from engine.data.lines import year_in_name
 from engine.errors import InputError
 
@@ -77,10 +77,14 @@ def test_year_in_name(name, year):
     assert year_in_name(name) == year
 
 
+def with_roles(dataset, columns):
+    return open_dataset(dataset.workspace, columns=columns, name=dataset.name)
+
+
 def test_an_answer_is_remembered_for_the_next_file_with_those_headers(opened):
     first = opened("Doctor No,Qty,Avg Payment\nD1,3,10")
     assert first.suggestions == {"average_paid": "Avg Payment", "services": "Qty", "provider_id": "Doctor No"}
-    assert first.sample_values()["Doctor No"] == ["D1"]
+    assert preview.sample_values(first.files[0])["Doctor No"] == ["D1"]
     assert with_roles(first, first.suggestions).account.paid == 30
     second = opened("QTY,AVG PAYMENT,DOCTOR NO\n2,7,D2")
     assert second.account.paid == 14
@@ -113,12 +117,12 @@ def test_choosing_whom_to_audit_is_not_remembered_and_moves_no_name(opened, colu
     text = "provider_id,provider_name,billing_id,paid\nP1,Dr Lee,G1,5\nP2,Dr Roy,G1,6"
     dataset = opened(text)
     with_table = opened("provider_id,billing_id,code,paid\nP1,G1,A,5", "provider_id,billing_id,beds\nP1,G1,4\nP2,G1,9")
-    assert column(audited_as(with_table, "billing_id"), "provider_id") == ["G1"]
-    groups = audited_as(dataset, "billing_id")
+    assert column(with_roles(with_table, {"provider_id": "billing_id"}), "provider_id") == ["G1"]
+    groups = with_roles(dataset, {"provider_id": "billing_id"})
     assert (column(groups, "provider_id"), groups.has("provider_name")) == (["G1", "G1"], False)
-    assert opened(text).id == dataset.id
+    assert opened(text).version == dataset.version
     with pytest.raises(InputError, match="no column for the attending provider"):
-        audited_as(dataset, "attending_id")
+        with_roles(dataset, {"provider_id": "attending_id"})
 
 
 def test_a_header_that_only_looks_like_a_role_blocks_nothing(opened):

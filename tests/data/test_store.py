@@ -2,18 +2,15 @@
 
 import errno
 import json
-import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
-from pathlib import Path
 from subprocess import PIPE, Popen
 
 import pytest
 
 from engine.core.runner import Runner
 from engine.core.table import connect
-from engine.data import delete_dataset, inputs, load_dataset, open_dataset, stored_datasets, views, with_roles
-from engine.data.dataset import FORMAT, Dataset
+from engine.data import catalog, delete_dataset, load_dataset, open_dataset, sources, stored_datasets, versions, views
 from engine.data.progress import watched
 from engine.errors import Cancelled, InputError
 
@@ -32,18 +29,9 @@ print(open_dataset(Workspace.open(), [sys.argv[1]], runner=Runner(on_progress=pa
 """
 
 
-def test_format_1_still_opens(workspace):
-    shutil.copytree(Path(__file__).parents[1] / "fixtures/dataset-1", workspace.folder("datasets") / "abc")
-    dataset = load_dataset(workspace, "abc")
-    assert (dataset.name, dataset.roles["paid"], dataset.account.rows_used) == ("claims.csv", "paid_amount", 2)
-    assert views.providers(dataset).frame()["paid"].tolist() == [80, 25]
-    assert len(views.set_aside(dataset)) == 2
-    assert with_roles(dataset, {"provider_id": "billing_npi"}).account.providers == 1
-
-
 def test_a_newer_format_is_refused(workspace, opened):
     dataset = opened(CLAIMS)
-    (dataset.folder / "dataset.json").write_text(json.dumps({"format": FORMAT + 1}), encoding="utf-8")
+    catalog.records(workspace).of(dataset.id).append(catalog.STATE, dataset.id, {"format": sources.FORMAT + 1})
     with pytest.raises(InputError, match="newer ClaimScope"):
         load_dataset(workspace, dataset.id)
 
@@ -56,12 +44,12 @@ def test_an_id_is_never_a_path(workspace, opened, link):
 
 
 def test_a_large_file_is_not_read_again_until_it_changes(workspace, write, monkeypatch):
-    monkeypatch.setattr(inputs, "ALWAYS_HASHED_BYTES", 0)
+    monkeypatch.setattr(sources, "ALWAYS_HASHED_BYTES", 0)
     path = write(CLAIMS)
     first = open_dataset(workspace, [path])
     with monkeypatch.context() as patched:
-        patched.delattr(inputs.hashlib, "file_digest")
-        patched.delattr(inputs, "read_source")
+        patched.delattr(sources.hashlib, "file_digest")
+        patched.delattr(sources, "read_source")
         assert open_dataset(workspace, [path], {"paid": "paid"}).id == first.id
     path.write_text(CLAIMS + "0", encoding="utf-8")
     assert open_dataset(workspace, [path]).account.paid == 65
@@ -80,7 +68,7 @@ def test_an_import_waits_for_another_process_and_survives_its_kill(workspace, op
             other.kill()
         theirs = other.communicate()[0].strip()
     assert theirs == ("" if killed else ours.result().id)
-    assert [dataset.account.paid for dataset in stored_datasets(workspace)] == [65, 11]
+    assert [load_dataset(workspace, entry.id).account.paid for entry in stored_datasets(workspace)] == [65, 11]
     assert len(ours.result().lines) == 2
 
 
@@ -93,7 +81,7 @@ def test_a_full_disk_or_a_cancel_leaves_nothing(workspace, write, monkeypatch):
     with pytest.raises(Cancelled):
         open_dataset(workspace, [write(CLAIMS)], runner=runner)
     with monkeypatch.context() as patched:
-        patched.setattr(Dataset, "save", full)
+        patched.setattr(versions, "to_json", full)
         with pytest.raises(OSError, match="No space"):
             open_dataset(workspace, [write(CLAIMS)])
     assert not list(workspace.home.rglob("*.parquet"))
@@ -106,25 +94,29 @@ def test_a_long_query_can_be_cancelled():
         db.execute("select max(hash(range)) from range(20_000_000_000)").fetchall()
 
 
-def test_a_damaged_dataset_is_rebuilt_from_its_file(workspace, opened):
+def test_damaged_lines_are_rebuilt_from_the_kept_file_and_that_from_the_users(workspace, opened):
     dataset = opened(CLAIMS)
     dataset.lines.source.write_bytes(b"PAR1")
-    with pytest.raises(InputError, match="damaged"):
+    assert len(load_dataset(workspace, dataset.id).lines) == 2
+    for path in (dataset.lines.source, dataset.files[0].source.data):
+        path.write_bytes(b"PAR1")
+    with pytest.raises(InputError, match=r"copy of file0.csv is damaged"):
         load_dataset(workspace, dataset.id)
-    assert len(opened(CLAIMS).lines) == 2
+    assert len(opened(CLAIMS).lines) == len(load_dataset(workspace, dataset.id).lines) == 2
 
 
 def test_deleting_removes_all_that_is_derived_and_keeps_decisions(workspace, opened):
     dataset, other = opened(CLAIMS), opened("name,size\na,1")
-    views.links(with_roles(dataset, {"provider_id": "billing_id"}))
+    views.links(opened(CLAIMS, provider_id="billing_id"))
     views.links(dataset)
-    workspace.records.append("sample", "s", {"ids": ["SECRET1"]}, dataset=dataset.id)
-    workspace.records.append("decision", "P1", {"status": "dismissed"})
-    delete_dataset(dataset)
+    dataset.records.append("sample", "s", {"ids": ["SECRET1"]})
+    dataset.records.append("decision", "P1", {"status": "dismissed"})
+    delete_dataset(dataset.entry)
     assert [stored.id for stored in stored_datasets(workspace)] == [other.id]
     assert not workspace.records.history("sample")
     assert workspace.records.history("decision")
     assert not any(b"SECRET" in path.read_bytes() for path in workspace.home.rglob("*") if path.is_file())
+    assert opened(CLAIMS).records.history("decision")
 
 
 def test_inspect(cli, write, tmp_path):

@@ -7,7 +7,7 @@ from engine.casework.decisions import Decision, decide, history
 from engine.casework.exclusion_list import store_list, use_list
 from engine.casework.leads import QueueSettings, queue
 from engine.casework.tour import planted
-from engine.data import open_dataset
+from engine.data import catalog, open_dataset
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_an_empty_queue_and_an_unknown_provider_are_explained(page, workspace, t
 
 
 def test_a_link_to_a_newer_dataset_says_so_and_offers_a_way_on(page, workspace):
-    (workspace.folder("datasets/abc") / "dataset.json").write_text('{"format": 99}', encoding="utf-8")
+    catalog.records(workspace).append(catalog.STATE, "abc", {"format": 99})
     app = page("leads")
     app.query_params["dataset"] = "abc"
     assert "newer ClaimScope" in app.run().warning[0].value

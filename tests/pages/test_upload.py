@@ -41,7 +41,7 @@ def test_unknown_headers_are_guessed_and_confirmed(page, inbox):
     app.radio[0].set_value("average_paid").run()
     press(app, "Use these columns")
     assert "$30 paid" in text(app)
-    assert "as remembered from an earlier file" in text(open_from_inbox(page, inbox, "Doctor,Qty,Payment\nD1,3,10"))
+    assert "as remembered from an earlier file" in text(open_from_inbox(page, inbox, "Doctor,Qty,Payment\nD2,3,10"))
 
 
 def test_a_question_about_a_column_is_answered_on_the_page(page, inbox):

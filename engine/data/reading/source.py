@@ -29,7 +29,9 @@ BATCHES_IN_A_GROUP = 8
 
 
 @dataclass(frozen=True)
-class Source:
+class Sheet:
+    """A file's headers, and what was learned in reading it."""
+
     name: str
     columns: dict[str, str]  # Header -> its column in SQL, such as c3
     rows: int
@@ -38,11 +40,15 @@ class Source:
     last_row: int | None = None  # Below it is a footer.
     ignored: dict[str, int] = field(default_factory=dict)  # The rows that are no data, by kind
     notes: tuple[str, ...] = ()
-    data: Path | pa.Table = field(default=Path(), compare=False)
 
     @property
     def headers(self) -> list[str]:
         return list(self.columns)
+
+
+@dataclass(frozen=True)
+class Source(Sheet):
+    data: Path | pa.Table = field(default=Path(), compare=False)
 
     def attach(self, db: DuckDBPyConnection, view: str) -> None:
         """Show the rows to `db` as a view of `columns` and source_row."""

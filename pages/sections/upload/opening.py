@@ -11,9 +11,9 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from engine.core.runner import Runner
-from engine.data import Dataset, open_dataset
-from engine.data.inputs import TABLE_SUFFIXES, is_table
-from engine.data.reading.columns import ColumnError
+from engine.data import Dataset, add_files, load_dataset
+from engine.data.catalog import Entry
+from engine.data.paths import TABLE_SUFFIXES, is_table
 from engine.errors import Cancelled, InputError
 from engine.workspace import Workspace
 from pages.widgets import in_background, plain, use_dataset, workspace
@@ -84,11 +84,12 @@ def _open(here: Workspace, uploads: Sequence[UploadedFile], picked: list[Path], 
             )
             paths[-1].parent.mkdir()
             paths[-1].write_bytes(upload.getbuffer())
-        try:
-            return Outcome(open_dataset(here, paths, runner=runner))
-        except ColumnError as question:
-            # It opens with no roles, so that the user can see its columns and answer.
-            return Outcome(open_dataset(here, paths, runner=runner, recognise=False), str(question))
+        return outcome_of(add_files(here, None, paths, runner=runner, hold=True))
+
+
+def outcome_of(entry: Entry) -> Outcome:
+    dataset = load_dataset(entry.workspace, entry.id) if entry.state.files else None
+    return Outcome(dataset, entry.state.question or None)
 
 
 def _attempt(work: Callable[[Runner], Outcome], runner: Runner) -> Outcome:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from engine.data import ROLES, Dataset, with_roles
+from engine.data import ROLES, Dataset, correct, preview
 from engine.data.roles import AMOUNTS, AVERAGE
 from pages.sections.upload import opening
 from pages.widgets import plain
@@ -20,21 +20,21 @@ PER_ROW = 3
 
 
 def show(dataset: Dataset) -> None:
-    proposed = dataset.proposed_roles
+    proposed = preview.proposed_roles(dataset.files[0])
     unsettled = proposed != dataset.roles
     label = "Columns: confirm these guesses" if unsettled else "Columns: see or correct which is which"
-    panel = st.expander(label, expanded=unsettled, key=f"columns {dataset.id}", on_change="rerun")
+    panel = st.expander(label, expanded=unsettled, key=f"columns {dataset.version}", on_change="rerun")
     if not panel.open:
         return
     with panel:
         shown = [role for role in ROLES if role in ALWAYS_SHOWN or role in proposed or AVERAGE + role in proposed]
-        grid, samples = st.container(), dataset.sample_values()
+        grid, samples = st.container(), preview.sample_values(dataset.files[0])
         others = [role for role in ROLES if role not in shown]
         shown += st.multiselect(
             "Other things that the file has",
             others,
             format_func=lambda role: ROLES[role].label,
-            key=f"more {dataset.id}",
+            key=f"more {dataset.version}",
         )
         choices: dict[str, str] = {}
         for position, role in enumerate(shown):
@@ -46,8 +46,8 @@ def show(dataset: Dataset) -> None:
             with cell:
                 choices |= _ask_option(dataset, option)
         if st.button("Use these columns", type="primary", disabled=not (choices or unsettled)):
-            opening.start(lambda runner: opening.Outcome(with_roles(dataset, choices, runner)))
-        st.caption("Answers about unknown headers are remembered. A change makes a new dataset, and this one stays.")
+            opening.start(lambda runner: opening.outcome_of(correct(dataset.entry, choices, runner=runner)))
+        st.caption("Answers about unknown headers are remembered. A change makes a new version.")
 
 
 def _ask(dataset: Dataset, role: str, proposed: dict[str, str], samples: dict[str, list[str]]) -> dict[str, str]:
@@ -59,7 +59,7 @@ def _ask(dataset: Dataset, role: str, proposed: dict[str, str], samples: dict[st
         headers,
         index=headers.index(guess or ""),
         format_func=lambda header: f"{header} ({', '.join(samples[header]) or 'empty'})" if header else "(none)",
-        key=f"role {role} {dataset.id}",
+        key=f"role {role} {dataset.version}",
     )
     name = role
     if header and role in AMOUNTS:
@@ -71,7 +71,7 @@ def _ask(dataset: Dataset, role: str, proposed: dict[str, str], samples: dict[st
             format_func=kinds.__getitem__,
             horizontal=True,
             label_visibility="collapsed",
-            key=f"kind {role} {dataset.id}",
+            key=f"kind {role} {dataset.version}",
         )
     now = AVERAGE + role if AVERAGE + role in dataset.roles else role
     unchanged = (name, header) == (now, dataset.roles.get(role, "")) and (header or role not in proposed)
@@ -83,6 +83,6 @@ def _ask_option(dataset: Dataset, option: str) -> dict[str, str]:
     answers = {"": "Tell from the file"} | answers
     now = dataset.choices.get(option, "")
     answer = st.selectbox(
-        label, list(answers), list(answers).index(now), answers.__getitem__, key=f"option {option} {dataset.id}"
+        label, list(answers), list(answers).index(now), answers.__getitem__, key=f"option {option} {dataset.version}"
     )
     return {} if answer == now else {option: answer}

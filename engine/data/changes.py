@@ -1,0 +1,233 @@
+"""Changing a dataset. Each change to its files or their columns makes a version, and its casework stays."""
+
+import shutil
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from engine.core import cache
+from engine.core.runner import Runner
+from engine.core.stored import Damaged
+from engine.core.words import listing, plural
+from engine.data import catalog
+from engine.data.arrivals import arrivals, check_columns, claims_among, corrected, inheriting, remember
+from engine.data.catalog import Entry, Files, State
+from engine.data.dataset import Dataset
+from engine.data.paths import Paths
+from engine.data.reading.columns import ColumnError
+from engine.data.sources import Sources, inputs_of
+from engine.data.versions import built, turn
+from engine.errors import InputError
+from engine.workspace import Workspace
+
+# What people concluded about providers is the office's memory, and holds no claims.
+OUTLIVES_DELETION = ("decision", "known practice", "exclusion match")
+
+
+def add_files(
+    workspace: Workspace,
+    name: str | None,
+    paths: Paths,
+    columns: Mapping[str, str] | None = None,
+    attributes: Paths = (),
+    runner: Runner | None = None,
+    hold: bool = False,
+) -> Entry:
+    """Start the dataset of this name, or add to it. With no name, it is the one that holds any of the files.
+
+    With `hold`, files about which there is a question wait in the dataset for `correct`, and are not refused.
+    """
+    runner, columns = runner or Runner(), dict(columns or {})
+    with arrivals(workspace, paths, attributes, columns, runner) as (new, arriving):
+        if not new:
+            raise InputError("Choose at least one file.")
+        check_columns(columns, inputs_of(new, arriving))
+        entry = _destination(workspace, name, new, arriving)
+        with turn(entry):
+            entry = _claimed(current(entry), name, new)
+            files = _joined(entry.state.files, tuple(inheriting(entry, file, arriving) for file in new))
+            added = tuple(file for file in files if file not in entry.state.files)
+            change = f"{'Added' if entry.state.files else 'Started with'} {_names(added)}"
+            try:
+                dataset = commit(entry, files, change, runner, arriving)
+            except ColumnError as question:
+                if not (hold and added):
+                    raise
+                for file in added:
+                    entry.sources.take(file.digest, arriving)
+                return _held(entry, _joined(entry.state.waiting, added), question)
+    remember(dataset, columns)
+    return dataset.entry
+
+
+def set_files(workspace: Workspace, name: str, paths: Paths, attributes: Paths = ()) -> Entry:
+    """Make these the only files of the dataset of this name."""
+    runner = Runner()
+    with arrivals(workspace, paths, attributes, {}, runner) as (files, arriving):
+        entry = catalog.named(workspace, name) or catalog.new_entry(workspace, name, ())
+        with turn(entry):
+            return commit(current(entry), files, f"Started with {_names(files)}", runner, arriving).entry
+
+
+def correct(entry: Entry, columns: Mapping[str, str], digest: str | None = None, runner: Runner | None = None) -> Entry:
+    """Change what one file's columns mean, or every file's. Answering for a waiting file lets those files in."""
+    with turn(entry):
+        entry = current(entry)
+        answering = digest in _digests(entry.state.waiting) or not entry.state.files
+        files = entry.state.waiting if answering else entry.state.files
+        chosen = tuple(file for file in files if digest in (None, file.digest))
+        if not chosen:
+            raise InputError(f"That file is no longer in {entry.name}.")
+        check_columns(columns, inputs_of(chosen, entry.sources))
+        files = tuple(corrected(entry, (file,), columns)[0] if file in chosen else file for file in files)
+        if answering:
+            return _admitted(entry, files, columns, digest, runner or Runner())
+        dataset = commit(entry, files, f"Changed the columns of {_names(chosen)}", runner or Runner())
+    remember(dataset, columns, digest)
+    return dataset.entry
+
+
+def remove_file(entry: Entry, digest: str, runner: Runner | None = None) -> Entry:
+    """Leave a file out from now on. The earlier versions keep their copy of it."""
+    with turn(entry):
+        entry = current(entry)
+        if digest in _digests(entry.state.waiting):
+            waiting = tuple(file for file in entry.state.waiting if file.digest != digest)
+            return _admitted(entry, waiting, {}, None, runner or Runner())
+        removed = tuple(file for file in entry.state.files if file.digest == digest)
+        files = tuple(file for file in entry.state.files if file.digest != digest)
+        if not removed:
+            return entry
+        if not files:
+            raise InputError(f"That is the only file of {entry.name}. Add another, or delete the dataset.")
+        return commit(entry, files, f"Removed {_names(removed)}", runner or Runner()).entry
+
+
+def rename(entry: Entry, name: str) -> Entry:
+    with turn(entry):
+        entry, other = current(entry), catalog.named(entry.workspace, name)
+        if other and other.id != entry.id:
+            raise InputError(f'Another dataset is named "{other.name}".')
+        return entry.changed(replace(entry.state, name=catalog.checked_name(name), implicit=False, change="Renamed"))
+
+
+def delete_dataset(entry: Entry) -> None:
+    """Remove its files, versions, results, designs and audits. Its decisions stay, for when a file comes back."""
+    workspace = entry.workspace
+    with turn(entry):
+        # The catalog goes last, so that after a kill the dataset is still listed and can be deleted again.
+        casework = workspace.records.of(entry.id)
+        casework.delete(sparing=OUTLIVES_DELETION)
+        cache.forget(entry)
+        shutil.rmtree(entry.folder, ignore_errors=True)
+        claims = current(entry).state.claims
+        catalog.records(workspace).of(entry.id).delete()
+        if casework.exist():
+            Entry(workspace, entry.id, State(entry.name)).changed(State(entry.name, claims=claims, deleted=True))
+
+
+def commit(entry: Entry, files: Files, change: str, runner: Runner, arriving: Sources | None = None) -> Dataset:
+    """Make these the dataset's files, once they are known to build. The caller holds the dataset's turn."""
+    dataset = built(entry, files, runner, arriving)
+    waiting = tuple(file for file in entry.state.waiting if file.digest not in _digests(files))
+    state = replace(
+        entry.state,
+        files=files,
+        claims=known_by(entry.state, dataset),
+        waiting=waiting,
+        question=entry.state.question if waiting else "",
+        implicit=entry.state.implicit and not entry.state.files,
+        change=change,
+    )
+    return replace(dataset, entry=entry.changed(state))
+
+
+def current(entry: Entry) -> Entry:
+    """The entry as it stands now. One that was never recorded stays as it is."""
+    try:
+        return catalog.entry_of(entry.workspace, entry.id)
+    except Damaged:
+        if entry.revision:
+            raise
+        return entry
+
+
+def known_by(state: State, dataset: Dataset) -> tuple[str, ...]:
+    """A table that once stood alone, and is now joined to claims, has turned out to be a roster."""
+    rosters = {file.digest for file in dataset.inputs if file.joined_on}
+    return tuple(sorted((set(state.claims) - rosters) | {file.digest for file in dataset.files}))
+
+
+def name_for(files: Files) -> str:
+    others = f" and {plural(len(files) - 1, 'other')}" if len(files) > 1 else ""
+    return files[0].name[: catalog.LONGEST_NAME // 2] + others
+
+
+def revived(entry: Entry, name: str) -> Entry:
+    """A deleted dataset whose file has come back starts again, and finds its decisions."""
+    if not entry.state.deleted:
+        return entry
+    free = catalog.new_entry(entry.workspace, name, ()).name
+    return replace(entry, state=State(free, claims=entry.state.claims, implicit=True))
+
+
+def _destination(workspace: Workspace, name: str | None, files: Files, arriving: Sources) -> Entry:
+    if name is not None and (entry := catalog.named(workspace, name)):
+        return entry
+    claims = [file.digest for file in files]
+    with suppress(InputError):  # Whatever is wrong with the files is said when they are built.
+        claims = claims_among(inputs_of(files, arriving))
+    if name is None:
+        return catalog.holder(workspace, claims) or catalog.new_entry(workspace, name_for(files), claims)
+    # Casework that was done on these files, before they had a name or on another machine, comes along.
+    unclaimed = [
+        entry
+        for entry in catalog.holders(workspace, claims)
+        if entry.state.implicit or not (entry.state.files or entry.state.waiting)
+    ]
+    unclaimed.sort(key=lambda entry: not workspace.records.of(entry.id).exist())
+    return unclaimed[0] if unclaimed else catalog.new_entry(workspace, name, claims)
+
+
+def _claimed(entry: Entry, name: str | None, new: Files) -> Entry:
+    """A dataset that gets its name now holds just the files that came with the name."""
+    state = revived(entry, name_for(new)).state
+    if name is not None and catalog.checked_name(name).casefold() != state.name.casefold():
+        state = replace(state, name=catalog.checked_name(name), files=())
+    return replace(entry, state=replace(state, implicit=False))
+
+
+def _admitted(entry: Entry, waiting: Files, columns: Mapping[str, str], digest: str | None, runner: Runner) -> Entry:
+    if not waiting:
+        return entry.changed(replace(entry.state, waiting=(), question=""))
+    change = f"{'Added' if entry.state.files else 'Started with'} {_names(waiting)}"
+    entry = replace(entry, state=replace(entry.state, waiting=waiting))
+    try:
+        dataset = commit(entry, _joined(entry.state.files, waiting), change, runner)
+    except ColumnError as question:
+        return _held(entry, waiting, question)
+    remember(dataset, columns, digest)
+    return dataset.entry
+
+
+def _held(entry: Entry, waiting: Files, question: ColumnError) -> Entry:
+    return entry.changed(replace(entry.state, waiting=waiting, question=str(question)))
+
+
+def _joined(files: Files, new: Files) -> Files:
+    """A file that is sent again keeps its place and its name. Two files of one name are told apart."""
+    joined = {file.digest: file for file in files}
+    for file in new:
+        if kept := joined.get(file.digest):
+            joined[file.digest] = kept if kept.choices == file.choices else replace(file, name=kept.name)
+        else:
+            joined[file.digest] = replace(file, name=catalog.unused(file.name, [each.name for each in joined.values()]))
+    return tuple(joined.values())
+
+
+def _digests(files: Files) -> set[str]:
+    return {file.digest for file in files}
+
+
+def _names(files: Files) -> str:
+    return listing(file.name for file in files) if len(files) <= 3 else name_for(files)
