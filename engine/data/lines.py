@@ -135,6 +135,7 @@ def _derived(final: dict[str, str], file: Input) -> dict[str, str]:
         )
     if roles.setting:
         derived["setting"] = literal(roles.setting)
+    derived["claim_type"] = derived.get("setting", final["setting"])
     if roles.side_by_side and "line_number" not in roles.columns:
         derived["line_number"] = "slot"
     return derived

@@ -40,6 +40,14 @@ ROLES = {
     "billing_id": Role("Billing provider", "person"),
     "rendering_id": Role("Rendering provider", "person"),
     "attending_id": Role("Attending provider", "person"),
+    "referring_id": Role("Ordering, referring or prescribing provider", "person"),
+    "address": Role("Provider's street address", "text"),
+    "diagnosis": Role("Diagnoses", "id"),
+    "claim_type": Role("Type of claim", "text"),
+    "bill_type": Role("Type of bill", "id"),
+    "revenue_code": Role("Revenue code", "id"),
+    "beneficiary_zip": Role("Patient's ZIP code", "id"),
+    "risk_score": Role("Patient's risk score", "number"),
     "birth_date": Role("Patient's date of birth", "birth"),
     "death_date": Role("Patient's date of death", "date"),
     "standardized_paid": Role("Standardised amount paid", "number"),
@@ -61,6 +69,12 @@ SQL_TYPES = {"number": "double", "date": "date", "birth": "date", "year": "int",
 AMOUNTS = ("paid", "standardized_paid", "allowed", "charged")
 AVERAGE = "average_"
 PROVIDERS = ("rendering_id", "billing_id", "attending_id")  # Whom to audit, in this order, where nothing says.
+PARTIES = ("provider_id", *PROVIDERS, "referring_id")  # Everyone whom a claim can name
+# What `claim_type` holds where the file says. Otherwise it is unknown.
+CLAIM_TYPES = (
+    *("professional", "inpatient", "outpatient", "nursing facility"),
+    *("home health", "hospice", "equipment", "pharmacy"),
+)
 KIND = "kind"  # What a file is, where its headers mislead
 OPTIONS = columns.OPTIONS | {"amounts": ("per-line", "per-claim"), KIND: ("attributes",)}
 
