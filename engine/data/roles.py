@@ -28,6 +28,7 @@ ROLES = {
     "drg": Role("Diagnosis-related group", "id"),
     "setting": Role("Inpatient, outpatient or professional", "text"),
     "year": Role("Year", "year"),
+    "service_month": Role("Month of service", "date"),
     "end_date": Role("Last date of service", "date"),
     "admission_date": Role("Date of admission", "date"),
     "discharge_date": Role("Date of discharge", "date"),
@@ -41,6 +42,12 @@ ROLES = {
     "rendering_id": Role("Rendering provider", "person"),
     "attending_id": Role("Attending provider", "person"),
     "referring_id": Role("Ordering, referring or prescribing provider", "person"),
+    "operating_id": Role("Operating provider", "person"),
+    "admitting_id": Role("Admitting provider", "person"),
+    "supervising_id": Role("Supervising provider", "person"),
+    "other_id": Role("Other provider on the claim", "person"),
+    "facility_id": Role("Facility", "person"),
+    "group_id": Role("Group practice", "person"),
     "address": Role("Provider's street address", "text"),
     "diagnosis": Role("Diagnoses", "id"),
     "claim_type": Role("Type of claim", "text"),
@@ -50,12 +57,16 @@ ROLES = {
     "risk_score": Role("Patient's risk score", "number"),
     "birth_date": Role("Patient's date of birth", "birth"),
     "death_date": Role("Patient's date of death", "date"),
+    "claim_paid": Role("Amount paid for the whole claim", "number"),
     "standardized_paid": Role("Standardised amount paid", "number"),
     "allowed": Role("Amount allowed", "number"),
     "charged": Role("Amount charged", "number"),
     "beneficiary_days": Role("Number of patient days", "number"),
+    "days_supply": Role("Days' supply", "number"),
     "drug": Role("Drug (yes or no)", "flag"),
     "managed_care": Role("Managed care (yes or no)", "flag"),
+    "supplemental": Role("Supplemental or capitation payment (yes or no)", "flag"),
+    "payer": Role("Payer, plan or source", "id"),
     "denied": Role("Denied (yes or no)", "flag"),
     "status": Role("Status (paid, denied, void)", "text"),
     "adjustment": Role("Original, replacement or void", "text"),
@@ -69,7 +80,11 @@ SQL_TYPES = {"number": "double", "date": "date", "birth": "date", "year": "int",
 AMOUNTS = ("paid", "standardized_paid", "allowed", "charged")
 AVERAGE = "average_"
 PROVIDERS = ("rendering_id", "billing_id", "attending_id")  # Whom to audit, in this order, where nothing says.
-PARTIES = ("provider_id", *PROVIDERS, "referring_id")  # Everyone whom a claim can name
+# Everyone whom a claim can name. A supplier or a pharmacy is the billing provider, and a prescriber the referring one.
+PARTIES = (
+    *("provider_id", *PROVIDERS, "referring_id", "operating_id", "admitting_id"),
+    *("supervising_id", "other_id", "facility_id", "group_id"),
+)
 # What `claim_type` holds where the file says. Otherwise it is unknown.
 CLAIM_TYPES = (
     *("professional", "inpatient", "outpatient", "nursing facility"),
