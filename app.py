@@ -7,7 +7,7 @@ from engine.core.resources import resource
 from pages.server.faults import show_fault
 from pages.server.guard import Guard
 from pages.server.temporary import private_temporary_files
-from pages.widgets import session
+from pages.widgets import frame, session
 
 ICON = "🔎"
 PAGES = {
@@ -30,9 +30,9 @@ def navigate() -> None:
         group: [st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:") for name, title, icon in pages]
         for group, pages in PAGES.items()
     }
-    start = st.Page(session.open_first_page, title="ClaimScope", default=True, visibility="hidden")
+    start = st.Page(session.open_first_page, title=frame.START, default=True, visibility="hidden")
     page = st.navigation({"": [start], **sections}, expanded=True)
-    session.begin(page.title)
+    frame.begin(page.title)
     page.run()
 
 

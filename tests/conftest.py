@@ -81,7 +81,7 @@ def page(monkeypatch):
         app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=300)
         if dataset:
             monkeypatch.setattr(session.Workspace, "open", lambda *_, **__: dataset.workspace)
-            app.session_state["dataset_in_use"] = dataset
+            query = {"dataset": session.link_to(dataset), **query}
         app.switch_page(f"pages/{name}.py")
         app.query_params.update(query)
         app.run()

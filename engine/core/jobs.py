@@ -6,7 +6,7 @@ from typing import Any
 
 from engine.core.faults import log_fault
 from engine.core.runner import Runner
-from engine.errors import explain
+from engine.errors import InputError, explain
 
 
 class Job:
@@ -15,6 +15,7 @@ class Job:
         self.fraction = 0.0
         self.result: Any = None
         self.failure: str | None = None
+        self.refused = False  # It failed on its input, and would again.
         self.finished = Event()
         self._runner = Runner(on_progress=self._progress)
         Thread(target=self._run, args=[work], daemon=True).start()
@@ -30,7 +31,7 @@ class Job:
             self.result = work(self._runner)
         except Exception as error:
             log_fault(error)
-            self.failure = explain(error)
+            self.failure, self.refused = explain(error), isinstance(error, InputError)
         finally:
             self.finished.set()
 

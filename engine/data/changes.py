@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from engine.core import cache
+from engine.core.choices import forget_choices
 from engine.core.runner import Runner
 from engine.core.stored import Damaged
 from engine.core.words import listing, plural
@@ -119,6 +120,7 @@ def delete_dataset(entry: Entry) -> None:
         casework = workspace.records.of(entry.id)
         casework.delete(sparing=OUTLIVES_DELETION)
         cache.forget(entry)
+        forget_choices(entry)
         shutil.rmtree(entry.folder, ignore_errors=True)
         claims = current(entry).state.claims
         catalog.records(workspace).of(entry.id).delete()

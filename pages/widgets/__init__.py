@@ -1,27 +1,45 @@
 """What the pages share."""
 
 from pages.widgets.display import chart, download, table, when_opened
+from pages.widgets.memory import from_address, in_address, recall, remember, with_dataset
 from pages.widgets.needs import dataset_with, demo_buttons
-from pages.widgets.session import current_dataset, is_public, open_provider, use_dataset, workspace
+from pages.widgets.session import (
+    current_dataset,
+    current_entry,
+    in_use,
+    is_public,
+    open_page,
+    open_provider,
+    use_dataset,
+    workspace,
+)
 from pages.widgets.text import heading, notes, plain
 from pages.widgets.waiting import fitted, fitted_so_far, in_background
 
 __all__ = [
     "chart",
     "current_dataset",
+    "current_entry",
     "dataset_with",
     "demo_buttons",
     "download",
     "fitted",
     "fitted_so_far",
+    "from_address",
     "heading",
+    "in_address",
     "in_background",
+    "in_use",
     "is_public",
     "notes",
+    "open_page",
     "open_provider",
     "plain",
+    "recall",
+    "remember",
     "table",
     "use_dataset",
     "when_opened",
+    "with_dataset",
     "workspace",
 ]

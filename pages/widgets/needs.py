@@ -31,7 +31,8 @@ def demo_buttons(stay: bool = False) -> None:
         paper = st.button("The paper's 20 × 300 example", help="The small example of Ekin and colleagues (2013).")
     if claims or paper:
         with st.spinner("Simulating fictional claims…"):
-            use_dataset((demo.demo_dataset if claims else demo.paper_dataset)(workspace().demo()))
+            dataset = (demo.demo_dataset if claims else demo.paper_dataset)(workspace().demo())
+        use_dataset(dataset)
         if stay:
             st.rerun()
-        open_first_page()
+        open_first_page(dataset)

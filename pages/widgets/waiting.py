@@ -10,6 +10,7 @@ from engine.core.cache import Analysis
 from engine.core.jobs import Job, Jobs
 from engine.core.runner import Runner
 from engine.data import Dataset
+from engine.errors import InputError
 from pages.widgets.text import plain
 
 Result = TypeVar("Result")
@@ -41,10 +42,26 @@ def in_background(key: str, label: str, work: Callable[[Runner], Result]) -> Res
 
     `key` is shared by all sessions, so it must name the work in full. `work` must not call Streamlit.
     """
+    try:
+        return attempted(key, label, work)
+    except InputError as refusal:
+        st.warning(plain(refusal))
+        return None
+
+
+def attempted(key: str, label: str, work: Callable[[Runner], Result]) -> Result | None:
+    """`in_background`, but a refusal of the input is raised. Trying that again cannot help, so it is not offered."""
+    refusals = st.session_state.setdefault("refusals", {})
+    if key in refusals:
+        raise InputError(refusals[key])
     job = JOBS.start(key, label, work)
     name = hashlib.sha256(key.encode()).hexdigest()[:16]  # A widget's key reaches the browser, and this may be a path.
     if not job.finished.wait(PATIENCE_SECONDS):
         _progress(job, name)
+    elif job.refused:
+        JOBS.forget(key)
+        refusals[key] = job.failure
+        raise InputError(job.failure)
     elif job.failure:
         st.warning(plain(job.failure))
         st.button("Try again", key=f"retry {name}", on_click=JOBS.forget, args=[key])

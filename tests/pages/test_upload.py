@@ -49,7 +49,7 @@ def test_a_question_about_a_column_is_answered_on_the_page(page, inbox):
     assert "day and month could be either way round. Say which under Columns" in text(app)
     next(box for box in app.selectbox if box.label.startswith("Dates")).set_value("day-first").run()
     press(app, "Use these columns")
-    assert app.session_state["dataset_in_use"].lines.frame()["service_date"][0].month == 2
+    assert app.session_state["in use"].dataset.lines.frame()["service_date"][0].month == 2
 
 
 def test_a_file_that_is_no_table_gets_a_message(page, inbox):

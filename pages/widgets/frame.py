@@ -1,0 +1,164 @@
+"""Around every page: finding the tab's dataset, naming it in the address and the sidebar, and logging the visit."""
+
+import os
+from dataclasses import replace
+
+import streamlit as st
+
+from engine.core.access_log import log_access
+from engine.core.words import listing, plural
+from engine.data import Dataset, catalog, load_dataset
+from engine.data.catalog import Entry
+from engine.data.store import ready_dataset
+from engine.errors import InputError
+from engine.workspace import Workspace
+from pages.server import policy
+from pages.widgets.session import (
+    DEMO_PREFIX,
+    IN_USE,
+    LAST_OPENED,
+    LINK,
+    SWITCHING,
+    InUse,
+    in_use,
+    use_dataset,
+    workspace,
+)
+from pages.widgets.text import plain
+from pages.widgets.waiting import attempted
+
+START, UPLOAD = "ClaimScope", "Upload"  # The titles of the two pages that need no dataset
+WATCH_SECONDS = 20
+
+
+def begin(title: str) -> None:
+    """Before every page. The dataset is read afresh on every run, since a colleague may have changed it."""
+    here, before = workspace(), in_use()
+    # In a place of its own, so that a bar or a warning here never moves the page's widgets, which would reset them.
+    with st.container():
+        if title != START:
+            st.title(title, anchor=False)
+        found = st.session_state[IN_USE] = _find(here)
+        with st.sidebar:
+            _sidebar(here, found)
+        if found.entry and not (found.dataset or found.problem):
+            found = st.session_state[IN_USE] = _rebuilt(found, found.entry)
+        if found.link and not found.dataset:
+            _explain(found, title)
+    if found.dataset and title != START:
+        _announce_new_version(before.dataset, found.dataset)
+        _log_visit(found.dataset, title)
+
+
+def _find(here: Workspace) -> InUse:
+    """The dataset just chosen, or else the address's, or else the one that this tab or this person last had."""
+    if SWITCHING in st.session_state:
+        return _follow(here, st.session_state.pop(SWITCHING))
+    if link := st.query_params.get(LINK):
+        return _follow(here, link)
+    if IN_USE in st.session_state:
+        link = in_use().link
+    else:
+        last = here.records.get(LAST_OPENED, here.actor)
+        link = os.environ.get("CLAIMSCOPE_DATASET") or (last.body["link"] if last else "")
+    found = _follow(here, link)
+    return found if found.entry else InUse()  # Nobody asked for it, so its absence is no news.
+
+
+def _follow(here: Workspace, link: str) -> InUse:
+    if not link:
+        return InUse()
+    store = here.demo() if link.startswith(DEMO_PREFIX) else here
+    try:
+        entry, _ = catalog.follow(store, link.removeprefix(DEMO_PREFIX))
+    except InputError as refusal:
+        return InUse(link, problem=f"This link cannot be opened. {refusal}")
+    try:
+        return InUse(link, entry, ready_dataset(store, link.removeprefix(DEMO_PREFIX)))
+    except InputError as refusal:
+        return InUse(link, entry, problem=str(refusal))
+
+
+def _rebuilt(found: InUse, entry: Entry) -> InUse:
+    """After an upgrade the lines are built again from the kept files."""
+    link = found.link.removeprefix(DEMO_PREFIX)
+    try:
+        dataset = attempted(
+            f"rebuild {entry.folder} {link} {entry.revision}",
+            f"Reading {entry.name} again from its kept files",
+            lambda runner: load_dataset(entry.workspace, link, runner),
+        )
+    except InputError as refusal:
+        return replace(found, problem=f"{entry.name} cannot be read from its kept files. {refusal}")
+    return replace(found, dataset=dataset)
+
+
+def _explain(found: InUse, title: str) -> None:
+    """Say why there are no lines, and stop, lest another dataset show in their place. Upload opens, to mend it."""
+    if title == UPLOAD:
+        if not found.entry:
+            st.warning(plain(found.problem))
+        return
+    if found.problem and title == START:
+        return
+    if found.problem:
+        st.warning(plain(found.problem))
+        label = "Put this right on Upload" if found.entry else "Open other data, or try the demo"
+        st.page_link("pages/upload.py", label=label, icon=":material/upload:")
+    st.stop()
+
+
+def _sidebar(here: Workspace, found: InUse) -> None:
+    with st.container():
+        if found.entry:
+            _describe(found.entry, found.dataset)
+        if policy.mode() == "team":
+            st.caption(f"Signed in as {plain(here.actor)}")
+            st.button("Sign out", on_click=st.logout)
+    # Only a bound widget's parameter goes along with every link between pages, and adds no step to Back.
+    st.html(f"<style>.st-key-{LINK} {{display: none}}</style>")
+    if st.session_state.get(LINK) != found.link:
+        st.session_state[LINK] = found.link
+    st.text_input("Link to the dataset", key=LINK, bind="query-params")
+    _watch()
+
+
+def _describe(entry: Entry, dataset: Dataset | None) -> None:
+    lines = [f"{'Fictional data' if entry.workspace.is_demo else 'Dataset'}: **{plain(entry.name)}**"]
+    if dataset and not dataset.is_current:
+        shown = plain(listing(file.name for file in dataset.kept))
+        lines.append(f":orange[Not the dataset as it stands.] Only these files are shown: {shown}")
+    elif entry.state.files:
+        lines.append(f"Version {len(entry.versions)}, {plural(len(entry.state.files), 'file')}")
+    if entry.state.waiting:
+        lines.append(f":orange[Not counted yet:] {plural(len(entry.state.waiting), 'file')} waiting on Upload")
+    st.caption("  \n".join(lines))
+    if dataset and not dataset.is_current and entry.state.files:
+        st.button("Show the whole dataset", on_click=use_dataset, args=[entry])
+
+
+@st.fragment(run_every=WATCH_SECONDS)
+def _watch() -> None:
+    """Redraw a page left open when its dataset changes.
+
+    A page with a timer also runs again as soon as it reconnects. Without one, the first click after a restart would
+    reach a session that has no callbacks yet.
+    """
+    if entry := in_use().entry:
+        states = catalog.records(entry.workspace).history(catalog.STATE, entry.id)
+        if len(states) != entry.revision:
+            st.rerun()
+
+
+def _announce_new_version(before: Dataset | None, dataset: Dataset) -> None:
+    if before and before.link == dataset.link and before.version != dataset.version:
+        latest = dataset.entry.versions[-1]
+        st.toast(plain(f"Now showing version {latest.number}, by {latest.who}: {latest.change}"), duration="long")
+
+
+def _log_visit(dataset: Dataset, title: str) -> None:
+    provider = st.query_params.get("provider", "") if title in ("Provider", "Draw") else ""
+    visit = f"{title} {provider}".strip()
+    if st.session_state.get("visit") != (dataset.id, visit):
+        st.session_state["visit"] = (dataset.id, visit)
+        log_access(dataset.workspace, "opened", visit, dataset.name)
