@@ -52,5 +52,6 @@ def main(arguments: list[str] | None = None) -> None:
         build()(arguments or ["serve"], prog_name="claimscope")
     except Exception as error:
         log_fault(error)
-        typer.echo(f"Error: {explain(error)}", err=True)
+        fix = error.command_line if isinstance(error, InputError) else ""
+        typer.echo(f"Error: {explain(error)} {fix}".rstrip(), err=True)
         sys.exit(2 if isinstance(error, InputError | OSError) else 1)

@@ -5,7 +5,14 @@ import sqlite3
 
 
 class InputError(ValueError):
-    """The user's file or choice cannot be used. The message names the cause and holds no beneficiary id."""
+    """The user's file or choice cannot be used. The message names the cause and holds no beneficiary id.
+
+    Pages show the message too, so it names no option. What to type goes in `command_line`, which only commands print.
+    """
+
+    def __init__(self, message: str, command_line: str = "") -> None:
+        super().__init__(message)
+        self.command_line = command_line
 
 
 class Cancelled(Exception):

@@ -28,6 +28,8 @@ class State:
     claims: tuple[str, ...] = ()  # The digest of every claims file ever read under it, and of no roster
     waiting: Files = ()  # Files that are not counted until `question` is answered
     question: str = ""
+    asked_of: str = ""  # The name of the file that the question is about
+    asked_for: str = ""  # The role or option that would answer it
     implicit: bool = False  # A command made it for its files, and nobody has named or changed it.
     deleted: bool = False  # Its decisions wait for one of its files.
     change: str = ""  # What led to this state, in words
@@ -135,7 +137,7 @@ def holder(workspace: Workspace, digests: Collection[str]) -> Entry | None:
         matches |= {entry.id: entry for entry in now or ever}
     if worked_on and len(matches) > 1:
         names = listing(sorted(f'"{entry.name}"' for entry in matches.values()))
-        raise InputError(f"These files are in several datasets: {names}. Say which with --dataset NAME.")
+        raise InputError(f"These files are in several datasets: {names}.", "Say which with --dataset NAME.")
     return min(matches.values(), key=lambda entry: entry.name, default=None)
 
 

@@ -213,7 +213,8 @@ def _admitted(entry: Entry, waiting: Files, columns: Mapping[str, str], digest: 
 
 
 def _held(entry: Entry, waiting: Files, question: ColumnError) -> Entry:
-    return entry.changed(replace(entry.state, waiting=waiting, question=str(question)))
+    asked = replace(entry.state, question=str(question), asked_of=question.file, asked_for=question.about)
+    return entry.changed(replace(asked, waiting=waiting))
 
 
 def _joined(files: Files, new: Files) -> Files:

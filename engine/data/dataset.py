@@ -115,11 +115,9 @@ class Dataset:
         lacking = listing(f"{ROLES[role].label.lower()} ({role})" for role in missing)
         role = missing[0]
         if role in self.roles:
-            fix = f'The column "{self.roles[role]}" holds no usable value.'
+            fix, option = f'The column "{self.roles[role]}" holds no usable value.', ""
         else:
             role = AVERAGE + role if AVERAGE + role in self.suggestions else role
-            fix = (
-                "If the file has it under another name, say so on the Upload page, or with "
-                f"--column {role}={self.suggestions.get(role, 'NAME')}."
-            )
-        raise InputError(f"{purpose} needs a column that {self.name} lacks: {lacking}. {fix}")
+            fix = "If the file has it under another name, say so on the Upload page."
+            option = f"Or give --column {role}={self.suggestions.get(role, 'NAME')}."
+        raise InputError(f"{purpose} needs a column that {self.name} lacks: {lacking}. {fix}", option)

@@ -131,8 +131,10 @@ def assign(name: str, headers: Sequence[str], choices: Mapping[str, str], strict
     columns |= {role: columns[AVERAGE + role] for role in averages}
     if strict and "paid" in averages and "services" not in columns:
         raise ColumnError(
-            f'{name}: "{columns["paid"][0]}" is an average per service, and no column gives the number of services. '
-            "Name it with --column services=NAME."
+            f'{name}: "{columns["paid"][0]}" is an average per service, and no column gives the number of services.',
+            "Name it with --column services=NAME.",
+            file=name,
+            about="services",
         )
     options = {"amounts": layout.amounts} if layout.amounts else {}
     return Roles(
@@ -192,8 +194,10 @@ def _settled(name: str, role: str, found: list[str], ask: bool) -> list[str]:
     if ask:
         quoted = listing(f'"{header}"' for header in found)
         raise ColumnError(
-            f"{name} has two candidates for {role}: the columns {quoted} in its header row. "
-            f'Say which with --column {role}="{found[0]}".'
+            f"{name} has two candidates for {role}: the columns {quoted} in its header row.",
+            f'Say which with --column {role}="{found[0]}".',
+            file=name,
+            about=role,
         )
     return found[:1]
 

@@ -78,8 +78,10 @@ def test_bad_choices_never_quote_a_beneficiary(opened, columns, message):
 
 
 def test_a_missing_column_is_named(opened, write):
-    with pytest.raises(InputError, match=r"Rings needs .* patient \(beneficiary_id\).*beneficiary_id=Client No"):
+    with pytest.raises(InputError, match=r"Rings needs .* patient \(beneficiary_id\)") as refusal:
         opened("npi,Client No\n1,2").require("Rings", "provider_id", "beneficiary_id")
+    assert "--column beneficiary_id=Client No" in refusal.value.command_line
+    assert "--" not in str(refusal.value)
     with pytest.raises(InputError, match='no column "audited"'):
         read_table(write("stratum,paid\n1,2"), {"paid": "number", "audited": "number"})
 

@@ -25,7 +25,14 @@ FAMILY = {"person": "id", "birth": "date"}
 
 
 class ColumnError(InputError):
-    """The file is a table, but a column cannot be read as the role that it was given."""
+    """The file is a table, but a column cannot be read as the role that it was given.
+
+    `file` is its name, and `about` the role or option that an answer would set. The Upload page asks for that.
+    """
+
+    def __init__(self, message: str, command_line: str = "", file: str = "", about: str = "") -> None:
+        super().__init__(message, command_line)
+        self.file, self.about = file, about
 
 
 @dataclass(frozen=True)
@@ -85,8 +92,8 @@ class Columns:
         value = f'"{found[1][:40]}"' if quotable and self.first(f"({reading.value}) is not null") else "the value"
         return self._error(column, found[0], f"{value} {CAUSES[FAMILY.get(column.kind, column.kind)]}.")
 
-    def _error(self, column: Column, row: int, cause: str) -> ColumnError:
-        return ColumnError(f'{self.name}, column "{column.header}", row {row}: {cause}')
+    def _error(self, column: Column, row: int, cause: str, fix: str = "", about: str = "") -> ColumnError:
+        return ColumnError(f'{self.name}, column "{column.header}", row {row}: {cause}', fix, self.name, about)
 
     def _reading(self, column: Column, decimal_comma: bool, day_first: bool) -> Reading:
         cell = column.sql
@@ -136,7 +143,9 @@ class Columns:
             for column in silent:
                 if found := self.first(f"regexp_matches({column.sql}, '[.,]') and {point[column]}", column.sql):
                     fix = "Say which with --column decimal=point or decimal=comma."
-                    raise self._error(column, found[0], f'"{found[1]}" could be thousands or a decimal. {fix}')
+                    raise self._error(
+                        column, found[0], f'"{found[1]}" could be thousands or a decimal.', fix, "decimal"
+                    )
         mostly_commas = sum(commas.values()) > sum(points.values())
         return [c for c in columns if commas[c] > points[c] or (c in silent and mostly_commas)]
 
@@ -168,7 +177,7 @@ class Columns:
             raise self._error(*found["day"], f"the day comes first here, and the month in {other}. Use one order.")
         if list(found) == ["either"]:
             fix = "Say which with --column dates=month-first or dates=day-first, or write dates as 2014-01-31."
-            raise self._error(*found["either"], f"day and month could be either way round. {fix}")
+            raise self._error(*found["either"], "day and month could be either way round.", fix, "dates")
         return "day" in found
 
 
