@@ -9,9 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.measurement import Measurement
-from engine.casework.exclusion_list import store_list
 from engine.casework.leads import QueueSettings, queue
 from engine.casework.worklist import Worklist
+from engine.checks.lists.exclusion_list import store_list, use_list
 from engine.core.runner import task_seed
 from engine.data import Dataset, open_dataset, views
 from engine.data.simulator.claims import simulate_claims
@@ -67,10 +67,11 @@ def _world(workspace: Workspace, seed: int) -> dict[str, int]:
         simulation.claims.to_parquet(folder / "claims.parquet", index=False)
         simulation.exclusions.to_csv(folder / "exclusions.csv", index=False)
         dataset = open_dataset(workspace, [folder / "claims.parquet"])
-        settings = QueueSettings.current(dataset, exclusion_list=store_list(workspace, folder / "exclusions.csv"))
+        use_list(workspace, store_list(workspace, folder / "exclusions.csv"))
+        settings = QueueSettings.current(dataset)
     leads = Worklist(dataset, queue(dataset, settings)).rows()
     planted = simulation.planted[~simulation.planted.honest]
-    in_a_ring = set(leads.provider_id[["ring" in kinds for kinds in leads.kinds]])
+    in_a_ring = set(leads.provider_id[["ring" in kinds for kinds in leads.checks]])
     rings = planted[planted.scheme == "ring"].groupby("group").provider_id.agg(lambda ids: set(ids) <= in_a_ring)
     return {
         "top": leads.provider_id[:TOP].isin(planted.provider_id).sum(),

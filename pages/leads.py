@@ -5,6 +5,7 @@ import streamlit as st
 from engine.casework.leads import QueueSettings, queue
 from engine.casework.tour import has_tour
 from engine.casework.worklist import Worklist, readable
+from engine.checks.exclusion import Exclusion
 from engine.core.words import about_dollars, count, dollars, plural
 from engine.data import views
 from pages.sections.leads.exclusions import exclusion_section
@@ -76,6 +77,8 @@ if not (others := worklist.others(SHOWN_ROWS)).empty:
     st.markdown("**Not leads in this file**")
     table(others.assign(status=others.status.str.capitalize()), "other-providers", OTHERS, provider="provider_id")
 
-when_opened("Exclusion list", "exclusion section", lambda: exclusion_section(dataset, ranked.settings.exclusions))
+when_opened(
+    "Exclusion list", "exclusion section", lambda: exclusion_section(dataset, Exclusion.current(dataset, 0).matching)
+)
 when_opened("Settings, export and restore", "desk settings", lambda: desk_settings(dataset))
 when_opened("What this file did and did not allow", "queue notes", lambda: notes(ranked.evidence.notes))

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from engine.analyses.samples import samples_of, units_available
-from engine.casework.case import Case
+from engine.casework.dossier import Dossier
 from engine.casework.leads import QueueSettings, queue
 from engine.casework.report import case_report
 from engine.casework.worklist import Filters, Worklist
@@ -37,7 +37,7 @@ if not (provider_id := st.query_params.get("provider")):
         open_provider(first)
     st.info("No lead is waiting. Search on the Leads page to open any provider.")
     st.stop()
-case = Case.open(dataset, ranked, provider_id)
+case = Dossier.open(dataset, ranked, provider_id)
 st.session_state[last_opened] = provider_id
 position = worklist.position(provider_id)
 

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from engine.analyses import samples
-from engine.casework import decisions, exclusion_list
+from engine.casework import decisions
+from engine.checks.lists import exclusion_list
 from engine.errors import InputError
 from engine.workspace import Workspace
 

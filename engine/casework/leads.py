@@ -1,110 +1,117 @@
-"""The queue: every source's evidence, joined into one ranked row a provider."""
+"""The queue: every check's findings, joined into one ranked row a provider."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from engine.analyses.outliers import default_settings
-from engine.casework import decisions, model_evidence, tour
-from engine.casework.checks import checks
-from engine.casework.evidence import Evidence, combined
-from engine.casework.exclusion_list import list_in_use
-from engine.casework.exclusions import ExclusionSettings, exclusions
+import pyarrow as pa
+
+from engine.casework import decisions, tour
+from engine.checks import all_checks
+from engine.checks.shared.check import Check
+from engine.checks.shared.findings import PROVIDER, Evidence, combined
+from engine.checks.shared.runs import Run, run
 from engine.core.cache import analysis
 from engine.core.runner import Runner
 from engine.core.table import Table, total
 from engine.data import Dataset, views
-from engine.errors import InputError
-from engine.outliers.result import OutlierSettings
 
-# Sources are not independent (a ring's visits also raise volume), so all but the strongest count half.
-# No dollar counts twice: a line counts once however many findings mark it, and a model's estimate, which may
-# well describe those same lines, counts only where it is the larger. Dollars enter the rank by their order of
-# magnitude, so that size breaks ties between like evidence but cannot stand in for it.
+# Checks are not independent (a ring's visits also raise volume), so all but the strongest count half.
+# No dollar counts twice. A line is at risk under one lead, however many findings mark it: under whoever was paid,
+# if the line is held against them. A model's estimate may well describe those same lines, so it counts only where it
+# is the larger. Dollars enter the rank by their order of magnitude, so that size breaks ties between like evidence
+# but cannot stand in for it.
 RANKED = f"""
-with marked as (
-    select provider_id, {total("paid")} as dollars
-    from (select distinct provider_id, line_id, paid from marks) group by provider_id
-), by_kind as (
-    select provider_id, kind, max(if(set_aside, 0, strength)) as own,
-        row_number() over (partition by provider_id order by own desc, kind) as place
-    from t group by provider_id, kind
+with found as (
+    select *, row_number() over (partition by id order by set_aside, strength desc, "check", key) as place
+    from t where subject = '{PROVIDER}'
+), held as (
+    select id, paid, row_number() over (partition by line_id order by id is distinct from provider_id, id) = 1 as owns
+    from (select distinct id, line_id, provider_id, paid from marks where subject = '{PROVIDER}')
+), marked as (
+    select id, {total("paid")} as involved, {total("if(owns, paid, 0)")} as at_risk from held group by id
+), estimated as (
+    select id, max(dollars) as dollars from found anti join marks using (subject, id, "check")
+    where not set_aside group by id
+), by_check as (
+    select id, "check", max(if(set_aside, 0, strength)) as own,
+        row_number() over (partition by id order by min(found.place)) as place
+    from found group by id, "check"
 ), weighed as (
-    select provider_id, round(1 - product(1 - if(place = 1, own, own / 2) order by place), 9) as strength,
-        list(kind order by place) as kinds
-    from by_kind group by provider_id
+    select id, round(1 - product(1 - if(place = 1, own, own / 2) order by place), 9) as strength,
+        list("check" order by place) as checks
+    from by_check group by id
 ), worded as (
-    select provider_id, max(if(set_aside, 0, dollars)) as dollars, bool_and(set_aside) as set_aside,
-        string_agg(if(set_aside, 'A known practice: ', '') || sentence, ' ' order by set_aside, strength desc, sentence)
-            as reasons
-    from t group by provider_id
+    select id, min(name) as name, bool_and(set_aside) as set_aside,
+        arg_min(if(set_aside, 'A known practice: ', '') || headline, place) as headline,
+        string_agg(if(set_aside, 'A known practice: ', '') || sentence, ' ' order by place) as reasons
+    from found group by id
 ), leads as (
-    select provider_id, name, specialty, city, state, paid, strength, kinds, reasons, set_aside,
-        round(greatest(marked.dollars, worded.dollars, 0), 2) as at_risk
-    from weighed join worded using (provider_id) left join marked using (provider_id)
-        join providers using (provider_id)
+    select id as provider_id, coalesce(providers.name, worded.name) as name, specialty, city, state, paid,
+        strength, checks, headline, reasons, set_aside,
+        round(greatest(marked.at_risk, estimated.dollars, 0), 2) as at_risk,
+        round(greatest(marked.involved, estimated.dollars, 0), 2) as involved
+    from weighed join worded using (id) left join marked using (id) left join estimated using (id)
+        left join providers on providers.provider_id = id
 )
-select row_number() over (order by strength * log10(10 + at_risk) desc, provider_id) as rank,
+select row_number() over (order by strength * log10(10 + involved) desc, at_risk desc, provider_id) as rank,
     row_number() over (order by at_risk desc, strength desc, provider_id) as dollar_rank, *
 from leads order by rank"""
+
+# A newcomer to a known practice brings its group back.
+EXPLAINED = """
+with groups as (select "check", key, list(id) as members from t where list_contains($1, "check") group by all),
+explained as (select "check", key from groups where exists (from practices where list_has_all(providers, members)))
+select t.* replace (exists (from explained e where e."check" = t."check" and e.key = t.key) as set_aside) from t
+order by subject, id, set_aside, strength desc, "check", key"""
+STANDING_MARKS = """
+from t anti join (from findings where set_aside) using (subject, id, "check", key)
+order by subject, id, line_id, "check", key, detail"""
 
 
 @dataclass(frozen=True)
 class QueueSettings:
-    outliers: OutlierSettings  # Its seed serves every model.
-    exclusions: ExclusionSettings | None = None
+    checks: tuple[Check, ...]
+    seed: int = 0
     known_practices: tuple[frozenset[str], ...] = ()
 
-    @property
-    def seed(self) -> int:
-        return self.outliers.seed
-
     @classmethod
-    def current(cls, dataset: Dataset, seed: int = 0, exclusion_list: str | None = None) -> "QueueSettings":
-        """With what people have recorded so far. `exclusion_list` names a stored list other than the one in use."""
+    def current(cls, dataset: Dataset, seed: int = 0, *instead: Check) -> "QueueSettings":
+        """With what people have recorded so far. A check given in `instead` runs as it is given."""
         workspace = dataset.workspace
         if tour.has_tour(dataset):
             tour.load_exclusions(workspace)
-        digest = exclusion_list or list_in_use(workspace)
-        matching = ExclusionSettings.ruled_in(workspace, digest) if digest else None
-        return cls(replace(default_settings(dataset), seed=seed), matching, decisions.known_practices(workspace))
+        given = {check.name: check for check in instead}
+        checks = tuple(given.get(name) or check.current(dataset, seed) for name, check in all_checks().items())
+        return cls(checks, seed, decisions.known_practices(workspace))
+
+    def of(self, name: str) -> Check:
+        return next(check for check in self.checks if check.name == name)
 
 
 @dataclass(frozen=True)
 class Queue:
     leads: Table  # In rank order. Statuses change by the minute, so `worklist` joins them when it reads.
-    evidence: Evidence  # In provider order.
+    evidence: Evidence  # By subject, and then strongest first
+    runs: tuple[Run, ...]  # One for every check, whether or not it could run
     settings: QueueSettings
 
 
 @analysis("Ranking the leads")
 def queue(dataset: Dataset, settings: QueueSettings, runner: Runner) -> Queue:
     dataset.require("A queue of leads", "provider_id")
-    seed, known = settings.seed, settings.known_practices
-    parts = [
-        checks(dataset, None, runner),
-        _attempt("Peers", lambda: model_evidence.outlier_evidence(dataset, settings.outliers, runner)),
-        _attempt("Rings", lambda: model_evidence.ring_evidence(dataset, seed, known, runner)),
-        _attempt("Memberships", lambda: model_evidence.membership_evidence(dataset, seed, runner)),
-        exclusions(dataset, settings.exclusions, runner).evidence
-        if settings.exclusions
-        else Evidence(notes=("No exclusion list is loaded.",)),
-    ]
+    runs, parts = zip(*(run(dataset, check, runner) for check in settings.checks), strict=True)
     runner.report("Ranking the leads")
-    evidence = combined(parts)
-    findings = evidence.findings.arrow("from t order by provider_id, set_aside, strength desc, sentence")
-    marks = evidence.marks.arrow("from t order by provider_id, line_id, kind, detail")
-    return Queue(
-        ranked(evidence, views.providers(dataset)), Evidence(Table(findings), Table(marks), evidence.notes), settings
-    )
+    found = combined(parts)
+    findings = _with_known_practices(found.findings, settings)
+    marks = Table(found.marks.arrow(STANDING_MARKS, findings=findings))
+    evidence = Evidence(findings, marks, tuple(note for each in runs for note in each.notes))
+    return Queue(ranked(evidence, views.providers(dataset)), evidence, runs, settings)
 
 
 def ranked(evidence: Evidence, providers: Table) -> Table:
     return Table(evidence.findings.arrow(RANKED, marks=evidence.marks, providers=providers))
 
 
-def _attempt(source: str, gather: Callable[[], Evidence]) -> Evidence:
-    """A file too small or too odd for one model still gets the others' leads, and is told why."""
-    try:
-        return gather()
-    except InputError as error:
-        return Evidence(notes=(f"{source}: not looked at. {error}",))
+def _with_known_practices(findings: Table, settings: QueueSettings) -> Table:
+    members = pa.array([sorted(practice) for practice in settings.known_practices], pa.list_(pa.string()))
+    of_groups = [check.name for check in settings.checks if check.of_groups]
+    return Table(findings.arrow(EXPLAINED, [of_groups], practices=Table(pa.table({"providers": members}))))

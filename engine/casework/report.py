@@ -9,9 +9,8 @@ from plotly.offline import get_plotlyjs
 
 from engine.analyses.samples import samples_of
 from engine.casework import decisions
-from engine.casework.case import Case
-from engine.casework.exhibits import exhibits, trend_figure
-from engine.casework.kinds import KINDS
+from engine.casework.dossier import Dossier
+from engine.checks.shared.runs import runs_table
 from engine.core import documents
 from engine.figures.samples import overpayment_limits
 
@@ -21,34 +20,35 @@ SHORTEST_TELLING_ID = 5  # A shorter one would turn up in claim numbers and date
 FIGURE_WIDTH = 670  # Fits between the margins of A4 and of Letter.
 
 
-def case_report(case: Case, show_beneficiaries: bool = False) -> str:
+def case_report(dossier: Dossier, show_beneficiaries: bool = False) -> str:
     """Beneficiary ids are replaced by numbers, which hold only within this report, unless they are asked for."""
-    rows = {kind: case.rows(kind, limit=ROWS_A_FINDING) for kind in case.marked_kinds()}
+    rows = {check.label: dossier.rows(check.name, limit=ROWS_A_FINDING) for check in dossier.marking_checks()}
     patients = dict.fromkeys(patient for table in rows.values() for patient in table.beneficiary_id.dropna())
     if not show_beneficiaries:
         labels = {patient: f"Patient {n}" for n, patient in enumerate(patients, 1)}
-        rows = {kind: _masked(table, labels) for kind, table in rows.items()}
-    shown = exhibits(case)
+        rows = {label: _masked(table, labels) for label, table in rows.items()}
+    shown = dossier.exhibits()
     figures = [_embedded(exhibit.figure(), f"figure-{n}") for n, exhibit in enumerate(shown)]
-    trend = _embedded(trend_figure(case), "trend")
-    samples = samples_of(case.dataset, case.provider_id)
+    trend = _embedded(dossier.trend_figure(), "trend")
+    samples = samples_of(dossier.dataset, dossier.provider_id)
     limits = [
         _embedded(sample.appraisal and overpayment_limits(sample.appraisal), f"limits-{n}")
         for n, sample in enumerate(samples)
     ]
     return documents.render(
         "case_report.html",
-        case=case,
+        dossier=dossier,
         exhibits=list(zip(shown, figures, strict=True)),
         trend=trend,
         plotly=get_plotlyjs() if trend or any(figures + limits) else "",
-        codes=_records(case.codes().head(TOP_CODES)),
-        rows={KINDS[kind].label: _records(table) for kind, table in rows.items()},
+        codes=_records(dossier.codes().head(TOP_CODES)),
+        rows={label: _records(table) for label, table in rows.items()},
         masked=not show_beneficiaries,
         samples=samples,
         limits=limits,
-        history=_records(decisions.history_table(case.history)),
-        methods=[KINDS[kind] for kind in case.findings.kind.unique()] or [KINDS["outlier"]],
+        history=_records(decisions.history_table(dossier.history)),
+        methods=dossier.checks() or [run.check for run in dossier.queue.runs if not run.obstacle],
+        runs=_records(runs_table(dossier.queue.runs)),
         records=_records,
     )
 

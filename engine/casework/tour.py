@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from engine.casework.exclusion_list import IN_USE, store_list, use_list
+from engine.checks.lists.exclusion_list import IN_USE, store_list, use_list
 from engine.core.table import Table
 from engine.data import Dataset
 from engine.data.demo import demo_simulation

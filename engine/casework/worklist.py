@@ -1,14 +1,15 @@
 """The queue as an auditor sees it now: filtered, in their order, with today's statuses."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from engine.casework import decisions
-from engine.casework.kinds import KINDS, grade
 from engine.casework.leads import Queue
+from engine.checks import all_checks
+from engine.checks.shared.findings import PROVIDER, grade
+from engine.checks.shared.runs import runs_table
 from engine.core.export import workbook_bytes
 from engine.core.words import count, listing, plural
 from engine.data import Dataset, views
@@ -23,7 +24,7 @@ HEADERS = {
     "name": "Provider",
     "evidence": "Evidence",
     "at_risk": "At risk",
-    "kinds": "Reason",
+    "checks": "Reason",
     "status": "Status",
     "headline": "Why",
     "specialty": "Specialty",
@@ -55,7 +56,7 @@ class Filters:
         lists = {
             "list_contains(?, specialty)": self.specialties,
             f"list_has_any(?, [state, {PLACE}])": self.places,
-            "list_has_any(?, kinds)": self.kinds,
+            "list_has_any(?, checks)": self.kinds,
             "list_contains(?, status)": self.statuses,
         }
         tests: list[tuple[str, object]] = [(test, list(chosen)) for test, chosen in lists.items() if chosen]
@@ -111,13 +112,13 @@ class Worklist:
                     select {PLACE} as place from t where city is not null
                     group by all order by count(*) desc, 1 limit 200
                 )) as towns,
-                (select list(distinct kind) from (select unnest(kinds) as kind from t)) as kinds"""
+                (select list(distinct kind) from (select unnest(checks) as kind from t)) as kinds"""
         ).iloc[0]
         found = {name: sorted(filter(None, pd.Series(values).dropna())) for name, values in lists.items()}
         return {
             "specialties": found["specialties"],
             "places": found["states"] + found["towns"],
-            "kinds": [kind for kind in KINDS if kind in found["kinds"]],
+            "kinds": [kind for kind in all_checks() if kind in found["kinds"]],
         }
 
     def others(self, limit: int) -> pd.DataFrame:
@@ -129,7 +130,7 @@ class Worklist:
         return views.providers(self.dataset).query(
             f"""
             select *, {PLACE} as place from (
-                select provider_id, name, specialty, city, state, paid, status, owner, []::text[] as kinds
+                select provider_id, name, specialty, city, state, paid, status, owner, []::text[] as checks
                 from t anti join leads using (provider_id)
                     {"left" if searching else "inner"} join decided using (provider_id)
             ) where {condition} order by paid desc, provider_id limit {limit:d}""",
@@ -142,7 +143,7 @@ class Worklist:
         rows = self.rows(WORKBOOK_LEADS)
         shown = set(rows.provider_id)
         findings = self.queue.evidence.findings.query(
-            "from t semi join rows using (provider_id)", rows=rows[["provider_id"]]
+            "from t semi join rows on id = provider_id where subject = ?", [PROVIDER], rows=rows[["provider_id"]]
         )
         revisions = [
             revision for revision in decisions.history(self.dataset.workspace) if revision.provider_id in shown
@@ -157,14 +158,15 @@ class Worklist:
             "Leads": readable(rows),
             "Findings": pd.DataFrame(
                 {
-                    "Provider id": findings.provider_id,
-                    "Reason": [KINDS[kind].label for kind in findings.kind],
+                    "Provider id": findings.id,
+                    "Reason": [all_checks()[kind].label for kind in findings.check],
                     "Evidence": findings.strength.map(grade).mask(findings.set_aside, "Set aside"),
                     "Dollars (may overlap)": findings.dollars,
                     "Finding": findings.sentence,
                 }
             ).sort_values(["Provider id", "Reason", "Finding"]),
             "Decisions": decisions.history_table(revisions),
+            "Checks": runs_table(self.queue.runs),
             "About": pd.DataFrame({"About this queue": about}),
         }
         money = dict.fromkeys(["At risk", "Paid in all", "Dollars (may overlap)", "At risk then"], "$#,##0")
@@ -184,15 +186,14 @@ def readable(rows: pd.DataFrame) -> pd.DataFrame:
     worded = rows.assign(
         name=rows["name"].astype("str").fillna(rows.provider_id),
         evidence=rows.strength.map(grade),
-        headline=[_headline(reasons, kinds) for reasons, kinds in zip(rows.reasons, rows.kinds, strict=True)],
-        kinds=[", ".join(KINDS[kind].label for kind in kinds) for kinds in rows.kinds],
+        headline=[_why(headline, checks) for headline, checks in zip(rows.headline, rows.checks, strict=True)],
+        checks=[", ".join(all_checks()[name].label for name in checks) for checks in rows.checks],
         status=rows.status.astype("str").str.capitalize(),
     )
     return worded[list(HEADERS)].rename(columns=HEADERS)
 
 
-def _headline(reasons: str, kinds: list[str]) -> str:
-    """The strongest finding's first sentence without its asides, and the names of the other kinds."""
-    first = re.sub(r" \([^()]*\)", "", reasons).split(". ")[0].removesuffix(".")
-    others = listing(KINDS[kind].label.lower() for kind in kinds[1:])
-    return f"{first}. Also: {others}." if others else f"{first}."
+def _why(headline: str, checks: list[str]) -> str:
+    """The strongest finding in short, and the names of the other checks."""
+    others = listing(all_checks()[name].label.lower() for name in checks[1:])
+    return f"{headline} Also: {others}." if others else headline

@@ -38,7 +38,7 @@ def leads(
         queue = queue_for(dataset, exclusions, seed, runner)
     worklist = Worklist(dataset, queue)
     rows = worklist.rows()
-    rows["kinds"] = [" ".join(kinds) for kinds in rows.kinds]
+    rows["kinds"] = [" ".join(kinds) for kinds in rows.checks]
     wanted = ["provider_id", "rank", "at_risk", "reasons", "status", "name", "specialty", "kinds", "strength", "owner"]
     write_results(out, {"leads.csv": rows[wanted], "leads.xlsx": worklist.workbook()})
     for sentence in queue.evidence.notes:
@@ -48,8 +48,10 @@ def leads(
 
 def queue_for(dataset: "Dataset", exclusions: Path | None, seed: int, runner: "Runner") -> "Queue":
     """A list given here serves this run only: the dashboard keeps the one it has."""
-    from engine.casework.exclusion_list import store_list
     from engine.casework.leads import QueueSettings, queue
+    from engine.checks.exclusion import Exclusion, ExclusionSettings
+    from engine.checks.lists.exclusion_list import store_list
 
     digest = store_list(dataset.workspace, exclusions) if exclusions else None
-    return queue(dataset, QueueSettings.current(dataset, seed, digest), runner)
+    instead = [Exclusion(ExclusionSettings.ruled_in(dataset.workspace, digest))] if digest else []
+    return queue(dataset, QueueSettings.current(dataset, seed, *instead), runner)

@@ -24,12 +24,12 @@ def report(
     scheduler: Scheduler = None,
 ) -> None:
     """Write one provider's case as report.html, which works offline and prints cleanly."""
-    from engine.casework.case import Case, profile_of
+    from engine.casework.dossier import Dossier, profile_of
     from engine.casework.report import case_report
     from engine.core.export import write_results
 
     with opened(files, dataset_name, columns, attributes, scheduler) as (dataset, runner):
         profile_of(dataset, provider)  # A mistyped id should not have to wait for the fits.
-        case = Case.open(dataset, queue_for(dataset, exclusions, seed, runner), provider)
-    write_results(out, {"report.html": case_report(case, show_beneficiaries)})
-    note(case.summary)
+        dossier = Dossier.open(dataset, queue_for(dataset, exclusions, seed, runner), provider)
+    write_results(out, {"report.html": case_report(dossier, show_beneficiaries)})
+    note(dossier.summary)

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine.casework.checks import checks
-from engine.casework.kinds import grade
+from engine.checks import all_checks
+from engine.checks.shared.findings import Evidence, combined, grade
+from engine.checks.shared.runs import run
 from engine.data import open_dataset
 
 STAY = {"provider_id": "H", "setting": "inpatient", "admission_date": "2023-03-08", "discharge_date": "2023-03-12"}
@@ -13,9 +14,17 @@ def day(number):
     return f"2023-03-{number:02}"
 
 
+def checks(dataset, _):
+    runs, parts = zip(
+        *(run(dataset, all_checks()[name]()) for name in ("duplicate", "after_death", "during_stay")), strict=True
+    )
+    found = combined(parts)
+    return Evidence(found.findings, found.marks, tuple(note for each in runs for note in each.notes))
+
+
 def marked(dataset, kind):
     """The claims that a check marks."""
-    sql = "select claim_id from t join marks using (line_id) where kind = ?"
+    sql = 'select claim_id from t join marks using (line_id) where "check" = ?'
     return set(dataset.lines.query(sql, [kind], marks=checks(dataset, None).marks).claim_id)
 
 
@@ -72,7 +81,7 @@ def test_only_paid_outpatient_lines_strictly_inside_a_stay_count(claims):
     others = [{"setting": "professional"}, {"setting": "outpatient", "paid": 0.0}]
     dataset = claims(*outpatient, *others, STAY, overlapping)
     assert marked(dataset, "during_stay") == {"C2"}
-    assert checks(dataset, None).findings.where(kind="during_stay").dollars.tolist() == [100]
+    assert checks(dataset, None).findings.where(check="during_stay").dollars.tolist() == [100]
     assert "Billed during a stay: left out 1 line with nothing paid." in checks(dataset, None).notes
 
 
@@ -85,7 +94,7 @@ def test_a_check_that_cannot_run_says_what_is_missing(claims):
 def test_a_pattern_outweighs_a_slip(claims):
     ordinary = [{"provider_id": "big", "beneficiary_id": f"B{n}"} for n in range(300)]
     habit = [{"provider_id": "small", "beneficiary_id": f"B{n}"} for n in range(8)]
-    found = checks(claims(*ordinary, *ordinary[:8], *habit, *habit), None).findings.frame().set_index("provider_id")
+    found = checks(claims(*ordinary, *ordinary[:8], *habit, *habit), None).findings.frame().set_index("id")
     assert found.dollars["big"] == found.dollars["small"]
     assert found.strength.map(grade).to_dict() == {"small": "Moderate", "big": "Weak"}
 

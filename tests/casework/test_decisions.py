@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from engine.casework import backup
-from engine.casework.case import Case
 from engine.casework.decisions import Decision, decide, history, known_practices, mark_practice, practice_of
+from engine.casework.dossier import Dossier
 from engine.casework.leads import QueueSettings, queue
 from engine.core.records import Conflict
 from engine.errors import InputError
@@ -39,7 +39,7 @@ def test_a_decision_follows_its_provider_into_the_next_file_and_new_evidence_is_
     dataset = claims({}, {}, {"service_date": "2023-04-02", "death_date": "2023-03-20"}, name="q2.csv")
     queue(dataset, QueueSettings.current(dataset))
     shutil.rmtree(workspace.home / "cache")
-    case = Case.open(dataset, queue(dataset, QueueSettings.current(dataset)), "P1")
+    case = Dossier.open(dataset, queue(dataset, QueueSettings.current(dataset)), "P1")
     assert case.status == "dismissed"
     assert "another file, q1.csv" in case.changed_since_decision
     assert case.changed_since_decision.endswith("since the decision: service after death.")

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from engine.casework.exclusion_list import rule, store_list
-from engine.casework.exclusions import ExclusionSettings, exclusions
+from engine.checks.exclusion import ExclusionSettings, exclusions
+from engine.checks.lists.exclusion_list import rule, store_list
 from engine.errors import InputError
 
 BLANK = {"LASTNAME": "", "FIRSTNAME": "", "BUSNAME": "", "NPI": "0000000000", "STATE": "ME", "REINDATE": "00000000"}
@@ -27,7 +27,7 @@ def test_payments_count_from_exclusion_until_reinstatement(claims, listed):
     days = {"2023-03-09": 1, "2023-03-10": 20, "2023-05-31": 300, "2023-06-01": 4000}
     rows = [{"provider_id": p, "service_date": d, "paid": n} for p in (BARRED, BACK, LATER) for d, n in days.items()]
     digest = listed({"NPI": BARRED}, {"NPI": BACK, "REINDATE": "20230601"}, {"NPI": LATER, "EXCLDATE": "20240101"})
-    found = match(claims(*rows), digest).evidence.findings.frame().set_index("provider_id")
+    found = match(claims(*rows), digest).evidence.findings.frame().set_index("id")
     assert found.dollars.to_dict() == {BARRED: 4320, BACK: 320, LATER: 0}
     assert "predate" in found.sentence[LATER]
     assert found.strength[LATER] < found.strength[BACK]

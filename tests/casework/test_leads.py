@@ -4,14 +4,13 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from engine.casework.case import Case
 from engine.casework.decisions import Decision, decide, mark_practice
-from engine.casework.evidence import Evidence, findings_table, marks_table
-from engine.casework.kinds import grade
+from engine.casework.dossier import Dossier
 from engine.casework.leads import QueueSettings, queue, ranked
 from engine.casework.report import case_report
 from engine.casework.tour import planted
 from engine.casework.worklist import Filters, Worklist
+from engine.checks.shared.findings import Evidence, combined, findings_table, grade, marks_table
 from engine.core.table import Table
 
 
@@ -21,10 +20,13 @@ def worklist(demo):
 
 
 def rank(findings, marks=()):
-    findings = pd.DataFrame(findings, columns=["provider_id", "kind", "strength", "dollars"]).assign(sentence="Why.")
-    marks = pd.DataFrame(marks, columns=["provider_id", "kind", "line_id", "paid"]).assign(detail="")
-    providers = findings[["provider_id"]].drop_duplicates().assign(name="", specialty="", city="", state="", paid=1e9)
-    return ranked(Evidence(findings_table(findings), marks_table(pa.table(marks))), Table(providers)).frame()
+    findings = pd.DataFrame(findings, columns=["id", "check", "strength", "dollars"])
+    findings = findings.assign(sentence="Why.", headline="Why.")
+    marks = pd.DataFrame(marks, columns=["id", "check", "line_id", "paid"]).assign(detail="")
+    lines = Evidence(marks=marks_table("", pa.table(marks.assign(provider_id=marks.id))))
+    found = [Evidence(findings_table(check, rows)) for check, rows in findings.groupby("check")]
+    providers = pd.DataFrame({"provider_id": findings.id.unique(), "paid": 1e9})
+    return ranked(combined([lines, *found]), Table(providers.assign(name="", specialty="", city="", state=""))).frame()
 
 
 def test_no_dollar_counts_twice():
@@ -52,8 +54,8 @@ def test_the_demo_queue_opens_on_what_was_planted(worklist):
 
 
 def test_a_rings_dollars_are_its_source_rows(worklist):
-    member = worklist.queue.evidence.findings.where(kind="ring").iloc[0]
-    case = Case.open(worklist.dataset, worklist.queue, member.provider_id)
+    member = worklist.queue.evidence.findings.where(check="ring").iloc[0]
+    case = Dossier.open(worklist.dataset, worklist.queue, member.id)
     assert case.rows("ring").paid.sum() == pytest.approx(member.dollars)
     assert case.trend("ring").marked.sum() == pytest.approx(member.dollars)
     assert case.trend().paid.sum() == pytest.approx(case.profile["paid"]) == case.codes().amount.sum()
@@ -67,7 +69,7 @@ def test_filters_agree_with_pandas(worklist):
         (Filters(search="%' or 1=1 --"), rows.index < 0),
         (Filters(specialties=(top.specialty,)), rows.specialty == top.specialty),
         (Filters(places=(top.place,)), rows.city == top.city),
-        (Filters(places=(top.state,), kinds=("ring",)), rows.kinds.map(lambda kinds: "ring" in kinds)),
+        (Filters(places=(top.state,), kinds=("ring",)), rows.checks.map(lambda kinds: "ring" in kinds)),
     ]:
         assert list(Worklist(worklist.dataset, worklist.queue, filters).rows().provider_id) == list(
             rows.provider_id[wanted]
@@ -92,7 +94,7 @@ def test_a_provider_who_is_no_lead_is_found_by_search_or_by_an_earlier_decision(
     assert list(Worklist(demo, worklist.queue, Filters(search=quiet)).others(10).provider_id) == [quiet]
     decide(demo.workspace, quiet, Decision("escalated"), after=0)
     assert list(worklist.others(10).status) == ["escalated"]
-    assert "Not a lead" in case_report(Case.open(demo, worklist.queue, quiet))
+    assert "Not a lead" in case_report(Dossier.open(demo, worklist.queue, quiet))
 
 
 def test_a_known_practice_takes_its_dollars_out_of_the_queue(demo, worklist):
@@ -106,8 +108,8 @@ def test_a_known_practice_takes_its_dollars_out_of_the_queue(demo, worklist):
 
 def test_the_report_masks_patients_unless_asked(demo, worklist):
     for kind in ("ring", "after_death", "during_stay"):
-        provider = worklist.queue.evidence.findings.where(kind=kind).provider_id.iloc[0]
-        case = Case.open(demo, worklist.queue, provider)
+        provider = worklist.queue.evidence.findings.where(check=kind).id.iloc[0]
+        case = Dossier.open(demo, worklist.queue, provider)
         masked, patients = case_report(case), case.rows(kind).beneficiary_id
         assert not any(patient in masked for patient in set(patients))
         assert demo.version in masked
@@ -116,7 +118,7 @@ def test_the_report_masks_patients_unless_asked(demo, worklist):
 
 def test_a_patients_id_inside_a_claim_number_is_masked_too(claims):
     dataset = claims(*({"beneficiary_id": "K7731Q", "claim_id": f"K7731Q-{n}"} for n in (1, 2)))
-    report = case_report(Case.open(dataset, queue(dataset, QueueSettings.current(dataset)), "P1"))
+    report = case_report(Dossier.open(dataset, queue(dataset, QueueSettings.current(dataset)), "P1"))
     assert "K7731Q" not in report and "Repeats claim …-1" in report
 
 

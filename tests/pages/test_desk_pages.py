@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from engine.casework.decisions import Decision, decide, history
-from engine.casework.exclusion_list import store_list, use_list
 from engine.casework.leads import QueueSettings, queue
 from engine.casework.tour import planted
+from engine.checks.lists.exclusion_list import store_list, use_list
 from engine.data import catalog, open_dataset
 
 

@@ -3,8 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from engine.casework.exclusion_list import rule, rulings, store_list, use_list
-from engine.casework.exclusions import ExclusionSettings, exclusions
+from engine.checks.exclusion import ExclusionSettings, exclusions
+from engine.checks.lists.exclusion_list import rule, rulings, store_list, use_list
 from engine.data import Dataset
 from engine.errors import InputError
 from pages.widgets import fitted_so_far, is_public, plain, table

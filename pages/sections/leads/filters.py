@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import streamlit as st
 
 from engine.casework.decisions import STATUSES
-from engine.casework.kinds import KINDS
 from engine.casework.worklist import Filters, Worklist
+from engine.checks import all_checks
 from engine.data import Dataset
 
 
@@ -39,7 +39,7 @@ def lead_filters(whole: Worklist) -> Filters:
             ),
             pick("Specialty", choices["specialties"]),
             pick("Place", choices["places"]),
-            pick("Reason", choices["kinds"], lambda kind: KINDS[kind].label),
+            pick("Reason", choices["kinds"], lambda kind: all_checks()[kind].label),
             pick("Status", STATUSES, str.capitalize),
             st.toggle("By dollars", key=f"{prefix} order", persist_state="session"),
         )

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from engine.casework.case import Case
 from engine.casework.decisions import STATUSES, Decision, decide, history
+from engine.casework.dossier import Dossier
 from engine.core.records import Conflict
 from engine.errors import InputError
 from pages.widgets import plain
@@ -13,7 +13,7 @@ from pages.widgets import plain
 REASONS = ["Explained by the patients", "Explained by the practice", "An error in the data", "Too small to pursue"]
 
 
-def decision_form(case: Case, then_next: Callable[[], None] | None) -> None:
+def decision_form(case: Dossier, then_next: Callable[[], None] | None) -> None:
     state, workspace = st.session_state, case.dataset.workspace
     status, reason, owner, note, seen, refusal = (
         f"{field} {case.dataset.id} {case.provider_id}"

@@ -7,10 +7,9 @@ from typing import Literal
 import pandas as pd
 import streamlit as st
 
-from engine.casework.case import Case
 from engine.casework.decisions import history_table
-from engine.casework.exhibits import SUPPORTING, Exhibit, exhibits, trend_figure
-from engine.casework.kinds import KINDS
+from engine.casework.dossier import Dossier
+from engine.checks.shared.exhibits import SUPPORTING, Exhibit
 from engine.core.words import count
 from pages.sections.rings.known_practice import known_practice
 from pages.widgets import chart, notes, plain, table, when_opened
@@ -49,49 +48,53 @@ ROWS: Columns = {
 }
 
 
-def why(case: Case) -> None:
-    for number, exhibit in enumerate(exhibits(case)):
+def why(dossier: Dossier) -> None:
+    for number, exhibit in enumerate(dossier.exhibits()):
         if exhibit.grade == SUPPORTING:
-            when_opened(plain(f"Also: {exhibit.title}"), f"exhibit {number}", partial(_exhibit, case, exhibit, number))
+            when_opened(
+                plain(f"Also: {exhibit.title}"), f"exhibit {number}", partial(_exhibit, dossier, exhibit, number)
+            )
         else:
             if number:
                 st.divider()
             st.markdown(f":{BADGES.get(exhibit.grade, 'gray')}-badge[{exhibit.grade}] **{plain(exhibit.title)}**")
-            _exhibit(case, exhibit, number)
+            _exhibit(dossier, exhibit, number)
 
 
-def billing(case: Case) -> None:
-    if figure := trend_figure(case):
+def billing(dossier: Dossier) -> None:
+    if figure := dossier.trend_figure():
         chart(figure)
     else:
         notes(["There is no trend to show: this provider's payments do not span two periods."])
-    if not (codes := case.codes()).empty:
+    if not (codes := dossier.codes()).empty:
         table(codes, "codes", {name: label for name, label in CODES.items() if codes[name].notna().any()})
-    if cluster := case.cluster():
+    if cluster := dossier.cluster():
         st.markdown(plain(cluster))
 
 
-def source_rows(case: Case) -> None:
-    choices: dict[str, dict] = {f"Rows behind: {KINDS[kind].label}": {"kind": kind} for kind in case.marked_kinds()}
-    choices |= {"All rows": {}, **{f"Code {code}": {"code": code} for code in case.codes().code}}
-    chosen = choices[st.selectbox("Rows to show", choices, key=f"rows {case.provider_id}")]
-    rows = case.rows(**chosen, limit=SHOWN_ROWS)
-    columns = {name: label for name, label in ROWS.items() if rows[name].notna().any() or case.dataset.has(name)}
-    table(rows, "source-rows", columns, everything=lambda: case.rows(**chosen))
+def source_rows(dossier: Dossier) -> None:
+    choices: dict[str, dict] = {
+        f"Rows behind: {check.label}": {"check": check.name} for check in dossier.marking_checks()
+    }
+    choices |= {"All rows": {}, **{f"Code {code}": {"code": code} for code in dossier.codes().code}}
+    chosen = choices[st.selectbox("Rows to show", choices, key=f"rows {dossier.provider_id}")]
+    rows = dossier.rows(**chosen, limit=SHOWN_ROWS)
+    columns = {name: label for name, label in ROWS.items() if rows[name].notna().any() or dossier.dataset.has(name)}
+    table(rows, "source-rows", columns, everything=lambda: dossier.rows(**chosen))
     if len(rows) == SHOWN_ROWS:
         notes([f"The first {SHOWN_ROWS} of {count(rows.matching.iloc[0])} are shown. The download holds them all."])
 
 
-def history(case: Case) -> None:
-    if not case.history:
+def history(dossier: Dossier) -> None:
+    if not dossier.history:
         notes(["Nobody has decided on this provider yet."])
         return
-    revisions = history_table(reversed(case.history)).drop(columns="Provider id")
+    revisions = history_table(reversed(dossier.history)).drop(columns="Provider id")
     columns: Columns = {**{header: header for header in revisions}, "At risk then": ("At risk then", "dollars")}
     table(revisions, "decisions", columns)
 
 
-def _exhibit(case: Case, exhibit: Exhibit, number: int) -> None:
+def _exhibit(dossier: Dossier, exhibit: Exhibit, number: int) -> None:
     st.markdown(plain(exhibit.sentence))
     if figure := exhibit.figure():
         chart(figure)
@@ -100,7 +103,7 @@ def _exhibit(case: Case, exhibit: Exhibit, number: int) -> None:
     if exhibit.others:
         when_opened(exhibit.others_title, f"others {number}", partial(_others, exhibit.others, number))
     if exhibit.ring_providers:
-        known_practice(case.dataset, exhibit.ring_providers)
+        known_practice(dossier.dataset, exhibit.ring_providers)
 
 
 def _others(fetch: Callable[[], pd.DataFrame], number: int) -> None:

@@ -1,13 +1,13 @@
 """Who in a dataset is on the exclusion list, and what they were paid while excluded."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
-from engine.casework.evidence import Evidence, findings_table, marks_table
-from engine.casework.exclusion_list import rulings, stored_entries
-from engine.casework.kinds import KINDS
+from engine.checks.lists.exclusion_list import list_in_use, rulings, stored_entries
+from engine.checks.shared.check import CannotRun, Check
+from engine.checks.shared.findings import Evidence, findings_table, marks_table
 from engine.core.cache import analysis
 from engine.core.runner import Runner
 from engine.core.table import Table, total
@@ -18,7 +18,7 @@ from engine.workspace import Workspace
 # A row that has only its year may fall on any day of it, so it counts only if the whole year does.
 LISTED_LINES = """
 with named as (
-    select provider_id, line_id, if(denied, 0, paid) as paid,
+    select provider_id, line_id, paid,
         coalesce(service_date, make_date(year, 1, 1)) as earliest,
         coalesce(service_date, make_date(year, 12, 31)) as latest,
         unnest(list_distinct([provider_id, rendering_id, attending_id, billing_id])) as id
@@ -26,7 +26,7 @@ with named as (
     where provider_id in (select id from listed) or rendering_id in (select id from listed)
         or attending_id in (select id from listed) or billing_id in (select id from listed)
 )
-select named.*, entry, 'exclusion' as kind, id || ' excluded on ' || excluded as detail,
+select named.*, entry, id || ' excluded on ' || excluded as detail,
     case
         when latest < excluded::date then 'before'
         when earliest >= reinstated::date then 'after'
@@ -83,13 +83,16 @@ def exclusions(dataset: Dataset, settings: ExclusionSettings, runner: Runner) ->
 
     # Without a payment, only the provider's own exclusion is a lead, and only while it may still matter.
     own = (matches.id == matches.provider_id) & (matches.reinstated.isna() | matches.undated)
-    kind = KINDS["exclusion"]
+    least, greatest = Exclusion.strengths
     findings = matches[(matches.dollars > 0) | own].assign(
-        kind="exclusion",
-        subject=lambda match: match.entry,
-        strength=lambda match: (match.dollars > 0).map({True: kind.greatest, False: kind.least}),
+        headline=lambda match: [_headline(each) for each in match.itertuples()],
+        id=lambda match: match.provider_id,
+        key=lambda match: match.entry,
+        name=None,
+        strength=lambda match: (match.dollars > 0).map({True: greatest, False: least}),
     )
-    marks = marks_table(lines.arrow("from t where timing = 'during' and paid <> 0"))
+    during = "select * replace (provider_id as id), entry as key from t where timing = 'during' and paid <> 0"
+    marks = marks_table("exclusion", lines.arrow(during))
     candidates = views.providers(dataset).query(CANDIDATES, entries=entries)
     summary = (
         f"The exclusion list has {plural(len(entries), 'entry', 'entries')} and matches "
@@ -101,7 +104,49 @@ def exclusions(dataset: Dataset, settings: ExclusionSettings, runner: Runner) ->
             "by name and state, counted only once a person confirms them."
         )
     notes = (summary, *_caveats(dataset, matches))
-    return Exclusions(Evidence(findings_table(findings), marks, notes), matches, candidates, " ".join(notes))
+    return Exclusions(
+        Evidence(findings_table("exclusion", findings), marks, notes), matches, candidates, " ".join(notes)
+    )
+
+
+@dataclass(frozen=True)
+class Exclusion(Check):
+    name = "exclusion"
+    label = "Exclusion list"
+    needs = ()
+    strengths = (0.30, 0.99)
+    method = (
+        "The provider, and everyone named on its claims, is matched to the exclusion list by NPI. A match by name and "
+        "state counts only once a person has confirmed it. Payments count from the day of exclusion to the day before "
+        "reinstatement."
+    )
+    innocent = (
+        "A waiver, a reinstatement newer than the list, or a mistyped NPI. Verify the identity with OIG before acting."
+    )
+
+    matching: ExclusionSettings | None = None
+
+    @classmethod
+    def current(cls, dataset: Dataset, seed: int) -> Self:
+        digest = list_in_use(dataset.workspace)
+        return cls(ExclusionSettings.ruled_in(dataset.workspace, digest) if digest else None)
+
+    def find(self, dataset: Dataset, runner: Runner) -> Evidence:
+        if self.matching is None:
+            raise CannotRun("No exclusion list is loaded.")
+        return exclusions(dataset, self.matching, runner).evidence
+
+    def inputs(self) -> str:
+        if self.matching is None:
+            return ""
+        confirmed = plural(len(self.matching.confirmed), "confirmed match", "confirmed matches")
+        return f"The list with the hash {self.matching.digest}, and {confirmed} by name."
+
+
+def _headline(match: Any) -> str:
+    who = "Excluded" if match.id == match.provider_id else f"Its claims name {match.name}, excluded"
+    paid = f"; paid {dollars(match.dollars)} while excluded" if match.dollars > 0 else ""
+    return f"{who} on {match.excluded}{paid}."
 
 
 def _sentence(match: Any) -> str:

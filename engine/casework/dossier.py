@@ -1,29 +1,26 @@
-"""One provider's case: the same facts for the Provider page and for the report."""
+"""All that is known of one provider: the same facts for the Provider page and for the report."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
+import plotly.graph_objects as go
 
 from engine.analyses import coclusters
 from engine.casework import decisions
-from engine.casework.kinds import KINDS, grade
 from engine.casework.leads import Queue
+from engine.checks.shared.check import Check
+from engine.checks.shared.exhibits import SUBJECTS_LINES, Exhibit, trend, trend_figure
+from engine.checks.shared.findings import PROVIDER, grade
 from engine.core.words import count, dollars, listing, plural
 from engine.data import Dataset, views
+from engine.data.roles import PARTIES
 from engine.errors import InputError
-
-MARKED_LINES = """
-t left join (
-    select line_id, list(kind) as kinds, string_agg(detail, '; ' order by kind, detail) as detail
-    from marks where provider_id = $1 group by line_id
-) using (line_id)
-where provider_id = $1"""
 
 
 @dataclass(frozen=True)
-class Case:
+class Dossier:
     dataset: Dataset
     queue: Queue
     provider_id: str
@@ -31,17 +28,19 @@ class Case:
     lead: dict[str, Any] | None  # Its row of the queue.
 
     @classmethod
-    def open(cls, dataset: Dataset, queue: Queue, provider_id: str) -> "Case":
+    def open(cls, dataset: Dataset, queue: Queue, provider_id: str) -> "Dossier":
         lead = queue.leads.where(provider_id=provider_id).to_dict("records")
         return cls(dataset, queue, provider_id, profile_of(dataset, provider_id), next(iter(lead), None))
 
     @property
     def name(self) -> str:
-        return self.profile.get("name") or self.provider_id
+        return self.profile.get("name") or next(iter(self.findings["name"].dropna()), self.provider_id)
 
     @property
     def identity(self) -> str:
         """Id, specialty, place and size, in a line."""
+        if "lines" not in self.profile:
+            return f"Id {self.provider_id} · named on others' claims, with none of its own"
         place = ", ".join(self.profile[part] for part in ("city", "state") if part in self.profile)
         paid = f"paid {dollars(self.profile['paid'])}" if "paid" in self.profile else ""
         size = " on ".join(filter(None, [paid, plural(self.profile["lines"], "line")]))
@@ -53,14 +52,17 @@ class Case:
             return "Not a lead: nothing that was checked stands out."
         if self.lead["set_aside"]:
             return "Set aside: its only evidence is a ring that was dismissed as a known practice."
-        at_risk = f"{dollars(self.lead['at_risk'])} at risk" if self.lead["at_risk"] else "no dollars attached"
+        at_risk, elsewhere = self.lead["at_risk"], self.lead["involved"] - self.lead["at_risk"]
+        amounts = [f"{dollars(at_risk)} at risk"] if at_risk else []
+        if elsewhere > 0:
+            amounts.append(f"{dollars(elsewhere)} in question that is counted under other leads")
         place = f"Lead {count(self.lead['rank'])} of {count(len(self.queue.leads))}"
-        return f"{place}: {grade(self.lead['strength']).lower()} evidence, {at_risk}."
+        return f"{place}: {grade(self.lead['strength']).lower()} evidence, {listing(amounts) or 'no dollars attached'}."
 
     @cached_property
     def findings(self) -> pd.DataFrame:
         """Strongest first."""
-        return self.queue.evidence.findings.where(provider_id=self.provider_id)
+        return self.queue.evidence.findings.where(subject=PROVIDER, id=self.provider_id)
 
     @cached_property
     def history(self) -> list[decisions.Revision]:
@@ -80,7 +82,9 @@ class Case:
             "data_hash": self.dataset.version,
             "rank": self.lead and int(self.lead["rank"]),
             "at_risk": self.lead and float(self.lead["at_risk"]),
-            "findings": self.findings[["kind", "strength", "dollars", "sentence"]].to_dict("records"),
+            "findings": self.findings[["check", "strength", "dollars", "sentence"]]
+            .rename(columns={"check": "kind"})
+            .to_dict("records"),
         }
 
     @property
@@ -90,7 +94,7 @@ class Case:
             return ""
         then = self.history[-1].decision.evidence
         seen = {finding["kind"] for finding in then.get("findings", [])}
-        new = [KINDS[kind].label.lower() for kind in self.findings.kind.unique() if kind not in seen]
+        new = [check.label.lower() for check in self.checks() if check.name not in seen]
         other_file = then.get("data_hash", self.dataset.version) != self.dataset.version
         sentences = [
             f"This was decided on another file, {then.get('dataset')}." if other_file else "",
@@ -112,49 +116,58 @@ class Case:
             """
             select code, min(description) as description, sum(services) as services, count(*) as lines,
                 round(sum(paid), 2) as amount, amount / nullif(sum(amount) over (), 0) as share
-            from t where provider_id = ? and denied is not true group by code
+            from t where provider_id = ? and (denied is not true or paid <> 0) group by code
             qualify code is not null order by amount desc, lines desc, code""",
             [self.provider_id],
         )
 
-    def trend(self, kind: str | None = None) -> pd.DataFrame:
-        """Paid by month, or by year where there are no dates, and the part that findings of a kind, or any, mark."""
-        period = "date_trunc('month', service_date)" if self.dataset.has("service_date") else "make_date(year, 1, 1)"
-        return self._lines(
-            f"""
-            select {period} as period, round(sum(paid), 2) as paid,
-                round(coalesce(sum(paid) filter (list_has_any(kinds, $2)), 0), 2) as marked
-            from {MARKED_LINES} and period is not null and paid is not null and denied is not true
-            group by period order by period""",
-            [kind] if kind else list(KINDS),
-        )
+    def exhibits(self) -> list[Exhibit]:
+        """Strongest first. A provider who is no lead gets what came closest, to show why not."""
+        dataset, settings, evidence = self.dataset, self.queue.settings, self.queue.evidence
+        if self.lead is None:
+            return [exhibit for check in settings.checks for exhibit in check.near_misses(dataset, self.provider_id)]
+        return [
+            exhibit
+            for finding in evidence.of(self.provider_id)
+            for exhibit in settings.of(finding.check).exhibits(dataset, finding, evidence)
+        ]
 
-    def rows(self, kind: str | None = None, code: str | None = None, limit: int | None = None) -> pd.DataFrame:
-        """The source rows: all of them, those that findings of a kind mark, or those of a code."""
-        return self._lines(
+    def trend(self, check: str | None = None) -> pd.DataFrame:
+        return trend(self.dataset, self.queue.evidence.marks, PROVIDER, self.provider_id, check)
+
+    def trend_figure(self) -> go.Figure | None:
+        return trend_figure(self.dataset, self.trend(), "In question")
+
+    def rows(self, check: str | None = None, code: str | None = None, limit: int | None = None) -> pd.DataFrame:
+        """Its lines: all of them, those that a check marks, or those of a code."""
+        return self.dataset.lines.query(
             f"""
-            select t.*, detail, count(*) over () as matching from {MARKED_LINES}
-                and ($2::text is null or list_contains(kinds, $2)) and ($3::text is null or code = $3)
+            select * exclude (checks), count(*) over () as matching from {SUBJECTS_LINES}
+            where ($3::text is null or list_contains(checks, $3)) and ($4::text is null or code = $4)
             order by service_date, line_id
             {f"limit {limit:d}" if limit else ""}""",
-            kind,
-            code,
+            [PROVIDER, self.provider_id, check, code],
+            marks=self.queue.evidence.marks,
         )
 
-    def marked_kinds(self) -> list[str]:
-        """The kinds of finding that rest on particular rows."""
-        marked = self.queue.evidence.marks.query(
-            "select distinct kind from t where provider_id = ?", [self.provider_id]
-        )
-        return [kind for kind in self.findings.kind.unique() if kind in set(marked.kind)]
+    def checks(self) -> list[Check]:
+        """Those that found something, strongest first."""
+        return [self.queue.settings.of(name) for name in self.findings.check.unique()]
 
-    def _lines(self, sql: str, *values: object) -> pd.DataFrame:
-        return self.dataset.lines.query(sql, [self.provider_id, *values], marks=self.queue.evidence.marks)
+    def marking_checks(self) -> list[Check]:
+        """Those whose findings rest on particular lines."""
+        marking = self.queue.evidence.marks.query(
+            'select distinct "check" from t where subject = ? and id = ?', [PROVIDER, self.provider_id]
+        )
+        return [check for check in self.checks() if check.name in set(marking.check)]
 
 
 def profile_of(dataset: Dataset, provider_id: str) -> dict[str, Any]:
-    dataset.require("A provider's case", "provider_id")
+    """Only its id for someone who is named on claims but never bills, such as an orderer."""
+    dataset.require("A provider's page", "provider_id")
     profile = views.providers(dataset).where(provider_id=provider_id)
-    if profile.empty:
+    if not profile.empty:
+        return profile.iloc[0].dropna().to_dict()
+    if dataset.lines.query(f"select 1 from t where ? in ({', '.join(PARTIES)}) limit 1", [provider_id]).empty:
         raise InputError(f"No provider in this dataset has the id {provider_id}.")
-    return profile.iloc[0].dropna().to_dict()
+    return {"provider_id": provider_id}

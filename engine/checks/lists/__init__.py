@@ -1,0 +1,1 @@
+"""Reference lists that users load, and that checks read."""

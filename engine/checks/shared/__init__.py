@@ -1,0 +1,1 @@
+"""What all checks have in common, and the shapes that several share."""

@@ -1,0 +1,70 @@
+"""A finding as it is shown, on the provider's page and in the report alike."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from engine.checks.shared.findings import PATIENT, PROVIDER
+from engine.core.table import Table, total
+from engine.data import Dataset, views
+from engine.figures.provider import payments_over_time
+
+SUPPORTING = "Supporting"  # The grade of an exhibit that only adds to a stronger one.
+# The lines of the subject ($1, $2): its own, and any that its findings mark. `checks` and `detail` say which do.
+SUBJECTS_LINES = f"""(
+    select t.*, checks, detail from t left join (
+        select line_id, list(distinct "check") as checks, string_agg(distinct detail, '; ' order by detail) as detail
+        from marks where subject = $1 and id = $2 group by line_id
+    ) using (line_id)
+    where line_id in (
+        select line_id from t
+        where ($1 = '{PROVIDER}' and provider_id = $2) or ($1 = '{PATIENT}' and beneficiary_id = $2)
+        union all select line_id from marks where subject = $1 and id = $2
+    )
+)"""
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """Pictures and tables are made when asked for, so a page pays only for what is open."""
+
+    title: str
+    grade: str
+    sentence: str
+    innocent: str
+    figure: Callable[[], go.Figure | None] = lambda: None
+    others_title: str = ""
+    others: Callable[[], pd.DataFrame] | None = None  # provider_id, then columns of text under readable headers.
+    ring_providers: tuple[str, ...] = ()
+
+
+def trend(dataset: Dataset, marks: Table, subject: str, subject_id: str, check: str | None = None) -> pd.DataFrame:
+    """Paid by month, or by year where there are no dates, and the part that one check, or any, marks."""
+    period = "date_trunc('month', service_date)" if dataset.has("service_date") else "make_date(year, 1, 1)"
+    is_marked = "if($3::text is null, checks is not null, list_contains(checks, $3))"
+    return dataset.lines.query(
+        f"""
+        select {period} as period, {total("paid")} as paid, {total(f"if({is_marked}, paid, 0)")} as marked
+        from {SUBJECTS_LINES} where period is not null and paid is not null
+        group by period order by period""",
+        [subject, subject_id, check],
+        marks=marks,
+    )
+
+
+def trend_figure(dataset: Dataset, periods: pd.DataFrame, marked_as: str) -> go.Figure | None:
+    """None where the payments fall in a single period."""
+    return payments_over_time(periods, dataset.has("service_date"), marked_as) if len(periods) > 1 else None
+
+
+def with_names(dataset: Dataset, rows: pd.DataFrame) -> pd.DataFrame:
+    """`rows`, with the name, specialty and place of each `provider_id`."""
+    names = views.providers(dataset).query(
+        """
+        select provider_id, coalesce(name, provider_id) as "Provider", specialty as "Specialty", city as "Place"
+        from t where list_contains(?, provider_id)""",
+        [list(rows.provider_id)],
+    )
+    return rows[["provider_id"]].drop_duplicates().merge(names.dropna(axis=1, how="all")).merge(rows)
