@@ -69,10 +69,10 @@ def test_a_placeholder_is_no_death_and_one_shared_date_is_no_rounding(claims):
     assert marked(dataset, "after_death") == {"C1", "C2", "C3"}
 
 
-def test_without_a_setting_the_dates_of_stay_and_the_place_decide(claims):
+def test_without_a_type_of_claim_nothing_is_guessed_from_dates_or_place(claims):
     stay = {role: value for role, value in STAY.items() if role != "setting"}
     dataset = claims(*({"place_of_service": place} for place in ("22", "21", "11", "")), stay)
-    assert marked(dataset, "during_stay") == {"C1"}
+    assert marked(dataset, "during_stay") == set()
 
 
 def test_only_paid_outpatient_lines_strictly_inside_a_stay_count(claims):
@@ -88,7 +88,7 @@ def test_only_paid_outpatient_lines_strictly_inside_a_stay_count(claims):
 def test_a_check_that_cannot_run_says_what_is_missing(claims):
     notes = " ".join(checks(claims({}, {}, without=["code"]), None).notes)
     assert all(lack in notes for lack in ("billing codes", "dates of death", "inpatient stays"))
-    assert "no patient ids" in checks(claims({}, without=["beneficiary_id"]), None).notes[0]
+    assert "patient (beneficiary_id)" in checks(claims({}, without=["beneficiary_id"]), None).notes[0]
 
 
 def test_a_pattern_outweighs_a_slip(claims):

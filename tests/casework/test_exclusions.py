@@ -48,7 +48,7 @@ def test_the_all_zero_npi_matches_nobody(claims, listed):
 def test_a_clinic_answers_for_an_excluded_clinician_on_its_claims(claims, listed):
     dataset = claims({"provider_id": CLINIC, "rendering_id": BARRED}, {"provider_id": CLINIC, "rendering_id": BACK})
     (finding,) = match(dataset, listed({"NPI": BARRED, "LASTNAME": "DOE"})).evidence.findings.frame().itertuples()
-    assert (finding.provider_id, finding.dollars) == (CLINIC, 100)
+    assert (finding.id, finding.dollars) == (CLINIC, 100)
 
 
 def test_a_yearly_row_counts_only_if_the_whole_year_was_excluded(claims, listed):
