@@ -2,48 +2,26 @@
 
 import streamlit as st
 
-from engine.analyses import reviews, samples
+from engine.casework import audits, reviews
 from engine.data.demo import demo_review
 from engine.errors import InputError
 from engine.sampling.appraisal import Appraisal
-from engine.sampling.manifest import Manifest
 from engine.sampling.memo import methods_memo
 from pages.sections.appraise.results import audit_details, audit_results, survey_results
-from pages.sections.draw.samples import chosen_sample
-from pages.widgets import current_dataset, demo_buttons, download, heading, is_public, notes, open_provider, workspace
-from pages.widgets.uploads import uploaded_path
+from pages.sections.appraise.upload import uploaded_review
+from pages.sections.draw.samples import chosen_sample, provenance
+from pages.widgets import current_dataset, demo_buttons, download, heading, open_provider
 
 dataset = current_dataset()
-here = dataset.workspace if dataset else workspace()
 top, chooser = st.container(), st.container()
+review, sample = uploaded_review(dataset), None
 
-# A recorded review is shown from its record, and a new key then empties the box that it came in.
-turn = st.session_state.get("reviews recorded", 0)
-files = not is_public() and st.file_uploader(
-    "Open a filled workbook, or any table with stratum, stratum_size, paid and audited",
-    accept_multiple_files=True,
-    help="For a sample drawn on another computer, add its manifest.json to have the rows checked against the draw.",
-    key=f"review {turn}",
-)
-review, sample = None, None
-if files:
-    manifests = [Manifest.from_json(file.getvalue()) for file in files if file.name.lower().endswith(".json")]
-    tables = [file for file in files if not file.name.lower().endswith(".json")]
-    if len(tables) != 1 or len(manifests) > 1:
-        raise InputError("Open one reviewed sample at a time, with its manifest if you like.")
-    with uploaded_path(here, tables[0]) as path:
-        review = reviews.read_review(here, path, manifest=next(iter(manifests), None))
-
-drawn = samples.samples_of(dataset) if dataset else []
-if review and reviews.save_review(here, review) and review.manifest:
-    if review.manifest.key in (each.key for each in drawn):
-        st.session_state["reviews recorded"] = turn + 1
-        st.query_params["sample"] = review.manifest.key
-        st.rerun()
-elif drawn and not review:
+if dataset and not review and (drawn := audits.samples_of(dataset)):
     with chooser:
         sample = chosen_sample(drawn)
-    review = reviews.stored_review(here, sample.key)
+        if manifest := audits.stored_manifest(dataset.records, sample.key):
+            provenance(dataset, sample, manifest)
+    review = reviews.stored_review(dataset.records, sample.key)
 
 if review is None:
     with top:
@@ -53,11 +31,11 @@ if review is None:
             else "No sample has been reviewed yet.",
             "Reviewers fill in the workbook from the Draw page. Open it here to see what it says about the whole.",
         )
-    if dataset and sample and here.is_demo and st.button("Fill in the review from the demo's truth", type="primary"):
-        manifest = samples.stored_manifest(here, sample.key)
+    in_demo = dataset and sample and dataset.workspace.is_demo
+    if dataset and in_demo and st.button("Fill in the review from the demo's truth", type="primary"):
         if not (simulated := manifest and reviews.simulated_review(dataset, manifest, demo_review())):
             raise InputError("The demo knows the truth only for its providers and their claims.")
-        reviews.save_review(here, simulated)
+        reviews.save_review(dataset.entry, simulated)
         st.rerun()
     if dataset is None:
         demo_buttons(stay=True)
@@ -67,8 +45,6 @@ if review is None:
 
 result = audit_results(review, top) if review.is_audit else survey_results(review, top)
 manifest = review.manifest
-if manifest is None:
-    notes(["No manifest was found for these rows, so they were not checked against their draw, or recorded."])
 with st.container(horizontal=True):
     name = f"{manifest.key if manifest else 'appraisal'}-memo.html"
     download("Methods memo, with these results", name, lambda: methods_memo(manifest, result), primary=True)

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from engine.analyses import samples
+from engine.casework import audits
 from engine.core import words
 from engine.figures.samples import precision_curve
 from engine.sampling.draw import description
@@ -40,13 +41,13 @@ if plan.cv:
 counts: Columns = {"size": (f"{recipe.unit.capitalize()}s", "count"), **paid, "sampled": ("To draw", "count")}
 table(plan.strata, "allocation", {"number": ("Stratum", "count"), "rule": ("Rule", "long"), **counts})
 
-drawn = samples.samples_of(dataset, recipe.universe.provider_id if recipe.universe else None)
+drawn = audits.samples_of(dataset, recipe.universe.provider_id if recipe.universe else None)
 with st.form("draw", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
     suggested = st.session_state.setdefault("suggested seed", seed_text(new_seed()))
     seed = st.text_input("Seed", suggested, help="Generated for you. The same seed gives the same sample.", width=200)
     if st.form_submit_button("Draw the sample", type="primary"):
         with st.spinner("Drawing…"):
-            st.query_params["sample"] = samples.draw_sample(dataset, request, read_seed(seed), spares)[0].key
+            st.query_params["sample"] = audits.draw_sample(dataset, request, read_seed(seed), spares)[0].key
         st.rerun()
 if (again := sum(sample.frame_hash == plan.frame_hash for sample in drawn)) > 1:
     notes([f"{again} samples have been drawn from this frame. Expect to be asked why the one reviewed was chosen."])
@@ -59,8 +60,7 @@ if drawn:
     st.subheader("Drawn", anchor=False)
     sample = chosen_sample(drawn)
     st.markdown(plain(f"{sample.sentence} Recorded under {sample.who}."))
-    if manifest := samples.stored_manifest(dataset.workspace, sample.key):
-        sample_files(dataset, manifest)
+    sample_files(dataset, sample)
 
 with st.expander("How the frame reconciles with the file"):
     steps = pd.DataFrame(map(asdict, plan.reconciliation))

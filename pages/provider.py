@@ -4,7 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from engine.analyses.samples import samples_of, units_available
+from engine.analyses.samples import units_available
+from engine.casework.audits import samples_of
 from engine.casework.dossier import Dossier
 from engine.casework.leads import QueueSettings, queue
 from engine.casework.report import case_report

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from engine.analyses.strata import save_design, strata_review, strata_study
+from engine.analyses.strata import strata_review, strata_study
+from engine.casework.designs import save_design
 from engine.core import words
 from engine.figures import strata as figures
 from engine.figures.strata_tree import strata_tree

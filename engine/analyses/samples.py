@@ -1,27 +1,21 @@
-"""Planning and drawing a sample from a dataset, and the records that draws and appraisals leave."""
+"""The frame that a dataset gives for a sample, and the plan for drawing from it."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime
-from typing import Any
 
 import pandas as pd
 
 from engine.analyses.strata import columns_of, frame_of
 from engine.core.cache import analysis
-from engine.core.records import Record
 from engine.core.runner import Runner
+from engine.core.table import Table
 from engine.data import Dataset
 from engine.sampling import draw
-from engine.sampling.appraisal import Finding
 from engine.sampling.frames import Frame
-from engine.sampling.manifest import Manifest, Recipe
+from engine.sampling.manifest import Recipe
 from engine.sampling.sizing import Sizing
 from engine.sampling.strata.cuts import design_by_amount
 from engine.sampling.universe import UNITS, Step, Universe, in_dollars, universe_units
-from engine.workspace import Workspace
 
-# Lists read only the short DRAW and APPRAISAL records; the rows are in MANIFEST and REVIEW.
-DRAW, MANIFEST, APPRAISAL, REVIEW = "draw", "manifest", "appraisal", "review"
 HELPS_REVIEWERS = ("name", "specialty", "city", "state")
 
 
@@ -44,22 +38,9 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class SavedFinding(Finding):
-    who: str
-    when: datetime
-    sample: str
-
-
-@dataclass(frozen=True)
-class Sample:
-    key: str
-    who: str
-    when: datetime
-    description: str
-    sentence: str
-    provider_id: str | None
-    frame_hash: str
-    appraisal: SavedFinding | None
+class FrameUnits:
+    hash: str
+    units: Table
 
 
 @analysis("Planning the sample")
@@ -71,6 +52,12 @@ def plan(dataset: Dataset, request: Request, runner: Runner) -> Plan:
     curve = sizer.curve(int(allocation.sum()))
     strata = draw.strata_of(frame, allocation)
     return Plan(strata, sizer.cv(allocation), curve, frame.reconciliation, frame.sized_from, frame.hash)
+
+
+@analysis("Comparing the frame with today's data")
+def frame_today(dataset: Dataset, request: Request, runner: Runner) -> FrameUnits:
+    frame = frame_for(dataset, request)
+    return FrameUnits(frame.hash, Table(frame.units))
 
 
 def frame_for(dataset: Dataset, request: Request) -> Frame:
@@ -107,60 +94,6 @@ def units_available(dataset: Dataset) -> list[str]:
     return [unit for unit, role in UNITS.items() if unit == "line" or dataset.has(role)]
 
 
-def draw_sample(dataset: Dataset, request: Request, seed: float, spares: int = 0) -> tuple[Manifest, Frame]:
-    """Draw, and record that it was drawn. Repeating a draw keeps its first record."""
-    frame = frame_for(dataset, request)
-    manifest = draw.draw(frame, request.recipe, request.sizing, seed, spares, dataset.name)
-    if manifest.key not in (sample.key for sample in samples_of(dataset)):
-        universe = request.recipe.universe
-        summary = {
-            "description": manifest.description,
-            "sentence": manifest.sentence,
-            "provider_id": universe and universe.provider_id,
-            "frame_hash": manifest.frame_hash,
-        }
-        dataset.records.append(MANIFEST, manifest.key, {"json": manifest.to_json()})
-        dataset.records.append(DRAW, manifest.key, summary)
-    return manifest, frame
-
-
-def verify_sample(dataset: Dataset, manifest: Manifest) -> Frame:
-    """The frame, rebuilt from this dataset, once it is shown to give the manifest's sample."""
-    frame = frame_for(dataset, Request(manifest.recipe, manifest.sizing))
-    draw.verify(frame, manifest)
-    return frame
-
-
-def stored_manifest(workspace: Workspace, key: str) -> Manifest | None:
-    record = workspace.records.get(MANIFEST, key)
-    return Manifest.from_json(record.body["json"]) if record else None
-
-
-def samples_of(dataset: Dataset, provider_id: str | None = None) -> list[Sample]:
-    """The samples drawn from a dataset, or from one provider's claims in it, newest first."""
-    records = dataset.workspace.records
-    appraisals = records.latest(APPRAISAL)
-    return [
-        Sample(record.key, **_stamp(record), **record.body, appraisal=_finding(appraisals.get(record.key)))
-        for record in reversed(records.history(DRAW))
-        if record.dataset == dataset.id and provider_id in (None, record.body["provider_id"])
-    ]
-
-
-def appraisals_of(dataset: Dataset, provider_id: str) -> list[SavedFinding]:
-    """The latest appraisal of each of a provider's samples, newest sample first."""
-    return [sample.appraisal for sample in samples_of(dataset, provider_id) if sample.appraisal]
-
-
-def already_audited(dataset: Dataset, provider_id: str) -> dict[str, tuple[str, ...]]:
-    """The ids, by unit, that were reviewed in this provider's appraised samples."""
-    audited: dict[str, set[str]] = {}
-    for finding in appraisals_of(dataset, provider_id):
-        if review := dataset.workspace.records.get(REVIEW, finding.sample):
-            audited.setdefault(finding.unit, set()).update(review.body["columns"]["id"])
-    return {unit: tuple(sorted(ids)) for unit, ids in audited.items()}
-
-
 def _require_roles(dataset: Dataset, universe: Universe) -> None:
     dataset.require("An audit of one provider", "provider_id", "paid")
     if universe.unit != "line":
@@ -169,11 +102,3 @@ def _require_roles(dataset: Dataset, universe: Universe) -> None:
         dataset.require("Limiting an audit by date", "service_date")
     if universe.codes:
         dataset.require("Limiting an audit by code", "code")
-
-
-def _stamp(record: Record) -> dict[str, Any]:
-    return {"who": record.actor, "when": datetime.fromisoformat(record.at)}
-
-
-def _finding(record: Record | None) -> SavedFinding | None:
-    return SavedFinding(**record.body, **_stamp(record), sample=record.key) if record else None

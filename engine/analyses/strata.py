@@ -1,6 +1,5 @@
-"""Strata of a dataset's own table or of its provider profiles, and the designs saved from them."""
+"""Strata of a dataset's own table or of its provider profiles."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -10,7 +9,6 @@ from engine.core.cache import analysis
 from engine.core.runner import Runner
 from engine.core.table import Table, quote
 from engine.data import Dataset, profiles, views
-from engine.errors import InputError
 from engine.sampling.columns import require
 from engine.sampling.design import Design
 from engine.sampling.rules import Rules
@@ -20,7 +18,6 @@ from engine.sampling.strata.review import StrataReview, review
 from engine.sampling.strata.settings import Limit, StrataSettings
 from engine.sampling.strata.study import Study, study
 
-RECORD = "design"
 # Kim et al. leave out providers whose volume swings by more than half, and those too new for a change rate.
 PAPER_LIMITS = {
     "Leave out change rates beyond ±50%": Limit(profiles.CHANGE_RATE, -0.5, 0.5),
@@ -35,12 +32,6 @@ class Start:
     columns: Outline
     settings: StrataSettings
     note: str
-
-
-@dataclass(frozen=True)
-class SavedDesign:
-    name: str
-    design: Design
 
 
 @analysis("Building provider profiles")
@@ -129,34 +120,8 @@ def default_design(dataset: Dataset, runner: Runner | None = None) -> Design:
     return strata_review(dataset, (settings, rules), runner).design
 
 
-def save_design(dataset: Dataset, name: str, design: Design) -> str:
-    """Keep a design as a record, and return its key. Saving the same design again only renames it."""
-    if not name.strip():
-        raise InputError("Give the design a name.")
-    text = design.to_json()
-    key = hashlib.sha256((dataset.id + text).encode()).hexdigest()[:12]
-    dataset.records.append(RECORD, key, {"name": name.strip(), "design": text})
-    return key
-
-
-def saved_designs(dataset: Dataset) -> dict[str, SavedDesign]:
-    """The designs that fit this dataset, by key: its own, then those of others, such as last year's. Newest first."""
-    records = dataset.workspace.records.latest(RECORD).values()
-    found = {}
-    for record in sorted(records, key=lambda each: (each.dataset == dataset.id, each.at), reverse=True):
-        design = Design.from_json(record.body["design"])
-        if record.dataset == dataset.id or _fits(design, dataset):
-            found[record.key] = SavedDesign(record.body["name"], design)
-    return found
-
-
 def _studied(dataset: Dataset, settings: StrataSettings) -> pd.DataFrame:
     compared = [parse(term, frame_of(dataset, settings.source))[0] for term in settings.compare_by]
     limited = [limit.column for limit in settings.limits]
     names = [settings.id_column, settings.by, *settings.outcomes, *settings.variables, *compared, *limited]
     return columns_of(dataset, settings.source, names)
-
-
-def _fits(design: Design, dataset: Dataset) -> bool:
-    needed = {*design.rules.variables, *filter(None, [design.id_column])}
-    return design.source in sources(dataset) and needed <= set(frame_of(dataset, design.source).columns)

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from engine.analyses import samples
-from engine.casework import decisions
+from engine.casework import audits, decisions
 from engine.checks.lists import exclusion_list
 from engine.errors import InputError
 from engine.workspace import Workspace
@@ -15,10 +14,10 @@ FIELDS = {
     exclusion_list.ENTRIES: {"columns", "data"},
     exclusion_list.IN_USE: {"digest", "name"},
     exclusion_list.RULING: {"provider_id", "entry", "same"},
-    samples.DRAW: {"description", "sentence", "provider_id", "frame_hash"},
-    samples.MANIFEST: {"json"},
-    samples.APPRAISAL: {"estimate", "sentence"},
-    samples.REVIEW: {"columns"},
+    audits.DRAW: {"description", "sentence", "provider_id", "frame_hash"},
+    audits.MANIFEST: {"json"},
+    audits.APPRAISAL: {"estimate", "sentence"},
+    audits.REVIEW: {"columns"},
 }
 
 

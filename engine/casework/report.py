@@ -7,8 +7,8 @@ import plotly.graph_objects as go
 import plotly.io
 from plotly.offline import get_plotlyjs
 
-from engine.analyses.samples import samples_of
 from engine.casework import decisions
+from engine.casework.audits import samples_of
 from engine.casework.dossier import Dossier
 from engine.checks.shared.runs import runs_table
 from engine.core import documents

@@ -48,7 +48,8 @@ def draw(
     attributes: Attributes = None,
 ) -> None:
     """Draw a sample that anyone can repeat, by a design or from one provider's claims."""
-    from engine.analyses import reviews, samples
+    from engine.analyses import samples
+    from engine.casework import audits, reviews
     from engine.core.export import write_results
     from engine.core.words import percent
     from engine.sampling.design import Design
@@ -58,10 +59,7 @@ def draw(
     from engine.sampling.universe import Universe
 
     if verify:
-        manifest = Manifest.from_json(verify.read_bytes())
-        with opened(files, dataset_name, column, attributes) as (dataset, _):
-            samples.verify_sample(dataset, manifest)
-        print_json({"verified": True, "sample": manifest.key, "frame_hash": manifest.frame_hash})
+        _verify(Manifest.from_json(verify.read_bytes()), files, dataset_name, column, attributes)
         return
 
     for wrong, message in (
@@ -102,12 +100,37 @@ def draw(
         )
         runner.report("Drawing the sample")
         request = samples.Request(recipe, sizing)
-        manifest, frame = samples.draw_sample(dataset, request, new_seed() if seed is None else seed, spares)
+        manifest, frame = audits.draw_sample(dataset, request, new_seed() if seed is None else seed, spares)
         write_results(out, {**_files(manifest), "frame.csv": frame.units})
     note(f"Sample {manifest.key}: {manifest.sentence}")
     if manifest.expected_cv:
         error = percent(manifest.expected_cv, 2)
         note(f"Its standard error should be {error} of the total, going by {frame.sized_from}.")
+
+
+def _verify(manifest: "Manifest", files: Files, name: str | None, column: Columns, attributes: Attributes) -> None:
+    """Against the frame that the audit keeps, and say how any claims at hand differ from it."""
+    from engine.casework import audits
+    from engine.data import catalog
+    from engine.sampling.draw import verify
+    from engine.workspace import Workspace
+
+    workspace = Workspace.open()
+    entry = catalog.require_named(workspace, name) if name is not None else None
+    changes = None
+    if files or (entry and entry.state.files):
+        with opened(files, name, column, attributes) as (dataset, _):
+            audits.verified_frame(dataset, manifest)
+            changes = audits.changes_since(dataset, manifest)
+    else:
+        units = audits.kept_frame(workspace.records.of(entry.id) if entry else workspace.records, manifest)
+        if units is None:
+            raise InputError(f"No frame is kept here for sample {manifest.key}. Give the files that it was drawn from.")
+        verify(units, manifest)
+    if changes:
+        note(changes)
+    differs = None if changes is None else bool(changes)
+    print_json({"verified": True, "sample": manifest.key, "frame_hash": manifest.frame_hash, "data_changed": differs})
 
 
 def _files(manifest: "Manifest") -> dict:

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -71,6 +71,11 @@ class Records:
             at = max(datetime.now(UTC).isoformat(timespec="microseconds"), last_at or "")
             row = (kind, key, at, self.actor, self.dataset, json.dumps(body))
             db.execute("insert or ignore into records values (?, ?, ?, ?, ?, ?)", row)
+
+    def add_once(self, kind: str, key: str, body: dict[str, Any]) -> None:
+        """Write a record that is never revised, unless it is there already."""
+        with suppress(Conflict):
+            self.append(kind, key, body, after=0)
 
     def history(self, kind: str, key: str | None = None) -> list[Record]:
         """Every revision of one record, or of all of a kind, oldest first."""

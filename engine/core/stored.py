@@ -1,6 +1,7 @@
 """Stored JSON back into the dataclasses that wrote it, with every field's type checked."""
 
-from typing import TypeVar
+import json
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -28,5 +29,19 @@ def parse(content: bytes | str | dict, shape: type[Shape], what: str) -> Shape:
         if isinstance(content, dict):
             return msgspec.convert(content, shape)
         return msgspec.json.decode(content, type=shape)
-    except (msgspec.MsgspecError, UnicodeError):
-        raise Damaged(f"{what} is damaged, cut off, or not ClaimScope's.") from None
+    except (msgspec.MsgspecError, UnicodeError, RecursionError):
+        raise _damaged(what) from None
+
+
+def document(content: bytes | str, what: str) -> dict[str, Any]:
+    """A JSON file that has been in users' hands, in whichever Unicode form an editor saved it."""
+    try:
+        if isinstance(body := json.loads(content), dict):
+            return body
+    except (ValueError, RecursionError):
+        pass
+    raise _damaged(what)
+
+
+def _damaged(what: str) -> Damaged:
+    return Damaged(f"{what} is damaged, cut off, or not ClaimScope's.")

@@ -2,17 +2,18 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from engine.errors import InputError, require_version
+from engine.core.stored import Damaged, document, parse
+from engine.errors import require_version
 from engine.sampling.allocation import Moments
 from engine.sampling.columns import numbers, require, unit_ids
-from engine.sampling.rules import Rules, Split, Tree
+from engine.sampling.rules import Rules, Tree
 
 FORMAT = "claimscope-design"
 VERSION = 1
@@ -94,18 +95,44 @@ class Design:
     @classmethod
     def from_json(cls, text: str | bytes) -> "Design":
         try:
-            body = json.loads(text)
-            if body["format"] != FORMAT:
-                raise ValueError(body["format"])
-            require_version("design", body["version"], VERSION)
-            return _design(body)
-        except InputError:
-            raise
-        except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
-            raise InputError(
+            body = document(text, "This design")
+            require_version("design", parse(body, _Envelope, "This design").version, VERSION)
+            stored = parse(body, _Stored, "This design").rules
+            rules = Rules({each.group: each.tree for each in stored.trees}, stored.by, stored.dollars, stored.products)
+            design = parse(body | {"rules": rules}, cls, "This design")
+            if not _is_whole(design):
+                raise Damaged("The strata do not match the rules.")
+        except Damaged:
+            raise Damaged(
                 "This is not a ClaimScope design, or it is damaged. Use the design.json that the "
                 "Strata page or the strata command wrote."
-            ) from error
+            ) from None
+        return replace(design, optimism=max(design.optimism, 1.0))
+
+
+@dataclass(frozen=True)
+class _Envelope:
+    format: Literal["claimscope-design"]
+    version: int
+
+
+@dataclass(frozen=True)
+class _Group:
+    group: str
+    tree: Tree
+
+
+@dataclass(frozen=True)
+class _StoredRules:
+    trees: list[_Group]
+    by: str | None
+    dollars: tuple[str, ...] = ()
+    products: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Stored:
+    rules: _StoredRules
 
 
 def outcome_values(frame: pd.DataFrame, outcomes: tuple[str, ...]) -> NDArray[np.float64]:
@@ -118,42 +145,14 @@ def _stable(values: NDArray[np.float64]) -> tuple[float, ...]:
     return tuple(float(f"{value:.10g}") for value in values)
 
 
-def _design(body: dict[str, Any]) -> Design:
-    trees = {str(each["group"]): _tree(each["tree"]) for each in body["rules"]["trees"]}
-    products = {str(name): tuple(map(str, factors)) for name, factors in body["rules"].get("products", {}).items()}
-    rules = Rules(trees, body["rules"]["by"], tuple(map(str, body["rules"].get("dollars", ()))), products)
-    strata = tuple(
-        DesignStratum(
-            str(each["rule"]),
-            int(each["units"]),
-            tuple(map(_finite, each["means"])),
-            tuple(map(_finite, each["spreads"])),
-        )
-        for each in body["strata"]
+def _is_whole(design: Design) -> bool:
+    """Whether the strata are those of the rules, each with finite figures for every outcome."""
+    rules = design.rules
+    figures = [values for each in design.strata for values in (each.means, each.spreads)]
+    thresholds = [split.threshold for _, _, split in rules.splits() if split.threshold is not None]
+    return (
+        len(design.strata) == rules.count
+        and bool(rules.by or list(rules.trees) == [""])
+        and {len(values) for values in figures} == {len(design.outcomes)}
+        and all(math.isfinite(value) for values in (*figures, thresholds, [design.optimism]) for value in values)
     )
-    outcomes = tuple(map(str, body["outcomes"]))
-    widths = {len(values) for each in strata for values in (each.means, each.spreads)}
-    one_tree = list(trees) == [""]
-    if len(strata) != rules.count or widths != {len(outcomes)} or not (rules.by or one_tree):
-        raise ValueError("the strata do not match the rules")
-    optimism = max(_finite(body.get("optimism", 1)), 1.0)
-    return Design(rules, strata, outcomes, body["id_column"], body["method"], body["cv"], body["source"], optimism)
-
-
-def _tree(body: dict[str, Any] | None) -> Tree:
-    if body is None:
-        return None
-    return Split(
-        str(body["variable"]),
-        None if body["threshold"] is None else _finite(body["threshold"]),
-        tuple(map(str, body["categories"])),
-        bool(body["blank_left"]),
-        _tree(body["left"]),
-        _tree(body["right"]),
-    )
-
-
-def _finite(value: Any) -> float:
-    if not math.isfinite(value):
-        raise ValueError(value)
-    return float(value)

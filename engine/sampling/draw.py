@@ -10,7 +10,7 @@ import pandas as pd
 
 from engine import __version__
 from engine.errors import InputError
-from engine.sampling.frames import ORDER, Frame
+from engine.sampling.frames import ORDER, Frame, frame_hash
 from engine.sampling.generator import random_numbers, seed_text, stratum_seeds
 from engine.sampling.manifest import DrawnStratum, Item, Manifest, Recipe
 from engine.sampling.sizing import Sizer, Sizing
@@ -25,8 +25,7 @@ def sizer(frame: Frame, sizing: Sizing) -> Sizer:
 
 def strata_of(frame: Frame, allocation: np.ndarray) -> pd.DataFrame:
     """`number, rule, size, paid, sampled` for each stratum that has units."""
-    units = frame.units
-    paid = units.groupby("stratum")["paid"].agg(math.fsum).round(2) if "paid" in units else {}
+    paid = _paid_by_stratum(frame.units)
     return pd.DataFrame(
         {"number": number, "rule": rule, "size": int(size), "paid": paid.get(number), "sampled": int(sampled)}
         for number, (rule, size, sampled) in enumerate(
@@ -73,25 +72,36 @@ def description(recipe: Recipe) -> str:
     return f"Every {'paid ' if recipe.audit else ''}{recipe.unit} in the frame{known_by}"
 
 
-def verify(frame: Frame, manifest: Manifest) -> None:
-    """Raise unless this frame and the manifest's seed give exactly the manifest's sample."""
-    if frame.hash != manifest.frame_hash:
+def verify(units: pd.DataFrame, manifest: Manifest) -> None:
+    """Raise unless this frame's units and the manifest's seed give exactly the manifest's sample."""
+    if frame_hash(units) != manifest.frame_hash:
         raise InputError(
-            f"This file does not give the frame that was drawn from. It has {len(frame.units):,} units to the "
+            f"This file does not give the frame that was drawn from. It has {len(units):,} units to the "
             f"manifest's {manifest.universe_size:,}, and their ids, strata or payments differ."
         )
-    found = strata_of(frame, frame.moments.sizes)[["number", "size", "paid"]].to_numpy().tolist()
+    paid = _paid_by_stratum(units)
+    found = [[number, size, paid.get(number)] for number, size in units.groupby("stratum").size().items()]
     if found != [[stratum.number, stratum.size, stratum.paid] for stratum in manifest.strata]:
         raise InputError("The manifest's stratum sizes or payments are not those of its frame.")
     seeds = stratum_seeds(float(manifest.seed), len(manifest.strata))
     if [stratum.seed for stratum in manifest.strata] != [seed_text(seed) for seed in seeds]:
         raise InputError("The manifest's stratum seeds do not follow from its seed.")
-    repeated = _items(frame, manifest.recipe, manifest.strata)
-    if [replace(item, details={}) for item in repeated] != [replace(item, details={}) for item in manifest.items]:
+    if _drawn(units, manifest.strata)[0] != [replace(item, details={}) for item in manifest.items]:
         raise InputError("The manifest's seed does not give the sample that it lists.")
 
 
+def _paid_by_stratum(units: pd.DataFrame) -> dict[int, float]:
+    return units.groupby("stratum")["paid"].agg(math.fsum).round(2).to_dict() if "paid" in units else {}
+
+
 def _items(frame: Frame, recipe: Recipe, strata: Sequence[DrawnStratum]) -> tuple[Item, ...]:
+    items, rows = _drawn(frame.units, strata)
+    details = _details(frame, recipe, rows)
+    return tuple(replace(item, details=known) for item, known in zip(items, details, strict=True))
+
+
+def _drawn(units: pd.DataFrame, strata: Sequence[DrawnStratum]) -> tuple[list[Item], pd.Index]:
+    """The items that the strata's seeds pick, without their details, and their rows."""
     places, spare, first = [], [], 0
     for stratum in strata:
         sample, spares = list(range(1, stratum.size + 1)), list[int]()
@@ -100,12 +110,12 @@ def _items(frame: Frame, recipe: Recipe, strata: Sequence[DrawnStratum]) -> tupl
         places += [first + position - 1 for position in sample + spares]
         spare += [False] * len(sample) + [True] * len(spares)
         first += stratum.size
-    drawn = frame.units.iloc[places]
-    details = _details(frame, recipe, drawn.index)
-    return tuple(
-        Item(unit["id"], unit["stratum"], unit["position"], is_spare, unit.get("paid"), known)
-        for unit, is_spare, known in zip(drawn.to_dict("records"), spare, details, strict=True)
-    )
+    drawn = units.iloc[places]
+    items = [
+        Item(unit["id"], unit["stratum"], unit["position"], is_spare, unit.get("paid"), {})
+        for unit, is_spare in zip(drawn.to_dict("records"), spare, strict=True)
+    ]
+    return items, drawn.index
 
 
 def _details(frame: Frame, recipe: Recipe, rows: pd.Index) -> list[dict]:

@@ -71,11 +71,15 @@ class Frame:
 
     @property
     def hash(self) -> str:
-        """SHA-256 of a line for each unit in frame order: stratum, id and any payment, between tabs."""
-        lines = self.units["stratum"].astype("str") + "\t" + self.units["id"]
-        if "paid" in self.units:
-            lines += "\t" + self.units["paid"].map("{:.2f}".format)
-        return hashlib.sha256("\n".join([*lines.tolist(), ""]).encode()).hexdigest()
+        return frame_hash(self.units)
+
+
+def frame_hash(units: pd.DataFrame) -> str:
+    """SHA-256 of a line for each unit in frame order: stratum, id and any payment, between tabs."""
+    lines = units["stratum"].astype("str") + "\t" + units["id"]
+    if "paid" in units:
+        lines += "\t" + units["paid"].map("{:.2f}".format)
+    return hashlib.sha256("\n".join([*lines.tolist(), ""]).encode()).hexdigest()
 
 
 def _caution(design: Design, measured: Moments) -> str:

@@ -2,12 +2,13 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import date
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
+from engine.core.stored import Damaged, document, parse
 from engine.core.words import count, dollars, plural
 from engine.errors import InputError, require_version
 from engine.sampling.design import Design
@@ -133,38 +134,25 @@ class Manifest:
     @classmethod
     def from_json(cls, text: str | bytes) -> "Manifest":
         try:
-            body = json.loads(text)
-            if body.pop("format") != FORMAT:
-                raise ValueError("another format")
-            require_version("manifest", body.pop("version"), VERSION)
-            key = body.pop("sample")
-            manifest = cls(**body | _parts(body))
-            if manifest.key != key:
-                raise InputError("This manifest was changed after the draw: its contents no longer match its name.")
-            return manifest
-        except InputError:
-            raise
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
-            raise InputError(
+            body = document(text, "This manifest")
+            envelope = parse(body, _Envelope, "This manifest")
+            require_version("manifest", envelope.version, VERSION)
+            design = Design.from_json(json.dumps(envelope.recipe.get("design")))
+            manifest = parse(body | {"recipe": envelope.recipe | {"design": design}}, cls, "This manifest")
+        except Damaged:
+            raise Damaged(
                 "This is not a ClaimScope manifest, or it is damaged. Use the manifest.json written with the sample."
-            ) from error
+            ) from None
+        if manifest.key != envelope.sample:
+            raise InputError("This manifest was changed after the draw: its contents no longer match its name.")
+        return manifest
 
 
-def _parts(body: dict[str, Any]) -> dict[str, Any]:
-    recipe, sizing = body["recipe"], body["sizing"]
-    design = Design.from_json(json.dumps(recipe["design"]))
-    return {
-        "reconciliation": tuple(Step(**step) for step in body["reconciliation"]),
-        "sizing": Sizing(**sizing | {name: tuple(sizing[name]) for name in ("costs", "response")}),
-        "strata": tuple(DrawnStratum(**stratum) for stratum in body["strata"]),
-        "recipe": Recipe(**recipe | {"design": design, "universe": _universe(recipe["universe"])}),
-        "items": tuple(Item(**item) for item in body["items"]),
-    }
+@dataclass(frozen=True)
+class _Envelope:
+    """What is read first. The recipe holds a design, which has a stored form of its own."""
 
-
-def _universe(body: dict[str, Any] | None) -> Universe | None:
-    if body is None:
-        return None
-    start, end = (body[name] and date.fromisoformat(body[name]) for name in ("start", "end"))
-    audited = {unit: tuple(ids) for unit, ids in body["audited"].items()}
-    return Universe(body["provider_id"], body["unit"], start, end, tuple(body["codes"]), audited, body["strata"])
+    format: Literal["claimscope-manifest"]
+    version: int
+    sample: str = ""
+    recipe: dict[str, Any] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-from engine.analyses import samples
+from engine.casework import audits
 from engine.data.demo import demo_simulation
 
 
@@ -23,7 +23,7 @@ def test_the_demo_goes_from_a_provider_to_an_overpayment(page, demo):
     app = page("appraise", demo)
     assert "waiting for its review" in said(app)
     press(app, "Fill in the review")
-    (finding,) = samples.appraisals_of(demo, upcoder["provider_id"])
+    (finding,) = audits.appraisals_of(demo, upcoder["provider_id"])
     assert finding.sentence in said(app)
     assert finding.lower_90 > 0 and abs(finding.estimate - upcoder["overpaid"]) < 4 * finding.standard_error
 
@@ -48,4 +48,4 @@ def test_a_provider_with_few_claims_is_reviewed_in_full(page, demo):
     press(app, "Draw the sample")
     app = page("appraise", demo)
     press(app, "Fill in the review")
-    assert samples.appraisals_of(demo, provider)[0].standard_error == 0
+    assert audits.appraisals_of(demo, provider)[0].standard_error == 0

@@ -1,4 +1,5 @@
-from engine.analyses.strata import default_design, saved_designs
+from engine.analyses.strata import default_design
+from engine.casework.designs import saved_designs
 
 
 def test_the_demo_opens_on_profiles_with_a_much_smaller_sample(page, demo):

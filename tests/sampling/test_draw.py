@@ -58,7 +58,7 @@ def test_row_order_does_not_matter_but_the_seed_does():
 def test_a_stored_manifest_still_verifies_and_a_newer_one_is_refused():
     text = FIXTURE.read_text(encoding="utf-8")
     manifest = Manifest.from_json(text)
-    verify(Frame.build(CLINICS, manifest.recipe.design, "cost"), manifest)
+    verify(Frame.build(CLINICS, manifest.recipe.design, "cost").units, manifest)
     assert manifest.key == drawn(paid="cost").key
     with pytest.raises(InputError, match="newer ClaimScope"):
         Manifest.from_json(json.dumps(json.loads(text) | {"version": 2}))
@@ -79,7 +79,7 @@ def test_verifying_catches_each_kind_of_change():
         (frame, replace(manifest, strata=(larger, manifest.strata[1])), "stratum sizes"),
     ):
         with pytest.raises(InputError, match=cause):
-            verify(changed_frame, changed)
+            verify(changed_frame.units, changed)
 
 
 def test_a_sample_larger_than_the_frame_is_refused_unless_it_may_take_all():

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from python_calamine import CalamineWorkbook
 
-from engine.analyses import reviews, samples
+from engine.casework import audits, reviews
 from engine.data import open_dataset
 from engine.errors import InputError
 from engine.sampling.design import Design
@@ -55,10 +55,10 @@ def test_from_claims_to_a_recorded_appraisal(cli, audit, workspace):
     assert f"${found['lower_90']:,.2f}" in (audit / "appraisal/memo.html").read_text(encoding="utf-8")
 
     dataset = open_dataset(workspace, [audit / "claims.csv"])
-    (finding,) = samples.appraisals_of(dataset, "P1")
+    (finding,) = audits.appraisals_of(dataset, "P1")
     assert (finding.lower_90, finding.who) == (found["lower_90"], workspace.actor)
-    assert samples.already_audited(dataset, "P1") == {"claim": tuple(sorted(rows["id"]))}
-    assert not samples.samples_of(dataset, "P2")
+    assert audits.already_audited(dataset, "P1") == {"claim": tuple(sorted(rows["id"]))}
+    assert not audits.samples_of(dataset, "P2")
 
 
 def test_a_review_must_be_the_sample_that_was_drawn(audit):

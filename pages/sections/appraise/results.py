@@ -3,7 +3,7 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from engine.analyses.reviews import Review
+from engine.casework.reviews import Review
 from engine.core.words import count, percent, plural
 from engine.figures.samples import overpayment_limits, survey_estimates
 from engine.sampling.appraisal import LEVELS, Appraisal

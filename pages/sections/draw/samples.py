@@ -4,41 +4,54 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from engine.analyses import samples
+from engine.casework import audits
 from engine.core.export import csv_bytes
 from engine.data import Dataset
 from engine.sampling.manifest import Manifest
 from engine.sampling.memo import methods_memo
 from engine.sampling.workbook import reviewers_workbook
-from pages.widgets import download, table
+from pages.widgets import download, in_address, open_page, plain, table
 
 
-def chosen_sample(drawn: Sequence[samples.Sample]) -> samples.Sample:
+def chosen_sample(drawn: Sequence[audits.Sample]) -> audits.Sample:
     """The one that the address names, or else the newest."""
-    by_key, linked = {sample.key: sample for sample in drawn}, st.query_params.get("sample")
+    by_key = {sample.key: sample for sample in drawn}
     key = st.selectbox(
         "Sample",
         by_key,
-        list(by_key).index(linked) if linked in by_key else 0,
-        lambda key: f"{key} · {by_key[key].when:%d %b %Y} · {by_key[key].description}",
+        format_func=lambda key: f"{key} · {by_key[key].when:%d %b %Y} · {by_key[key].description}",
+        **in_address("sample", drawn[0].key, among=by_key),
     )
     return by_key[key]
 
 
-def sample_files(dataset: Dataset, manifest: Manifest) -> None:
-    key = manifest.key
+def provenance(dataset: Dataset, sample: audits.Sample, manifest: Manifest) -> None:
+    """Which version the sample came from, and how the dataset has moved on."""
+    if sample.drawn_from:
+        st.caption(plain(f"Drawn from {sample.drawn_from}."))
+    with st.spinner("Comparing the frame with today's data…"):
+        changes = audits.changes_since(dataset, manifest)
+    if changes:
+        st.info(plain(changes))
+
+
+def sample_files(dataset: Dataset, sample: audits.Sample) -> None:
+    key = sample.key
+    if not (manifest := audits.stored_manifest(dataset.records, key)):
+        return
+    provenance(dataset, sample, manifest)
     with st.container(horizontal=True):
         download("Reviewers' workbook", f"{key}-workbook.xlsx", lambda: reviewers_workbook(manifest), primary=True)
         download("Methods memo", f"{key}-memo.html", lambda: methods_memo(manifest))
         download("Manifest", f"{key}-manifest.json", manifest.to_json)
-        download("Frame", f"{key}-frame.csv", lambda: csv_bytes(samples.verify_sample(dataset, manifest).units))
-        verify = st.button("Verify", icon=":material/verified:", help="Rebuild the frame and draw again.")
+        download("Frame", f"{key}-frame.csv", lambda: csv_bytes(audits.verified_frame(dataset, manifest)))
+        verify = st.button("Verify", icon=":material/verified:", help="Draw again from the frame that was kept.")
         if st.button("Appraise", icon=":material/arrow_forward:"):
-            st.switch_page("pages/appraise.py", query_params={"sample": key})
+            open_page("appraise", sample=key)
     if verify:
         with st.spinner("Drawing again…"):
-            samples.verify_sample(dataset, manifest)
-        st.success("Verified: this file and this seed give exactly this sample.")
+            audits.verified_frame(dataset, manifest)
+        st.success("Verified: the frame and the seed give exactly this sample.")
     table(
         manifest.rows(),
         f"{key}-sample",

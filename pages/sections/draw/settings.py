@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import streamlit as st
 
-from engine.analyses import reviews, samples
-from engine.analyses.strata import default_design, saved_designs, starting_point
+from engine.analyses import samples
+from engine.analyses.strata import default_design, starting_point
+from engine.casework import audits, reviews
+from engine.casework.designs import saved_designs
 from engine.core.words import plural
 from engine.data import Dataset, views
 from engine.sampling.allocation import METHODS
@@ -94,7 +96,7 @@ def _universe(dataset: Dataset, provider_id: str) -> Recipe:
         )
         codes = _words(st.text_input("Only these codes", disabled=not dataset.has("code"), placeholder="All"))
         strata = st.number_input("Strata by amount paid", 1, 10, 3, help="1 gives a simple random sample.")
-    audited = samples.already_audited(dataset, provider_id)
+    audited = audits.already_audited(dataset, provider_id)
     earlier = " and ".join(plural(len(ids), name) for name, ids in audited.items())
     if audited and not st.checkbox(f"Leave out the {earlier} reviewed in earlier samples", True):
         audited = {}

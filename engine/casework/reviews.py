@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from engine.analyses.samples import APPRAISAL, DRAW, REVIEW, stored_manifest
+from engine.casework.audits import APPRAISAL, DRAW, REVIEW, stored_manifest
+from engine.core.records import Records
 from engine.core.words import listing
-from engine.data import Dataset, read_column, read_table
+from engine.data import Dataset, read_column, read_table, stored_datasets
+from engine.data.catalog import Entry
 from engine.errors import InputError
 from engine.sampling.appraisal import Appraisal, appraise
 from engine.sampling.columns import is_numeric, labels, require
@@ -94,27 +96,31 @@ def read_review(
     keys = sorted({key for key in rows.get("sample", ()) if key.startswith("S-")})
     if len(keys) > 1:
         raise InputError(f"This file mixes rows of samples {listing(keys[:3])}. Appraise one sample at a time.")
-    return Review(rows, manifest or (stored_manifest(workspace, keys[0]) if keys else None))
+    return Review(rows, manifest or (stored_manifest(workspace.records, keys[0]) if keys else None))
 
 
-def save_review(workspace: Workspace, review: Review) -> bool:
-    """Record the review, and an audit's appraisal, if its sample was drawn here. Earlier versions are kept."""
-    records = workspace.records
-    drawn = review.manifest and records.get(DRAW, review.manifest.key)
-    if not drawn:
-        return False
+def drawn_in(workspace: Workspace, manifest: Manifest) -> list[Entry]:
+    """The datasets that hold this sample. The same claims and seed give the same one in each."""
+    holders = {record.dataset for record in workspace.records.history(DRAW, manifest.key)}
+    return [entry for entry in stored_datasets(workspace) if entry.id in holders]
+
+
+def save_review(entry: Entry, review: Review) -> None:
+    """Record the review, and an audit's appraisal, with a dataset that holds its sample. Earlier ones are kept."""
+    records = entry.workspace.records.of(entry.id)
+    if not (review.manifest and records.get(DRAW, review.manifest.key)):
+        raise InputError(f"This sample was not drawn from {entry.name}, so its review cannot be recorded there.")
     finding = review.audit().finding if review.is_audit else None
     body = {"columns": {name: json.loads(cells.to_json(orient="values")) for name, cells in review.rows.items()}}
     for kind, content in ((REVIEW, body), (APPRAISAL, finding and asdict(finding))):
-        last = records.get(kind, drawn.key)
+        last = records.get(kind, review.manifest.key)
         if content and not (last and last.body == content):
-            records.of(drawn.dataset or "").append(kind, drawn.key, content)
-    return True
+            records.append(kind, review.manifest.key, content)
 
 
-def stored_review(workspace: Workspace, key: str) -> Review | None:
-    record = workspace.records.get(REVIEW, key)
-    return Review(pd.DataFrame(record.body["columns"]), stored_manifest(workspace, key)) if record else None
+def stored_review(records: Records, key: str) -> Review | None:
+    record = records.get(REVIEW, key)
+    return Review(pd.DataFrame(record.body["columns"]), stored_manifest(records, key)) if record else None
 
 
 def simulated_review(dataset: Dataset, manifest: Manifest, truth: pd.DataFrame) -> Review | None:

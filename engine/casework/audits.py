@@ -1,0 +1,160 @@
+"""A dataset's audits: each sample that was drawn, the frame that it keeps, and its appraisal."""
+
+import base64
+import io
+from dataclasses import dataclass
+from datetime import datetime
+
+import pandas as pd
+
+from engine.analyses.samples import Request, frame_for, frame_today
+from engine.core.records import Record, Records
+from engine.core.stored import Damaged, parse, to_builtins
+from engine.core.words import listing, plural
+from engine.data import Dataset
+from engine.errors import InputError
+from engine.sampling import draw
+from engine.sampling.appraisal import Finding
+from engine.sampling.drift import drift
+from engine.sampling.frames import Frame
+from engine.sampling.manifest import Manifest
+
+# Lists read only the short DRAW and APPRAISAL records; the rows are in the others.
+# A frame is filed under its hash, and the rest under the sample's key.
+DRAW, MANIFEST, FRAME, APPRAISAL, REVIEW = "draw", "manifest", "frame", "appraisal", "review"
+
+
+@dataclass(frozen=True)
+class Drawn:
+    description: str
+    sentence: str
+    provider_id: str | None
+    frame_hash: str
+    version: str = ""  # Of the dataset, as its hash and in words. An export of format 1 does not say.
+    drawn_from: str = ""
+
+
+@dataclass(frozen=True)
+class SavedFinding(Finding):
+    who: str
+    when: datetime
+    sample: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sample(Drawn):
+    key: str
+    who: str
+    when: datetime
+    appraisal: SavedFinding | None
+
+
+def draw_sample(dataset: Dataset, request: Request, seed: float, spares: int = 0) -> tuple[Manifest, Frame]:
+    """Draw, and record that it was drawn. Repeating a draw keeps its first record."""
+    frame = frame_for(dataset, request)
+    manifest = draw.draw(frame, request.recipe, request.sizing, seed, spares, dataset.name)
+    keep_frame(dataset.records, manifest, frame.units)
+    universe = request.recipe.universe
+    provider_id = universe.provider_id if universe else None
+    source = cited(dataset.number, [file.name for file in dataset.kept])
+    drawn = Drawn(manifest.description, manifest.sentence, provider_id, manifest.frame_hash, dataset.version, source)
+    dataset.records.add_once(MANIFEST, manifest.key, {"json": manifest.to_json()})
+    dataset.records.add_once(DRAW, manifest.key, to_builtins(drawn))
+    return manifest, frame
+
+
+def cited(number: int | None, files: list[str]) -> str:
+    """A version in words. Files that a command named may be none of the numbered ones."""
+    names = listing(files) if len(files) <= 3 else plural(len(files), "file")
+    return f"version {number} ({names})" if number else names
+
+
+def keep_frame(records: Records, manifest: Manifest, units: pd.DataFrame) -> None:
+    records.add_once(FRAME, manifest.frame_hash, frame_body(units))
+
+
+def frame_body(units: pd.DataFrame) -> dict[str, str]:
+    return {"parquet": base64.b64encode(units.to_parquet(index=False, compression="zstd")).decode()}
+
+
+def kept_frame(records: Records, manifest: Manifest) -> pd.DataFrame | None:
+    """`id, stratum, position` and, for an audit, `paid`, as they stood at the draw."""
+    if not (record := records.get(FRAME, manifest.frame_hash)):
+        return None
+    try:
+        return pd.read_parquet(io.BytesIO(base64.b64decode(record.body["parquet"])))
+    except (ValueError, OSError):
+        raise Damaged(f"The frame kept for sample {manifest.key} is damaged.") from None
+
+
+def verified_frame(dataset: Dataset, manifest: Manifest) -> pd.DataFrame:
+    """The frame, once it is shown to give the manifest's sample: the one kept, or else one built from the claims."""
+    if (units := kept_frame(dataset.records, manifest)) is not None:
+        draw.verify(units, manifest)
+        return units
+    units = frame_for(dataset, _request(manifest)).units
+    draw.verify(units, manifest)
+    if dataset.records.get(DRAW, manifest.key):  # It came in an export of format 1, which held no frames.
+        keep_frame(dataset.records, manifest, units)
+    return units
+
+
+def changes_since(dataset: Dataset, manifest: Manifest) -> str:
+    """How today's claims differ from the sample's frame, in words. Empty where they give the same frame."""
+    stands = "The sample and its results describe the frame as it was drawn."
+    try:
+        today = frame_today(dataset, _request(manifest))
+    except InputError as refusal:
+        return f"Today's data no longer give this sample's frame. {refusal} {stands}"
+    if today.hash == manifest.frame_hash:
+        return ""
+    if (units := kept_frame(dataset.records, manifest)) is None:
+        return f"Today's data differ from the frame that this sample was drawn from. {stands}"
+    return f"Today's data differ from the frame: {drift(units, today.units.frame(), manifest.recipe.unit)}. {stands}"
+
+
+def stored_manifest(records: Records, key: str) -> Manifest | None:
+    record = records.get(MANIFEST, key)
+    return Manifest.from_json(record.body["json"]) if record else None
+
+
+def samples_of(dataset: Dataset, provider_id: str | None = None) -> list[Sample]:
+    """The samples drawn from a dataset, or from one provider's claims in it, newest first."""
+    appraisals = dataset.records.latest(APPRAISAL)
+    first: dict[str, Record] = {}
+    for record in dataset.records.history(DRAW):  # A restored backup may bring the same draw again.
+        first.setdefault(record.key, record)
+    samples = [_sample(record, appraisals.get(record.key)) for record in reversed(first.values())]
+    return [sample for sample in samples if provider_id in (None, sample.provider_id)]
+
+
+def appraisals_of(dataset: Dataset, provider_id: str) -> list[SavedFinding]:
+    """The latest appraisal of each of a provider's samples, newest sample first."""
+    return [sample.appraisal for sample in samples_of(dataset, provider_id) if sample.appraisal]
+
+
+def already_audited(dataset: Dataset, provider_id: str) -> dict[str, tuple[str, ...]]:
+    """The ids, by unit, that were reviewed in this provider's appraised samples."""
+    audited: dict[str, set[str]] = {}
+    for finding in appraisals_of(dataset, provider_id):
+        if review := dataset.records.get(REVIEW, finding.sample):
+            audited.setdefault(finding.unit, set()).update(review.body["columns"]["id"])
+    return {unit: tuple(sorted(ids)) for unit, ids in audited.items()}
+
+
+def _request(manifest: Manifest) -> Request:
+    return Request(manifest.recipe, manifest.sizing)
+
+
+def _sample(drawn: Record, appraised: Record | None) -> Sample:
+    appraisal = None
+    if appraised:
+        stamp = {"who": appraised.actor, "when": appraised.at, "sample": appraised.key}
+        appraisal = parse(appraised.body | stamp, SavedFinding, "A stored appraisal")
+    return Sample(
+        **vars(parse(drawn.body, Drawn, "A stored sample")),
+        key=drawn.key,
+        who=drawn.actor,
+        when=datetime.fromisoformat(drawn.at),
+        appraisal=appraisal,
+    )
