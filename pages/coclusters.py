@@ -1,12 +1,14 @@
 """Which provider groups serve which patient groups?"""
 
+from functools import partial
+
 import streamlit as st
 
 from engine.analyses.coclusters import coclusters
 from engine.figures.coclusters import block_heatmap, matrix_heatmap
 from pages.sections.coclusters.details import block_members, cluster_descriptions, dense_blocks, diagnostics
 from pages.sections.coclusters.settings import chosen_settings, clusterable_dataset
-from pages.widgets import chart, fitted, heading, notes
+from pages.widgets import chart, clickable_chart, fitted, heading, notes, tabs
 
 dataset = clusterable_dataset()
 body = st.container()
@@ -26,12 +28,10 @@ with body:
     with left:
         chart(matrix_heatmap(result))
     with right:
-        clicked = chart(block_heatmap(result), key=f"block {dataset.id} {hash(settings)}")
-    if clicked:
-        block_members(result, [int(clicked[0]), int(clicked[1])])
+        clicked = clickable_chart(block_heatmap(result), "block", lambda point: f"{point[0]:.0f}-{point[1]:.0f}")
+    pairs = result.blocks[["provider_cluster", "beneficiary_cluster"]].to_numpy().tolist()
+    if block := next((pair for pair in pairs if f"{pair[0]}-{pair[1]}" == clicked), None):
+        block_members(result, block)
 
     views = {"Clusters": cluster_descriptions, "Dense blocks": dense_blocks, "Diagnostics": diagnostics}
-    for tab, view in zip(st.tabs(list(views), on_change="rerun"), views.values(), strict=True):
-        if tab.open:
-            with tab:
-                view(result)
+    tabs("cluster_tab", {label: partial(view, result) for label, view in views.items()})

@@ -20,7 +20,20 @@ from pages.widgets.display import Columns
 dataset = dataset_with("Drawing a sample")
 top = st.container()
 request, confidence, spares = chosen_request(dataset)
-plan = fitted(samples.plan, dataset, request)
+planned = st.container()
+
+# Before the wait below, which would swallow a click that follows a typed number at once.
+with st.form("draw", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+    suggested = st.session_state.setdefault("suggested seed", seed_text(new_seed()))
+    repeatable = "Generated for you. The same seed gives the same sample."
+    seed = st.text_input("Seed", suggested, help=repeatable, width=200, key="seed")
+    if st.form_submit_button("Draw the sample", type="primary"):
+        with st.spinner("Drawing…"):
+            st.query_params["sample"] = audits.draw_sample(dataset, request, read_seed(seed), spares)[0].key
+        st.rerun()
+
+with planned:
+    plan = fitted(samples.plan, dataset, request)
 recipe, size = request.recipe, int(plan.strata["sampled"].sum())
 paid: Columns = {"paid": ("Paid", "cents")} if recipe.audit else {}
 
@@ -36,19 +49,13 @@ with top:
         f"{finding}.",
         f"{description(recipe)}. The margin is a forecast from {plan.sized_from}. {request.sizing.basis}",
     )
-if plan.cv:
-    chart(precision_curve(plan.curve, size, confidence, recipe.unit))
 counts: Columns = {"size": (f"{recipe.unit.capitalize()}s", "count"), **paid, "sampled": ("To draw", "count")}
-table(plan.strata, "allocation", {"number": ("Stratum", "count"), "rule": ("Rule", "long"), **counts})
+with planned:
+    if plan.cv:
+        chart(precision_curve(plan.curve, size, confidence, recipe.unit))
+    table(plan.strata, "allocation", {"number": ("Stratum", "count"), "rule": ("Rule", "long"), **counts})
 
 drawn = audits.samples_of(dataset, recipe.universe.provider_id if recipe.universe else None)
-with st.form("draw", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-    suggested = st.session_state.setdefault("suggested seed", seed_text(new_seed()))
-    seed = st.text_input("Seed", suggested, help="Generated for you. The same seed gives the same sample.", width=200)
-    if st.form_submit_button("Draw the sample", type="primary"):
-        with st.spinner("Drawing…"):
-            st.query_params["sample"] = audits.draw_sample(dataset, request, read_seed(seed), spares)[0].key
-        st.rerun()
 if (again := sum(sample.frame_hash == plan.frame_hash for sample in drawn)) > 1:
     notes([f"{again} samples have been drawn from this frame. Expect to be asked why the one reviewed was chosen."])
 if recipe.universe and any(sample.appraisal for sample in drawn):

@@ -7,7 +7,7 @@ from engine.core.words import percent, plural
 from engine.figures.coclusters import membership_bars, share_densities
 from pages.sections.coclusters.settings import chosen_settings, clusterable_dataset
 from pages.sections.memberships.tools import LEAST_CERTAIN, changed_cluster, least_certain, out_of_place, place_newcomer
-from pages.widgets import chart, fitted, heading, notes
+from pages.widgets import chart, fitted, heading, in_address, notes, tabs, with_dataset
 
 dataset = clusterable_dataset()
 body = st.container()
@@ -27,10 +27,17 @@ with body:
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         axis = st.radio(
-            "Show", (0, 1), format_func=lambda at: f"{result.sides[at].noun.capitalize()}s", horizontal=True
+            "Show",
+            (0, 1),
+            format_func=lambda at: f"{result.sides[at].noun.capitalize()}s",
+            horizontal=True,
+            **in_address("side", 0, among=(0, 1)),
         )
         side = result.sides[axis]
-        typed = st.text_input(f"Look up a {side.noun}", placeholder="An id; the least certain is shown", width=320)
+        looked_up = with_dataset(f"{side.noun} looked up", "")  # It may be a patient's id, so not in the address.
+        typed = st.text_input(
+            f"Look up a {side.noun}", placeholder="An id; the least certain is shown", width=320, **looked_up
+        )
     member = typed.strip() or side.members.query(f"{LEAST_CERTAIN} limit 1")["id"][0]
 
     left, right = st.columns(2)
@@ -48,7 +55,4 @@ with body:
         "Changed cluster": lambda: changed_cluster(dataset, settings, axis),
         "Place a newcomer": lambda: place_newcomer(dataset, settings, result, axis),
     }
-    for tab, view in zip(st.tabs(list(views), on_change="rerun", key="membership tab"), views.values(), strict=True):
-        if tab.open:
-            with tab:
-                view()
+    tabs("membership_tab", views)

@@ -12,9 +12,22 @@ from engine.outliers.result import MEASURES, STRICTNESS
 from pages.sections.outliers.comparison import outlier_comparison
 from pages.sections.outliers.custom import outlier_custom
 from pages.sections.outliers.model import outlier_model
-from pages.widgets import chart, dataset_with, download, fitted, heading, notes, open_provider, plain, table
+from pages.widgets import (
+    chart,
+    clickable_chart,
+    dataset_with,
+    download,
+    fitted,
+    heading,
+    in_address,
+    notes,
+    open_provider,
+    plain,
+    table,
+)
 
 LISTED, PLOTTED = 200, 18
+STRICTNESSES = [20, 50, 100, 200, 500, 1000, STRICTNESS, 5000, 10_000]
 COLUMNS: dict = {
     "rank": ("Rank", "count"),
     "provider_id": "Provider",
@@ -36,22 +49,29 @@ if not can_score(dataset):
 
 result = fitted(outliers, dataset, default_settings(dataset))
 top = st.container()
-with st.expander("Filters and strictness"):
-    everyone = Listing(result)
+with st.expander("Filters and strictness", **in_address("outlier_filters", False)):
+    specialties, states, measures = map(Listing(result).choices, ("specialty", "state", "measure"))
     left, middle, right = st.columns(3)
     listing = Listing(
         result,
-        left.selectbox("Specialty", everyone.choices("specialty"), None, placeholder="All"),
-        middle.selectbox("State", everyone.choices("state"), None, placeholder="All"),
+        left.selectbox(
+            "Specialty", specialties, None, placeholder="All", **in_address("outlier_specialty", None, specialties)
+        ),
+        middle.selectbox("State", states, None, placeholder="All", **in_address("outlier_state", None, states)),
         right.selectbox(
-            "Stands out on", everyone.choices("measure"), None, MEASURES.__getitem__, placeholder="Anything"
+            "Stands out on",
+            measures,
+            None,
+            MEASURES.__getitem__,
+            placeholder="Anything",
+            **in_address("measure", None, measures),
         ),
         st.select_slider(
             "Flag what is rarer among ordinary providers than",
-            [20, 50, 100, 200, 500, 1000, STRICTNESS, 5000, 10_000],
-            STRICTNESS,
-            "1 in {:,}".format,
+            STRICTNESSES,
+            format_func="1 in {:,}".format,
             help="A looser setting finds more, and flags more honest providers. Ranks and Leads stay the same.",
+            **in_address("one_in", STRICTNESS, among=STRICTNESSES),
         ),
     )
     st.caption(f"To add code families, save your own as {OWN_FAMILIES} in the storage folder that Upload names.")
@@ -66,7 +86,7 @@ with top:
 names = views.providers(dataset)
 rows = listing.rows(names, LISTED)
 plotted = rows.dropna(subset="probability").head(PLOTTED)
-models = [(fit.specialty, fit.measure) for fit in result.fits]
+models = {f"{fit.specialty}: {MEASURES[fit.measure]}": fit for fit in result.fits}
 if len(plotted):
     left, right = st.columns(2, gap="medium")
     ids = list(plotted["provider_id"])
@@ -76,10 +96,12 @@ if len(plotted):
             "Show how rare each quoted line is",
             help="The outlier probability from the Student-t model, with its credible intervals. It describes one "
             "line, while a rank weighs them all. It is not a probability of wrongdoing.",
+            **in_address("rarity", False),
         )
         with place:
-            clicked = chart((rarity_plot if rarity else dollars_plot)(plotted), key="intervals")
-    lead = plotted.iloc[ids.index(clicked[0]) if clicked and clicked[0] in ids else 0]
+            figure = (rarity_plot if rarity else dollars_plot)(plotted)
+            clicked = clickable_chart(figure, "outlier", lambda point: point[0])
+    lead = plotted.iloc[ids.index(clicked) if clicked in ids else 0]
     with right:
         name = lead["name"] if isinstance(lead["name"], str) else lead["provider_id"]
         st.markdown(f"**{lead['rank']:,}\\. {plain(name)}.** {plain(lead['reason'])}")
@@ -91,15 +113,17 @@ if len(plotted):
 table(rows, "outliers", COLUMNS, provider="provider_id", everything=lambda: listing.rows(names), height=300)
 notes(result.notes)
 
-if models and (section := st.expander("What the model learned, and how well it fits", on_change="rerun")).open:
+if (
+    models
+    and (section := st.expander("What the model learned, and how well it fits", **in_address("inside", False))).open
+):
     with section:
-        richest = max(result.fits, key=lambda fit: fit.model.explained * fit.model.rows)
-        shown = models.index((richest.specialty, richest.measure))
-        model = st.selectbox("Model", models, shown, lambda m: f"{m[0]}: {MEASURES[m[1]]}")
-        outlier_model(dataset, result, *model)
-if models and (section := st.expander("Comparison with other methods", on_change="rerun")).open:
+        richest = max(models, key=lambda label: models[label].model.explained * models[label].model.rows)
+        shown = models[st.selectbox("Model", models, **in_address("model", richest, among=models))]
+        outlier_model(dataset, result, shown.specialty, shown.measure)
+if models and (section := st.expander("Comparison with other methods", **in_address("compared", False))).open:
     with section:
         outlier_comparison(dataset, result)
-if (section := st.expander("Model any column", on_change="rerun")).open:
+if (section := st.expander("Model any column", **in_address("any_column", False))).open:
     with section:
         outlier_custom(dataset)

@@ -10,7 +10,7 @@ from engine.core import words
 from engine.figures.rings import ring_block
 from pages.sections.rings.known_practice import known_practice
 from pages.sections.rings.tables import all_rings, choose_ring, ring_patients, ring_providers, ring_signs
-from pages.widgets import chart, dataset_with, fitted, heading, notes
+from pages.widgets import chart, dataset_with, fitted, heading, in_address, notes, tabs
 
 dataset = dataset_with("Finding rings", "provider_id", "beneficiary_id")
 findings = st.container()
@@ -18,12 +18,16 @@ findings = st.container()
 split = None
 with st.expander("Settings"):
     compare = st.toggle(
-        "Show which rings are new", disabled=not dataset.has("service_date"), help="Needs service dates."
+        "Show which rings are new",
+        disabled=not dataset.has("service_date"),
+        help="Needs service dates.",
+        **in_address("new_rings", False),
     )
     if compare and (period := period_of(dataset)):
         first, last = period
-        latest = max(last.replace(month=1, day=1), first + (last - first) / 2, first + timedelta(days=1))
-        split = st.date_input("New since", latest, first + timedelta(days=1), last, key=f"since {dataset.id}")
+        days = first + timedelta(days=1), last
+        usual = max(last.replace(month=1, day=1), first + (last - first) / 2, days[0])
+        split = st.date_input("New since", None, *days, **in_address("since", usual, between=days))
 
 with findings:
     report = fitted(new_rings, dataset, RingPeriods(split)) if split else fitted(rings, dataset, RingSettings())
@@ -50,16 +54,15 @@ with findings:
         ring = choose_ring(report)
         chart(ring_block(report, ring))
 
-        signs, providers, patients, everything = st.tabs(
-            ["Is there an innocent reason?", "Providers", "Patients", "All rings"]
-        )
-        with signs:
+        def innocent_reasons() -> None:
             ring_signs(report, ring)
             known_practice(dataset, report.provider_ids(ring))
-        with providers:
-            ring_providers(report, ring)
-        with patients:
-            ring_patients(report, ring)
-        with everything:
-            all_rings(report)
+
+        views = {
+            "Is there an innocent reason?": innocent_reasons,
+            "Providers": lambda: ring_providers(report, ring),
+            "Patients": lambda: ring_patients(report, ring),
+            "All rings": lambda: all_rings(report),
+        }
+        tabs("ring_tab", views)
     notes(report.notes)

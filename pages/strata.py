@@ -8,9 +8,9 @@ from engine.core import words
 from engine.figures import strata as figures
 from engine.figures.strata_tree import strata_tree
 from pages.sections.strata.diagnostics import diagnostics
-from pages.sections.strata.settings import chosen_settings, edited_rules
-from pages.widgets import chart, dataset_with, download, fitted, heading, notes, plain, table
-from pages.widgets.display import Kind
+from pages.sections.strata.settings import chosen_settings, edited_rules, rules_in_use
+from pages.widgets import chart, dataset_with, download, fitted, heading, notes, open_page, plain, table, with_dataset
+from pages.widgets.display import Columns, Kind
 
 dataset = dataset_with("Strata")
 top = st.container()
@@ -19,18 +19,28 @@ study = fitted(strata_study, dataset, settings)
 built = fitted(strata_review, dataset, (settings, study.rules[settings.method]))
 chart(figures.units_needed(study.comparison, settings.method, settings.cv))
 
-rules = built.design.rules
+rules = rules_in_use(settings, built.design.rules)
 group = ""
 if rules.by:
-    group = st.selectbox(
-        plain(f"Show the strata for {rules.by}"), rules.trees, format_func=lambda name: name or "Blank"
-    )
+    shown = with_dataset("group of strata", next(iter(rules.trees)), among=rules.trees)
+    label = plain(f"Show the strata for {rules.by}")
+    group = st.selectbox(label, rules.trees, format_func=lambda name: name or "Blank", **shown)
 tree = st.container()
-rules = edited_rules(rules, group)
-review = fitted(strata_review, dataset, (settings, rules))
+rules = edited_rules(settings, built.design.rules, group)
+measured = st.container()
+
+# Before the wait below, which would swallow a click that follows a typed threshold at once.
+actions = st.container(horizontal=True, vertical_alignment="bottom")
+suggested = f"{words.listing(settings.outcomes)}, {dataset.name}"
+name = actions.text_input("Name of this design", width=380, **with_dataset(f"name for {suggested}", suggested))
+if actions.button("Save and draw a sample", type="primary", icon=":material/arrow_forward:"):
+    open_page("draw", design=save_design(dataset, name, strata_review(dataset, (settings, rules)).design))
+
+with measured:
+    review = fitted(strata_review, dataset, (settings, rules))
 if rules != built.design.rules:
     needed, before = review.sample.sum(), built.sample.sum()
-    st.info(f"With your thresholds the sample is {words.plural(needed, 'unit')}; as built it was {before:,}.")
+    measured.info(f"With your thresholds the sample is {words.plural(needed, 'unit')}; as built it was {before:,}.")
 with top:
     heading(
         review.finding,
@@ -43,23 +53,17 @@ with tree:
 
 outcome = settings.outcomes[0]
 kind: Kind = "dollars" if outcome in settings.dollars else "number"
-table(
-    review.strata,
-    "strata",
-    {
-        "stratum": ("Stratum", "count"),
-        "rule": ("Rule", "long"),
-        "units": ("Units", "count"),
-        "sample": ("To draw", "count"),
-        "mean": (f"{outcome}: mean", kind),
-        "sd": ("Standard deviation", kind),
-    },
-    height="content" if rules.count <= 12 else "auto",
-)
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    name = st.text_input("Name of this design", f"{words.listing(settings.outcomes)}, {dataset.name}", width=380)
-    if st.button("Save and draw a sample", type="primary", icon=":material/arrow_forward:"):
-        st.switch_page("pages/draw.py", query_params={"design": save_design(dataset, name, review.design)})
+columns: Columns = {
+    "stratum": ("Stratum", "count"),
+    "rule": ("Rule", "long"),
+    "units": ("Units", "count"),
+    "sample": ("To draw", "count"),
+    "mean": (f"{outcome}: mean", kind),
+    "sd": ("Standard deviation", kind),
+}
+with measured:
+    table(review.strata, "strata", columns, height="content" if rules.count <= 12 else "auto")
+with actions:
     download("Download the design", "design.json", review.design.to_json)
 notes([*study.notes, *review.notes])
 diagnostics(dataset, settings, study, review, group)

@@ -75,8 +75,7 @@ def block_model(dataset: Dataset, settings: Settings, runner: Runner) -> Fit:
 
     runner.report("Reading the links")
     matrix = matrix_of(dataset, settings)
-    informed = settings.provider_covariate or settings.beneficiary_covariate or settings.beliefs
-    return fit(matrix, settings, runner, _attributes(dataset, settings, matrix) if informed else None)
+    return fit(matrix, settings, runner, _attributes(dataset, settings, matrix) if settings.informed else None)
 
 
 @analysis("Finding the clusters")
@@ -94,6 +93,20 @@ def attribute_values(dataset: Dataset, settings: Settings, runner: Runner) -> li
         {name: sorted(as_text(side[name]).value_counts().index[:200]) for name in categorical(side)}
         for side in _attributes(dataset, settings, matrix_of(dataset, settings))
     ]
+
+
+def has_attributes(offered: list[dict[str, list[str]]], settings: Settings) -> bool:
+    """Whether `attribute_values` offers every attribute and value that the settings name."""
+    providers, patients = offered
+    return (
+        settings.provider_covariate in (None, *providers)
+        and settings.beneficiary_covariate in (None, *patients)
+        and all(
+            belief.provider_value in providers.get(belief.provider_attribute, ())
+            and belief.beneficiary_value in patients.get(belief.beneficiary_attribute, ())
+            for belief in settings.beliefs
+        )
+    )
 
 
 def place_newcomers(

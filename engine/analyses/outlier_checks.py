@@ -40,6 +40,11 @@ class Choices:
     amounts: tuple[str, ...]  # the numbers that are dollars
     start: CustomSettings
 
+    def offer(self, settings: CustomSettings) -> bool:
+        """Whether every column that the settings name is here."""
+        columns = {None, *self.numbers, *self.categories}
+        return settings.response in self.numbers and {*settings.predictors, settings.by} <= columns
+
 
 @analysis("Running Stan (the first time, it compiles for about a minute)")
 def stan_check(dataset: Dataset, residuals: Residuals, runner: Runner) -> SamplerCheck:

@@ -33,6 +33,15 @@ class Start:
     settings: StrataSettings
     note: str
 
+    def offers(self, settings: StrataSettings) -> bool:
+        """Whether every column that the settings name is still here, and of the kind that they need."""
+        return (
+            {*settings.outcomes, *(limit.column for limit in settings.limits)} <= set(self.columns.numbers)
+            and set(settings.variables) <= set(self.columns.variables)
+            and settings.by in (None, *self.columns.categories)
+            and settings.id_column in (None, self.settings.id_column, *self.columns.ids)
+        )
+
 
 @analysis("Building provider profiles")
 def provider_profiles(dataset: Dataset, settings: None, runner: Runner) -> profiles.Profiles:

@@ -58,6 +58,11 @@ class Settings:
     def clusters(self) -> tuple[int | None, int | None]:
         return self.provider_clusters, self.beneficiary_clusters
 
+    @property
+    def informed(self) -> bool:
+        """Whether the fit reads members' attributes as well as their links."""
+        return bool(self.provider_covariate or self.beneficiary_covariate or self.beliefs)
+
 
 # The worked example of Ekin, Ieva, Ruggeri and Soyer (2013), section 4.
 PAPER = Settings("bernoulli", provider_clusters=2, beneficiary_clusters=3, chains=2, sweeps=10_000)

@@ -1,6 +1,6 @@
 """What the pages share."""
 
-from pages.widgets.display import chart, download, table, when_opened
+from pages.widgets.display import chart, clickable_chart, download, table, tabs, when_opened
 from pages.widgets.memory import from_address, in_address, recall, remember, with_dataset
 from pages.widgets.needs import dataset_with, demo_buttons
 from pages.widgets.session import (
@@ -18,6 +18,7 @@ from pages.widgets.waiting import fitted, fitted_so_far, in_background
 
 __all__ = [
     "chart",
+    "clickable_chart",
     "current_dataset",
     "current_entry",
     "dataset_with",
@@ -38,6 +39,7 @@ __all__ = [
     "recall",
     "remember",
     "table",
+    "tabs",
     "use_dataset",
     "when_opened",
     "with_dataset",

@@ -1,6 +1,5 @@
 """Tables, charts and downloads, the same on every page."""
 
-import hashlib
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
@@ -13,12 +12,14 @@ from engine.core import words
 from engine.core.access_log import log_access
 from engine.core.export import csv_bytes
 from engine.core.table import Table
+from pages.widgets.memory import digest, in_address, put_in_address
 from pages.widgets.session import current_dataset, open_provider, workspace
 
 Kind = Literal["text", "long", "count", "number", "dollars", "cents", "percent", "date", "yes/no"]
 Columns = Mapping[str, str | tuple[str, Kind]]
 
 SHOWN_ROWS = 500
+CHART = {"displayModeBar": False}
 ONE_LINE, WRAPPED_HEIGHT = 70, 66  # Long text past this many characters gets rows this tall.
 NUMBER_FORMATS: dict[str, dict[str, Any]] = {
     "count": {"format": "%,.0f"},
@@ -55,7 +56,7 @@ def table(
     config: dict[str, Any] = {column: _column(label, kind) for column, (label, kind) in specs.items()}
     ids = list(shown[provider]) if provider else []
     # A click is a row position, so the key changes with the rows: a stale click can never open someone else.
-    click = f"open {name} {hashlib.sha256(repr(ids).encode()).hexdigest()[:12]}"
+    click = f"open {name} {digest(ids)}"
     if provider:
         cells.insert(0, " ", "Open")
         config[" "] = st.column_config.ButtonColumn("", key=click, width=64, pinned=True)
@@ -97,15 +98,32 @@ def when_opened(label: str, key: str, draw: Callable[[], object], icon: str | No
             draw()
 
 
-def chart(figure: go.Figure, key: str | None = None) -> Any:
-    """Draw a figure. With a `key` it takes clicks, and gives the `customdata` of the point clicked, or None."""
-    config = {"displayModeBar": False}
-    if key is None:
-        st.plotly_chart(figure, config=config)
-        return None
-    state = st.plotly_chart(figure, config=config, key=key, on_select="rerun", selection_mode="points")
-    points = state["selection"]["points"] if state else []
-    return points[0].get("customdata") if points else None
+def tabs(name: str, views: Mapping[str, Callable[[], object]]) -> None:
+    """Tabs of which only the open one is drawn. Which that is, is kept in the address under `name`."""
+    labels = list(views)
+    for tab, draw in zip(st.tabs(labels, **in_address(name, labels[0], among=labels)), views.values(), strict=True):
+        if tab.open:
+            with tab:
+                draw()
+
+
+def chart(figure: go.Figure) -> None:
+    st.plotly_chart(figure, config=CHART)
+
+
+def clickable_chart(figure: go.Figure, name: str, identify: Callable[[list], str]) -> str | None:
+    """Draw a figure, and give the point last clicked, as `identify` names it from its `customdata`.
+
+    That is kept in the address under `name`, so it may be anything at all: look it up before using it.
+    """
+    key = f"chart of {name}"
+
+    def clicked() -> None:
+        points = st.session_state[key]["selection"]["points"]
+        put_in_address(name, [identify(point["customdata"]) for point in points[:1] if "customdata" in point])
+
+    st.plotly_chart(figure, config=CHART, key=key, on_select=clicked, selection_mode="points")
+    return st.query_params.get(name)
 
 
 def _cells(values: pd.Series, kind: str) -> pd.Series:

@@ -8,6 +8,7 @@ date; a list as `default` makes a choice of several. What was remembered and no 
 A form's widgets take no callback, so its whole result is kept with `remember` and read with `recall`.
 """
 
+import hashlib
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,21 +23,16 @@ from pages.widgets.session import current_entry
 Shape = TypeVar("Shape")
 Bounds = tuple[Any, Any]
 
+OUTGROWN = "Your last settings name something that this version of the data lacks, so they are not in use."
+
 
 @dataclass(frozen=True)
 class Choice:
-    """One widget's possible values, to and from the text in which they are kept."""
+    """One widget's possible values, read from the text in which they are kept."""
 
     default: Any
     among: Iterable[Any] | None = None
     between: Bounds | None = None
-
-    def texts(self, value: Any) -> list[str]:
-        """Nothing for the default, and one empty text for a widget that was cleared."""
-        if value == self.default:
-            return []
-        values = value if isinstance(value, list) else [value]
-        return [str(each) for each in values if each is not None] or [""]
 
     def value(self, texts: list[str]) -> Any:
         fitting = [value for text in dict.fromkeys(texts) for value in self._read(text)]
@@ -48,8 +44,11 @@ class Choice:
         """The one value that `text` stands for, or none."""
         if self.among is not None:
             return [option for option in self.among if str(option) == text][:1]
+        example = self.between[0] if self.between else self.default
+        if example is None:
+            return [text] if text else []
         with suppress(msgspec.ValidationError):
-            value = msgspec.convert(text, type(self.between[0] if self.between else self.default), strict=False)
+            value = msgspec.convert(text, type(example), strict=False)
             if not self.between or self.between[0] <= value <= self.between[1]:
                 return [value]
         return []
@@ -65,11 +64,8 @@ def in_address(
     choice, key, last = Choice(default, among, between), _key(name), _key(f"{name}, last in the address")
 
     def write(value: Any) -> None:
-        st.session_state[last] = choice.texts(value)
-        if texts := choice.texts(value):
-            st.query_params[name] = texts
-        else:
-            st.query_params.pop(name, None)
+        st.session_state[last] = [] if value == default else _texts(value)
+        put_in_address(name, st.session_state[last])
 
     # The sidebar's links carry no view, so a page that is come back to shows the one that it was left with.
     if key not in st.session_state and name not in st.query_params:
@@ -85,13 +81,32 @@ def from_address(name: str, default: Any, among: Iterable[Any] | None = None, be
     return Choice(default, among, between).value(texts)
 
 
+def put_in_address(name: str, texts: list[str]) -> None:
+    if texts:
+        st.query_params[name] = texts
+    else:
+        st.query_params.pop(name, None)
+
+
 def with_dataset(
-    name: str, default: Any, among: Iterable[Any] | None = None, between: Bounds | None = None
+    name: str, default: Any, among: Iterable[Any] | None = None, between: Bounds | None = None, linked: bool = False
 ) -> dict[str, Any]:
-    """Arguments for a widget whose value outlasts a reload, a restart and a new version of the dataset."""
+    """Arguments for a widget whose value outlasts a reload, a restart and a new version of the dataset.
+
+    One that is `linked` is in the address too, and a link that names it changes what is remembered.
+    """
     choice, key = Choice(default, among, between), _key(name)
+
+    def write() -> None:
+        texts = _texts(st.session_state[key])
+        remember(name, texts)
+        if linked:
+            put_in_address(name, texts)
+
+    if linked and name in st.query_params and st.query_params.get_all(name) != recall(name, list[str]):
+        remember(name, st.query_params.get_all(name))
     _show(key, choice.value(recall(name, list[str]) or []))
-    return {"key": key, "on_change": lambda: remember(name, choice.texts(st.session_state[key]))}
+    return {"key": key, "on_change": write}
 
 
 def remember(name: str, value: object) -> None:
@@ -107,6 +122,17 @@ def recall(name: str, shape: type[Shape]) -> Shape | None:
     if key not in st.session_state:
         st.session_state[key] = load_choice(entry, name, shape) if entry else None
     return st.session_state[key]
+
+
+def digest(*values: object) -> str:
+    """A short name for these values that is the same after a restart, as `hash` is not."""
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
+
+
+def _texts(value: Any) -> list[str]:
+    """A widget that was cleared gives one empty text."""
+    values = value if isinstance(value, list) else [value]
+    return [str(each) for each in values if each is not None] or [""]
 
 
 def _key(name: str) -> str:

@@ -1,6 +1,5 @@
 """Long work behind a progress bar. It goes on through clicks and page changes, and can be cancelled."""
 
-import hashlib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -11,6 +10,7 @@ from engine.core.jobs import Job, Jobs
 from engine.core.runner import Runner
 from engine.data import Dataset
 from engine.errors import InputError
+from pages.widgets.memory import digest
 from pages.widgets.text import plain
 
 Result = TypeVar("Result")
@@ -55,7 +55,7 @@ def attempted(key: str, label: str, work: Callable[[Runner], Result]) -> Result 
     if key in refusals:
         raise InputError(refusals[key])
     job = JOBS.start(key, label, work)
-    name = hashlib.sha256(key.encode()).hexdigest()[:16]  # A widget's key reaches the browser, and this may be a path.
+    name = digest(key)  # A widget's key reaches the browser, and this may be a path.
     if not job.finished.wait(PATIENCE_SECONDS):
         _progress(job, name)
     elif job.refused:

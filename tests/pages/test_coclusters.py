@@ -23,7 +23,6 @@ def test_the_number_of_clusters_can_be_overridden(page, demo):
     app.run()
     app.number_input[0].set_value(2)
     app.session_state["cocluster form"] = True
-    app.run()
     next(button for button in app.button if button.label == "Fit again").click().run()
     assert "providers fall into 2 clusters" in words(app)
 
@@ -46,11 +45,8 @@ def test_a_newcomer_with_a_providers_patients_joins_its_cluster(page, demo):
     providers = coclusters(demo, Settings()).providers
     busiest = providers.members.query("from t order by links desc limit 1").iloc[0]
     patients = views.links(demo).where(provider_id=busiest["id"])["beneficiary_id"][:20]
-    app = page("memberships", demo)
-    app.session_state["membership tab"] = "Place a newcomer"
-    app.run()
+    app = page("memberships", demo, membership_tab="Place a newcomer")
     app.text_area[0].set_value("\n".join([*patients, "unknown"]))
-    app.session_state["membership tab"] = "Place a newcomer"
     app.run()
     assert f"likeliest in cluster {providers.names[busiest['cluster'] - 1]}" in words(app)
     assert "20 of its 21 patients" in words(app)

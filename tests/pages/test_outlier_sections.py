@@ -42,10 +42,9 @@ def script(name, dataset):
 def section(billing, page, monkeypatch):
     monkeypatch.setattr(waiting, "PATIENCE_SECONDS", 300)
 
-    def run(name, **state):
+    def run(name, **view):
         app = AppTest.from_function(script, args=(name, billing), default_timeout=300)
-        for key, value in state.items():
-            app.session_state[key] = value
+        app.query_params.update(view)
         return app.run()
 
     return run
@@ -66,7 +65,7 @@ def said(app):
 )
 def test_each_model_tab_states_its_finding(section, monkeypatch, tmp_path, tab, words):
     monkeypatch.setenv("CMDSTAN", str(tmp_path / "absent"))
-    assert words in said(section("model", **{"peer model checks": tab}))
+    assert words in said(section("model", peer_model_tab=tab))
 
 
 def test_the_comparison_scores_every_method_on_a_yes_no_column(section):

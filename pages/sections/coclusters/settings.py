@@ -4,16 +4,18 @@ from dataclasses import replace
 
 import streamlit as st
 
-from engine.analyses.coclusters import attribute_values, default_settings, nouns_of
+from engine.analyses.coclusters import attribute_values, default_settings, has_attributes, nouns_of
 from engine.coclustering.settings import MOST_CLUSTERS, Belief, Settings
 from engine.data import Dataset
-from pages.widgets import current_dataset, dataset_with, fitted_so_far
+from pages.widgets import current_dataset, dataset_with, fitted, fitted_so_far, notes, recall, remember
+from pages.widgets.memory import OUTGROWN, digest
 
 MODELS = {
     ("degree-corrected", False): "Allow for size (recommended)",
     ("degree-corrected", True): "Allow for size, and count every visit",
     ("bernoulli", False): "As published by Ekin and colleagues (Bernoulli)",
 }
+REMEMBERED = "cocluster settings"
 Choices = dict[str, list[str]]
 
 
@@ -26,26 +28,48 @@ def clusterable_dataset() -> Dataset:
 
 def chosen_settings(dataset: Dataset) -> Settings:
     """The settings in use, with a collapsed place to change them."""
-    key = f"cocluster settings {dataset.id}"
-    settings: Settings = st.session_state.get(key, default_settings(dataset))
-    changed = settings != default_settings(dataset)
+    usual = default_settings(dataset)
+    settings = recall(REMEMBERED, Settings) or usual
+    if not _still_fit(dataset, settings):
+        notes([OUTGROWN])
+        settings = usual
+    changed = settings != usual
     with st.expander("Settings (changed)" if changed else "Settings", on_change="rerun", key="cocluster form") as box:
         if box.open:
-            wanted = _edited(dataset, settings, f"{key} {hash(settings)}")
-            with st.container(horizontal=True):
-                st.button("Fit again", type="primary", on_click=st.session_state.__setitem__, args=[key, wanted])
-                st.button("Back to the defaults", on_click=st.session_state.pop, args=[key, None], disabled=not changed)
+            _change(dataset, settings, changed)
     return settings
 
 
-def _edited(dataset: Dataset, settings: Settings, key: str) -> Settings:
-    current = list(MODELS).index((settings.model, settings.visits))
-    model, visits = st.radio("Model", list(MODELS), current, MODELS.__getitem__, key=f"{key} model", horizontal=True)
+def _still_fit(dataset: Dataset, settings: Settings) -> bool:
+    if not nouns_of(dataset, settings):
+        return False
+    if not settings.informed:
+        return True
+    return has_attributes(fitted(attribute_values, dataset, Settings(codes=settings.codes)), settings)
+
+
+def _change(dataset: Dataset, settings: Settings, changed: bool) -> None:
+    key = f"cocluster {digest(dataset.id, settings)}"
+    # Outside the form, since it decides what the form asks.
     codes = dataset.has("beneficiary_id", "code") and st.toggle(
         "Group providers by the codes they bill, not the patients they see", settings.codes, key=f"{key} codes"
     )
     nouns = nouns_of(dataset, Settings(codes=codes)) or []
-    choices = fitted_so_far(attribute_values, dataset, Settings(codes=codes)) or [{}, {}]
+    if (choices := fitted_so_far(attribute_values, dataset, Settings(codes=codes))) is None:
+        return
+    with st.form(f"{key} form", border=False):
+        wanted = _edited(settings, codes, nouns, choices, key)
+        with st.container(horizontal=True):
+            again = st.form_submit_button("Fit again", type="primary")
+            reset = st.form_submit_button("Back to the defaults", disabled=not changed)
+    if again or reset:
+        remember(REMEMBERED, wanted if again else None)
+        st.rerun()
+
+
+def _edited(settings: Settings, codes: bool, nouns: list[str], choices: list[Choices], key: str) -> Settings:
+    current = list(MODELS).index((settings.model, settings.visits))
+    model, visits = st.radio("Model", list(MODELS), current, MODELS.__getitem__, key=f"{key} model", horizontal=True)
     covariates = settings.provider_covariate, settings.beneficiary_covariate
     clusters, informing = [], []
     for column, noun, number, attributes, name in zip(

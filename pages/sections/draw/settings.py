@@ -1,7 +1,10 @@
 """The Draw page's choices: what to draw from, and how many."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
+from typing import Any
 
 import streamlit as st
 
@@ -16,46 +19,65 @@ from engine.sampling.design import Design
 from engine.sampling.manifest import Recipe
 from engine.sampling.sizing import USUAL_ERROR_RATE, Sizing, cv_for, margin_for, number_list
 from engine.sampling.universe import Universe
-from pages.widgets import fitted, in_background, is_public
+from pages.widgets import fitted, in_background, is_public, recall, remember, with_dataset
+from pages.widgets.memory import Bounds, digest
 from pages.widgets.uploads import uploaded_path
 
 ONE_PROVIDER, A_LIST = "One provider's claims", "A list, by its strata"
+LINKED_AS = {ONE_PROVIDER: "provider", A_LIST: "design"}  # The name in the address of what each draws from
 SIZE, PRECISION = "Size", "Precision"
 LISTED_PROVIDERS = 1_000
+CONFIDENCES = (0.8, 0.9, 0.95, 0.99)
+DAYS = date(1990, 1, 1), date(2100, 1, 1)
 
 
 def chosen_request(dataset: Dataset) -> tuple[samples.Request, float, int]:
     """What to plan, the confidence at which to state its precision, and the spares for each stratum."""
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     settings = st.expander("Settings")
-    kind = A_LIST
-    if samples.units_available(dataset):
-        default = ONE_PROVIDER if "provider" in st.query_params else A_LIST
-        kind = bar.selectbox("Draw from", [ONE_PROVIDER, A_LIST], int(default == A_LIST), width=210)
     with bar:
+        kind = _kind() if samples.units_available(dataset) else A_LIST
         source = _provider(dataset) if kind == ONE_PROVIDER else _design(dataset)
-        sizing, confidence = _target(None if isinstance(source, str) else source)
+        # Each provider and each design has settings of its own, so that one audit's dates never narrow the next.
+        scope = f"draw {source if isinstance(source, str) else digest(source.to_json())}"
+        sizing, confidence = _target(None if isinstance(source, str) else source, scope)
     with settings:
-        recipe = _universe(dataset, source) if isinstance(source, str) else _list(dataset, source)
-        sizing = _expectations(dataset, recipe, sizing)
+        recipe = _universe(dataset, source, scope) if isinstance(source, str) else _list(dataset, source, scope)
+        sizing = _expectations(dataset, recipe, sizing, scope)
         with st.container(horizontal=True):
-            sizing = _allocation(recipe, sizing)
-            spares = st.number_input("Spares in each stratum", 0, 1_000, 5, help="To enlarge the sample later.")
+            sizing = _allocation(recipe, sizing, scope)
+            spares = _number("Spares in each stratum", scope, 5, (0, 1_000), help="To enlarge the sample later.")
     return samples.Request(recipe, sizing), confidence, spares
+
+
+def _kind() -> str:
+    """A link to a provider or a design says which; otherwise it is what was last drawn from."""
+    if linked := [kind for kind, name in LINKED_AS.items() if name in st.query_params]:
+        remember("draw from", linked[:1])
+    remembered = with_dataset("draw from", A_LIST, among=LINKED_AS)
+
+    def switch() -> None:
+        remembered["on_change"]()
+        for name in LINKED_AS.values():
+            st.query_params.pop(name, None)
+
+    return st.selectbox("Draw from", list(LINKED_AS), width=210, key=remembered["key"], on_change=switch)
 
 
 def _provider(dataset: Dataset) -> str:
     sql = f"select provider_id, name from t order by paid desc, provider_id limit {LISTED_PROVIDERS}"
     names = dict(views.providers(dataset).query(sql).fillna("").to_numpy())
-    linked = st.query_params.get("provider")
+    remembered = with_dataset("provider", None, linked=True)
+    held = st.session_state[remembered["key"]]
     chosen = st.selectbox(
         "Provider",
-        [*dict.fromkeys([linked, *names] if linked else names)],
-        index=0 if linked else None,
+        [held, *names] if held and held not in names else list(names),
+        index=None,
         format_func=lambda each: f"{names[each]} ({each})" if names.get(each) else each,
         placeholder="Choose one, or type an id",
         accept_new_options=True,
         width=300,
+        **remembered,
     )
     if not chosen:
         st.stop()
@@ -63,11 +85,10 @@ def _provider(dataset: Dataset) -> str:
 
 
 def _design(dataset: Dataset) -> Design:
-    saved = saved_designs(dataset)
-    if saved:
-        keys, linked = list(saved), st.query_params.get("design")
-        index = keys.index(linked) if linked in keys else 0
-        return saved[st.selectbox("Strata", keys, index, lambda key: saved[key].name, width=300)].design
+    if saved := saved_designs(dataset):
+        remembered = with_dataset("design", next(iter(saved)), among=saved, linked=True)
+        key = st.selectbox("Strata", list(saved), format_func=lambda key: saved[key].name, width=300, **remembered)
+        return saved[key].design
     st.selectbox("Strata", ["As the Strata page suggests"], help="Save your own on the Strata page.", width=300)
     work = f"default design {dataset.folder}"
     if (design := in_background(work, "Building strata", lambda runner: default_design(dataset, runner))) is None:
@@ -75,79 +96,126 @@ def _design(dataset: Dataset) -> Design:
     return design
 
 
-def _target(design: Design | None) -> tuple[Sizing, float]:
+def _target(design: Design | None, scope: str) -> tuple[Sizing, float]:
     """An audit usually starts from what reviewers can manage, and a survey from the precision it was designed for."""
-    by_size = st.selectbox("Start from", [SIZE, PRECISION], int(design is not None), width=115) == SIZE
+    start = _option("Start from", scope, PRECISION if design else SIZE, [SIZE, PRECISION], width=115)
     amount = st.container(width=130)
-    confidence = st.selectbox("Confidence", [0.8, 0.9, 0.95, 0.99], 2 if design else 1, "{:.0%}".format, width=95)
-    if by_size:
-        return Sizing(size=amount.number_input("Sample size", 1, value=100, step=10), or_all=True), confidence
-    usual = min(100 * margin_for(design.cv, 0.95), 100.0) if design and design.cv else 5.0 if design else 20.0
-    margin = amount.number_input("Margin, ±%", 0.001, 100.0, usual, 0.5, "%.1f")
+    confidence = _option(
+        "Confidence", scope, 0.95 if design else 0.9, CONFIDENCES, format_func="{:.0%}".format, width=95
+    )
+    with amount:
+        if start == SIZE:
+            return Sizing(size=_number("Sample size", scope, 100, (1, 10**9), step=10), or_all=True), confidence
+        usual = min(100 * margin_for(design.cv, 0.95), 100.0) if design and design.cv else 5.0 if design else 20.0
+        margin = _number("Margin, ±%", scope, usual, (0.001, 100.0), step=0.5, format="%.1f")
     return Sizing(cv=cv_for(margin / 100, confidence)), confidence
 
 
-def _universe(dataset: Dataset, provider_id: str) -> Recipe:
+def _universe(dataset: Dataset, provider_id: str, scope: str) -> Recipe:
+    units, dated, coded = samples.units_available(dataset), dataset.has("service_date"), dataset.has("code")
     with st.container(horizontal=True):
-        unit = st.selectbox("Review each", samples.units_available(dataset), format_func=str.capitalize)
-        dated = dataset.has("service_date")
-        start, end = (
-            st.date_input(label, None, "1990-01-01", disabled=not dated) for label in ("First day", "Last day")
-        )
-        codes = _words(st.text_input("Only these codes", disabled=not dataset.has("code"), placeholder="All"))
-        strata = st.number_input("Strata by amount paid", 1, 10, 3, help="1 gives a simple random sample.")
+        unit = _option("Review each", scope, units[0], units, format_func=str.capitalize)
+        start, end = (_day(label, scope) if dated else None for label in ("First day", "Last day"))
+        codes = _words(_text("Only these codes", scope, "", placeholder="All")) if coded else ()
+        strata = _number("Strata by amount paid", scope, 3, (1, 10), help="1 gives a simple random sample.")
     audited = audits.already_audited(dataset, provider_id)
     earlier = " and ".join(plural(len(ids), name) for name, ids in audited.items())
-    if audited and not st.checkbox(f"Leave out the {earlier} reviewed in earlier samples", True):
+    # Unticking holds for these earlier samples only: the next one is left out again.
+    leave_out = f"{scope} leave out {digest(audited)}"
+    if audited and not st.checkbox(
+        f"Leave out the {earlier} reviewed in earlier samples", **with_dataset(leave_out, True)
+    ):
         audited = {}
-    if pasted := _words(st.text_area(f"Other {unit}s already audited", placeholder="Paste their ids", height=68)):
+    remembered = with_dataset(f"{scope} {unit}s already audited", "")
+    if pasted := _words(
+        st.text_area(f"Other {unit}s already audited", placeholder="Paste their ids", height=68, **remembered)
+    ):
         audited[unit] = tuple(sorted({*audited.get(unit, ()), *pasted}))
     return Recipe(universe=Universe(provider_id, unit, start, end, codes, audited, strata))
 
 
-def _list(dataset: Dataset, design: Design) -> Recipe:
+def _list(dataset: Dataset, design: Design, scope: str) -> Recipe:
     columns = fitted(starting_point, dataset, design.source).columns
-    places = columns.categories
     with st.container(horizontal=True):
-        paid = st.selectbox("Audit the payments in", columns.numbers, None, placeholder="None: this is a survey")
-        size_from = st.selectbox(
+        paid = _option("Audit the payments in", scope, None, columns.numbers, placeholder="None: this is a survey")
+        size_from = _option(
             "Size from",
-            columns.numbers,
+            scope,
             None,
+            columns.numbers,
             placeholder=paid or ", ".join(design.outcomes),
             help="The outcome is unknown before fieldwork, so use last year's value or something that moves with it.",
         )
-        region = st.selectbox("Keep a minimum for each", places, None, placeholder="No regions")
+        region = _option("Keep a minimum for each", scope, None, columns.categories, placeholder="No regions")
     return Recipe(design, paid=paid, size_from=size_from, region=region)
 
 
-def _expectations(dataset: Dataset, recipe: Recipe, sizing: Sizing) -> Sizing:
+def _expectations(dataset: Dataset, recipe: Recipe, sizing: Sizing, scope: str) -> Sizing:
     rate, probe_size = 1.0, 0
     with st.container(horizontal=True):
         if recipe.audit:
             help_ = "The share of payments that you expect to be wrong. It sets the size, never the result."
-            rate = st.number_input("Expected error rate, %", 1, 100, round(100 * USUAL_ERROR_RATE), help=help_) / 100
-        needs = "paid and audited" if recipe.audit else "outcome, and the column that the sample is sized from"
-        if not is_public() and (probe := st.file_uploader("Size from a probe sample", help=f"Columns: {needs}.")):
-            with uploaded_path(dataset.workspace, probe) as path:
-                rate, probe_size = reviews.read_probe(path, recipe)
+            rate = _number("Expected error rate, %", scope, round(100 * USUAL_ERROR_RATE), (1, 100), help=help_) / 100
+        if not is_public():
+            rate, probe_size = _probe(dataset, recipe, scope) or (rate, probe_size)
     return replace(sizing, error_rate=rate, probe_size=probe_size)
 
 
-def _allocation(recipe: Recipe, sizing: Sizing) -> Sizing:
-    each = "One value for all strata, or one for each with commas between."
-    method = st.selectbox(
-        "Share among strata", METHODS, format_func=str.capitalize, help="Optimal is the most precise for the cost."
+def _probe(dataset: Dataset, recipe: Recipe, scope: str) -> tuple[float, int] | None:
+    """The rate that a probe sample gave, and its size. A reload empties the file picker, so these are remembered."""
+    name = f"{scope} probe of {recipe.paid} {recipe.size_from}"
+    needs = "paid and audited" if recipe.audit else "outcome, and the column that the sample is sized from"
+    probe = st.file_uploader(
+        "Size from a probe sample",
+        help=f"Columns: {needs}.",
+        key=digest(dataset.id, name),
+        on_change=remember,
+        args=[name, None],
     )
-    costs = number_list(st.text_input("Cost of one unit", "1", help=each), "costs")
-    response = "100" if recipe.audit else st.text_input("Expected response, %", "100", help=each)
+    if probe:
+        with uploaded_path(dataset.workspace, probe) as path:
+            rate, size = reviews.read_probe(path, recipe)
+        remember(name, (float(rate), int(size)))
+    found = recall(name, tuple[float, int])
+    if found and not probe:
+        st.button(
+            f"Stop sizing from the earlier probe of {plural(found[1], 'unit')}", on_click=remember, args=[name, None]
+        )
+    return found
+
+
+def _allocation(recipe: Recipe, sizing: Sizing, scope: str) -> Sizing:
+    each = "One value for all strata, or one for each with commas between."
+    best = "Optimal is the most precise for the cost."
+    method = _option(
+        "Share among strata", scope, next(iter(METHODS)), list(METHODS), format_func=str.capitalize, help=best
+    )
+    costs = _text("Cost of one unit", scope, "1", help=each)
+    response = "100" if recipe.audit else _text("Expected response, %", scope, "100", help=each)
     return replace(
         sizing,
         method=method,
-        costs=costs,
+        costs=number_list(costs, "costs"),
         response=tuple(share / 100 for share in number_list(response, "response")),
-        region_minimum=st.number_input("Fewest in a region", 1, value=10) if recipe.region else 0,
+        region_minimum=_number("Fewest in a region", scope, 10, (1, 10**9)) if recipe.region else 0,
     )
+
+
+def _option(label: str, scope: str, default: Any, options: Sequence[Any], **looks: Any) -> Any:
+    remembered = with_dataset(f"{scope} {label}", default, among=options)
+    return st.selectbox(label, options, None if default is None else 0, **looks, **remembered)
+
+
+def _number(label: str, scope: str, default: float, bounds: Bounds, **looks: Any) -> Any:
+    return st.number_input(label, *bounds, **looks, **with_dataset(f"{scope} {label}", default, between=bounds))
+
+
+def _text(label: str, scope: str, default: str, **looks: Any) -> str:
+    return st.text_input(label, **looks, **with_dataset(f"{scope} {label}", default))
+
+
+def _day(label: str, scope: str) -> date | None:
+    return st.date_input(label, None, *DAYS, **with_dataset(f"{scope} {label}", None, between=DAYS))
 
 
 def _words(text: str) -> tuple[str, ...]:

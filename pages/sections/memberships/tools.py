@@ -12,7 +12,7 @@ from engine.coclustering.report import Coclusters, Grouping
 from engine.coclustering.settings import Settings
 from engine.core.words import count, percent, plural
 from engine.data import Dataset
-from pages.widgets import fitted_so_far, plain, table
+from pages.widgets import fitted_so_far, plain, table, with_dataset
 from pages.widgets.display import SHOWN_ROWS, Columns
 
 LEAST_CERTAIN = "from t order by probability, links desc, id"
@@ -59,8 +59,11 @@ def changed_cluster(dataset: Dataset, settings: Settings, axis: int) -> None:
         )
         return
     first, last = span
-    middle = max(first + (last - first) / 2, first + first.resolution)
-    split = st.date_input("The later period starts on", middle, first + first.resolution, last, width=220)
+    days = first + first.resolution, last
+    middle = max(first + (last - first) / 2, days[0])
+    split = st.date_input(
+        "The later period starts on", None, *days, width=220, **with_dataset("later period", middle, between=days)
+    )
     if (found := fitted_so_far(changes, dataset, Periods(settings, split))) is None:
         return
     side = found.earlier.sides[axis]
@@ -85,7 +88,11 @@ def changed_cluster(dataset: Dataset, settings: Settings, axis: int) -> None:
 
 def place_newcomer(dataset: Dataset, settings: Settings, result: Coclusters, axis: int) -> None:
     side, opposite = result.sides[axis], result.sides[1 - axis]
-    typed = st.text_area(f"The {opposite.noun}s of a new {side.noun}", placeholder="Paste them here, one to a line")
+    typed = st.text_area(
+        f"The {opposite.noun}s of a new {side.noun}",
+        placeholder="Paste them here, one to a line",
+        **with_dataset(f"{opposite.noun}s of a newcomer", ""),
+    )
     partners = sorted({part.strip() for part in re.split(r"[\n,;\t]", typed)} - {""})
     if not partners:
         return

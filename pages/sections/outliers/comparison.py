@@ -11,7 +11,7 @@ from engine.errors import InputError
 from engine.figures.models import flags_by_method
 from engine.outliers.comparison import OURS, compare, with_ours
 from engine.outliers.result import Outliers
-from pages.widgets import chart, download, fitted_so_far, heading, is_public, notes, plain, table
+from pages.widgets import chart, download, fitted_so_far, heading, is_public, notes, plain, table, with_dataset
 
 METHODS = (
     "The boxplot rule and Grubbs's test look at total paid. The others add paid per service and services per patient. "
@@ -45,13 +45,15 @@ def _known(dataset: Dataset) -> pd.DataFrame | None:
     first = None
     if upload:
         try:
-            offered, first = uploaded_cases(dataset, upload.name, upload.getvalue()) | offered, 0
+            offered = uploaded_cases(dataset, upload.name, upload.getvalue()) | offered
+            first = next(iter(offered))
         except InputError as error:
             st.warning(plain(error))
     if not offered:
         return None
     place = left if is_public() else right
-    chosen = place.selectbox("Known cases", offered, first, placeholder="None: show agreement only")
+    remembered = with_dataset("known cases uploaded" if first else "known cases", first, among=offered)
+    chosen = place.selectbox("Known cases", offered, None, placeholder="None: show agreement only", **remembered)
     return offered[chosen] if chosen else None
 
 

@@ -10,18 +10,25 @@ from engine.data import Dataset
 from engine.outliers.custom import UNUSUAL_ABOVE, CustomModel, CustomSettings
 from engine.outliers.pipeline import LOGGED
 from pages.sections.outliers.model import model_checks
-from pages.widgets import fitted_so_far, heading, notes, table
+from pages.widgets import fitted_so_far, heading, notes, recall, remember, table, with_dataset
 from pages.widgets.display import SHOWN_ROWS, Columns, Kind
+from pages.widgets.memory import OUTGROWN
 
 
 def outlier_custom(dataset: Dataset) -> None:
-    source = st.radio("Rows to model", sources(dataset), format_func=SOURCES.__getitem__, horizontal=True)
+    offered = sources(dataset)
+    remembered = with_dataset("rows to model", offered[0], among=offered)
+    source = st.radio("Rows to model", offered, format_func=SOURCES.__getitem__, horizontal=True, **remembered)
     choices = fitted_so_far(custom_choices, dataset, source)
-    settings = choices and _settings(choices, f"own model {dataset.id} {source}")
+    settings = choices and _settings(choices, f"own model of {source}")
     if not (choices and settings and (result := fitted_so_far(custom_model, dataset, settings))):
         return
     _findings(result, settings, "cents" if settings.response in choices.amounts else "number")
-    group = st.selectbox("Look inside the model for", result.models) if settings.by else next(iter(result.models))
+    group = next(iter(result.models))
+    if settings.by:  # Any column may be the group, patients too, so it stays out of the address.
+        group = st.selectbox(
+            "Look inside the model for", result.models, **with_dataset("own model's group", group, result.models)
+        )
     sql = 'select residual from t where "group" = ? and residual is not null order by 1'
     response = settings.response + LOGGED * settings.ratios
     model_checks(dataset, result.models[group], partial(result.rows.query, sql, [group]), response, "own")
@@ -29,7 +36,11 @@ def outlier_custom(dataset: Dataset) -> None:
 
 def _settings(choices: Choices, key: str) -> CustomSettings | None:
     """What the user last asked to fit on these rows, if anything."""
-    start, columns = choices.start, choices.numbers + choices.categories
+    asked = recall(key, CustomSettings)
+    if asked and not choices.offer(asked):
+        notes([OUTGROWN])
+        asked = None
+    start, columns = asked or choices.start, choices.numbers + choices.categories
     with st.form(f"{key} form", border=False):
         left, middle, right = st.columns([1, 2, 1])
         response = left.selectbox("Column to model", choices.numbers, choices.numbers.index(start.response))
@@ -41,15 +52,17 @@ def _settings(choices: Choices, key: str) -> CustomSettings | None:
         with st.container(horizontal=True, vertical_alignment="center"):
             submitted = st.form_submit_button("Fit the model", type="primary")
             ratios = st.checkbox(
-                "Compare by ratio", True, help="Twice as much counts the same at any size. Best for amounts."
+                "Compare by ratio", start.ratios, help="Twice as much counts the same at any size. Best for amounts."
             )
             published = st.checkbox(
                 "As in the paper",
+                start.as_published,
                 help="Bauder and Khoshgoftaar's plain fit and priors. Large outliers can then bend the model.",
             )
     if submitted:
-        st.session_state[key] = CustomSettings(start.source, response, tuple(predictors), by, ratios, published)
-    return st.session_state.get(key)
+        remember(key, CustomSettings(start.source, response, tuple(predictors), by, ratios, published))
+        st.rerun()
+    return asked
 
 
 def _findings(result: CustomModel, settings: CustomSettings, kind: Kind) -> None:

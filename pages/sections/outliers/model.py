@@ -15,7 +15,7 @@ from engine.outliers.model_checks import check_fit, terms_table
 from engine.outliers.pipeline import ModelSummary
 from engine.outliers.result import Outliers
 from engine.outliers.stan_sampler import HOW_TO_INSTALL, cmdstan_is_installed
-from pages.widgets import chart, fitted_so_far, heading, notes, table
+from pages.widgets import chart, fitted_so_far, heading, notes, table, tabs
 from pages.widgets.display import Columns
 
 
@@ -38,17 +38,16 @@ def model_checks(
     dataset: Dataset, model: ModelSummary, residuals: Callable[[], pd.DataFrame], response: str, key: str
 ) -> None:
     """`residuals` fetches them in order, `response` names what was modelled, and `key` is unique on the page."""
-    names = ["What the model learned", "How well the curve fits", "Verify with Stan"]
-    learned, fit, stan = st.tabs(names, key=f"{key} model checks", on_change="rerun")
-    if learned.open:
-        with learned:
-            _learned(model, response, key)
-    if fit.open:
-        with fit:
-            _fit(model, residuals()["residual"].to_numpy(float))
-    if stan.open:
-        with stan:
-            _stan(dataset, Residuals(residuals()["residual"].to_numpy(float), model.priors), key)
+
+    def values() -> np.ndarray:
+        return residuals()["residual"].to_numpy(float)
+
+    views = {
+        "What the model learned": lambda: _learned(model, response, key),
+        "How well the curve fits": lambda: _fit(model, values()),
+        "Verify with Stan": lambda: _stan(dataset, Residuals(values(), model.priors), key),
+    }
+    tabs(f"{key}_model_tab", views)
 
 
 def _learned(model: ModelSummary, response: str, key: str) -> None:

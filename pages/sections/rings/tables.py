@@ -8,7 +8,7 @@ import streamlit as st
 
 from engine.analyses.rings import RingReport
 from engine.core import words
-from pages.widgets import plain, table
+from pages.widgets import in_address, plain, table
 from pages.widgets.display import Columns
 
 PROBABILITY = (
@@ -19,11 +19,10 @@ PROBABILITY = (
 def choose_ring(report: RingReport) -> int:
     """The ring to show. Its number is kept in the address, so that a link opens it."""
     labels = {ring["ring"]: _label(ring) for ring in report.rings.to_dict("records")}
-    linked = next((n for n, ring in enumerate(labels) if str(ring) == st.query_params.get("ring")), 0)
-    key = f"ring {' '.join(report.rings['key'].head())}"
-    ring = st.selectbox("Ring", list(labels), linked, labels.__getitem__, key=key, label_visibility="collapsed")
-    st.query_params["ring"] = str(ring)
-    return int(ring)
+    chosen = in_address("ring", next(iter(labels)), among=labels)
+    return int(
+        st.selectbox("Ring", list(labels), format_func=labels.__getitem__, label_visibility="collapsed", **chosen)
+    )
 
 
 def ring_signs(report: RingReport, ring: int) -> None:

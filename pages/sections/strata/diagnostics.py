@@ -11,31 +11,24 @@ from engine.sampling.strata.portraits import SHARE
 from engine.sampling.strata.review import StrataReview
 from engine.sampling.strata.settings import StrataSettings
 from engine.sampling.strata.study import Study
-from pages.widgets import chart, download, table
+from pages.widgets import chart, download, table, tabs
 from pages.widgets.display import Columns
 
 
 def diagnostics(dataset: Dataset, settings: StrataSettings, study: Study, review: StrataReview, group: str) -> None:
-    names = ["Methods compared", "Stratum profiles", "Thresholds", "Clusters", "Units"]
-    compared, profiles, thresholds, clusters, units = st.tabs(names, on_change="rerun")
-    if compared.open:
-        with compared:
-            _comparison(study)
-    if profiles.open:
-        with profiles:
-            st.caption(
-                "What each stratum's units are like. SD is the standard deviation: the usual distance from the mean."
-            )
-            _portraits(review.portraits, "Stratum")
-    if thresholds.open:
-        with thresholds:
-            _sensitivity(review.sensitivity[review.sensitivity["group"] == group])
-    if clusters.open:
-        with clusters:
-            _clusters(study, group)
-    if units.open:
-        with units:
-            _units(dataset, study, review)
+    views = {
+        "Methods compared": lambda: _comparison(study),
+        "Stratum profiles": lambda: _profiles(review),
+        "Thresholds": lambda: _sensitivity(review.sensitivity[review.sensitivity["group"] == group]),
+        "Clusters": lambda: _clusters(study, group),
+        "Units": lambda: _units(dataset, study, review),
+    }
+    tabs("strata_tab", views)
+
+
+def _profiles(review: StrataReview) -> None:
+    st.caption("What each stratum's units are like. SD is the standard deviation: the usual distance from the mean.")
+    _portraits(review.portraits, "Stratum")
 
 
 def _comparison(study: Study) -> None:

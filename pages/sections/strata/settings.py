@@ -1,6 +1,5 @@
 """The Strata page's choices: what to build, and the thresholds of what was built."""
 
-import hashlib
 from dataclasses import replace
 
 import streamlit as st
@@ -11,67 +10,89 @@ from engine.errors import InputError
 from engine.sampling.rules import Rules, number, read_number
 from engine.sampling.strata.settings import METHODS, MOST_STRATA, StrataSettings
 from engine.sampling.strata.study import NAMES
-from pages.widgets import fitted, plain
+from pages.widgets import fitted, notes, plain, recall, remember, with_dataset
+from pages.widgets.memory import OUTGROWN, digest
 
 SOURCES = {"profiles": "Providers, profiled from their claims", "table": "The rows of the file"}
 
 
 def chosen_settings(dataset: Dataset) -> tuple[Start, StrataSettings]:
     box = st.expander("Settings", icon=":material/tune:")
-    source, *others = sources(dataset)
-    if others:
-        source = box.radio("Units to sample", [source, *others], format_func=SOURCES.__getitem__, horizontal=True)
+    offered = sources(dataset)
+    source = offered[0]
+    if len(offered) > 1:
+        remembered = with_dataset("units to stratify", source, among=offered)
+        source = box.radio("Units to sample", offered, format_func=SOURCES.__getitem__, horizontal=True, **remembered)
     start = fitted(starting_point, dataset, source)
-    usual, columns = start.settings, start.columns
+    name = f"strata settings for {source}"
+    settings = recall(name, StrataSettings) or start.settings
+    if settings != start.settings and not start.offers(settings):
+        notes([OUTGROWN])
+        settings = start.settings
+    settings = replace(settings, dollars=start.settings.dollars)
+    with box:
+        _change(name, start, settings)
+    return start, settings
 
-    with box, st.form(f"strata {dataset.id} {source}", border=False):
+
+def _change(name: str, start: Start, held: StrataSettings) -> None:
+    columns = start.columns
+    with st.form(f"{name} {digest(held)}", border=False):
         left, right = st.columns(2)
         outcomes = left.multiselect(
-            "What will you estimate?", columns.numbers, usual.outcomes, help="Or a stand-in, such as last year's value."
+            "What will you estimate?", columns.numbers, held.outcomes, help="Or a stand-in, such as last year's value."
         )
         variables = right.multiselect(
             "What may the rules use?",
             columns.variables,
-            usual.variables,
+            held.variables,
             help="Only what you will know about every unit before the survey.",
         )
         compare_by = left.multiselect(
             "Conventional strata to compare with",
-            list(dict.fromkeys([*columns.variables, *usual.compare_by])),
-            usual.compare_by,
+            list(dict.fromkeys([*columns.variables, *held.compare_by])),
+            held.compare_by,
             accept_new_options=True,
             help="Every combination of these. A number is cut near its median, or type a cut, such as Beds:30.",
         )
-        by = right.selectbox("Separate strata for each", columns.categories, None, placeholder="No grouping")
+        grouping = columns.categories.index(held.by) if held.by else None
+        by = right.selectbox("Separate strata for each", columns.categories, grouping, placeholder="No grouping")
         ids = [None, *columns.ids]
         with st.container(horizontal=True):
-            method = st.selectbox("Method", METHODS, format_func=NAMES.__getitem__)
+            method = st.selectbox("Method", METHODS, METHODS.index(held.method), format_func=NAMES.__getitem__)
             cv = st.number_input(
                 "Standard error, %",
                 0.05,
                 50.0,
-                100 * usual.cv,
+                100 * held.cv,
                 0.5,
                 help="As a share of the total. The margin of error at 95% confidence is about twice this.",
             )
-            strata = st.number_input("Most strata", 1, MOST_STRATA, None, placeholder="By held-out results")
-            clusters = st.number_input("Clusters", 2, MOST_STRATA, None, placeholder="By silhouette")
-            id_column = usual.id_column
-            if source == "table":
+            strata = st.number_input("Most strata", 1, MOST_STRATA, held.strata, placeholder="By held-out results")
+            clusters = st.number_input("Clusters", 2, MOST_STRATA, held.clusters, placeholder="By silhouette")
+            id_column = held.id_column
+            if held.source == "table":
                 id_column = st.selectbox(
                     "Unit id", ids, ids.index(id_column), format_func=lambda name: name or "Row number"
                 )
         limits = [
             limit
             for label, limit in PAPER_LIMITS.items()
-            if limit.column in columns.numbers and st.checkbox(label, help="As Kim and colleagues did.")
+            if limit.column in columns.numbers
+            and st.checkbox(label, limit in held.limits, help="As Kim and colleagues did.")
         ]
-        st.form_submit_button("Build the strata")
+        with st.container(horizontal=True):
+            build = st.form_submit_button("Build the strata")
+            if st.form_submit_button("Back to the defaults", disabled=held == start.settings):
+                remember(name, None)
+                st.rerun()
+    if not build:
+        return
     if not (outcomes and variables):
-        st.info("Under Settings, choose what you will estimate and at least one thing that the rules may use.")
-        st.stop()
-    return start, replace(
-        usual,
+        st.info("Choose what you will estimate, and at least one thing that the rules may use.")
+        return
+    wanted = replace(
+        held,
         variables=tuple(variables),
         outcomes=tuple(outcomes),
         id_column=id_column,
@@ -83,22 +104,27 @@ def chosen_settings(dataset: Dataset) -> tuple[Start, StrataSettings]:
         by=by,
         limits=tuple(limits),
     )
+    remember(name, wanted)
+    st.rerun()
 
 
-def edited_rules(built: Rules, group: str) -> Rules:
+def rules_in_use(settings: StrataSettings, built: Rules) -> Rules:
+    """Rules that were edited stay as they were left, though a new version of the data would build others."""
+    return recall(_edits(settings), Rules) or built
+
+
+def edited_rules(settings: StrataSettings, built: Rules, group: str) -> Rules:
     """A box for each of a group's thresholds. Edits to other groups are kept while they are out of sight."""
-    key = "thresholds " + hashlib.sha256(repr(built).encode()).hexdigest()[:12]
-    rules: Rules = st.session_state.get(key, built)
-    if not (cuts := rules.thresholds(group)):
-        return rules
+    rules = held = rules_in_use(settings, built)
     resets = st.session_state.get("threshold resets", 0)
-    st.caption("Change a threshold and press Enter to see its effect on the sample.")
+    if cuts := rules.thresholds(group):
+        st.caption("Change a threshold and press Enter to see its effect on the sample.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for stratum, (path, split) in cuts.items():
             typed = st.text_input(
                 plain(f"Stratum {stratum}: {split.variable} from"),
                 number(split.threshold or 0, "$" * (split.variable in rules.dollars)),
-                key=f"{key} {resets} {stratum}",
+                key=f"thresholds {digest(settings, built)} {resets} {stratum}",
                 width=220,
             )
             try:
@@ -106,7 +132,13 @@ def edited_rules(built: Rules, group: str) -> Rules:
             except InputError as error:  # the other boxes, and the last good rules, stay on the page
                 st.warning(plain(str(error)))
         if rules != built and st.button("Undo my changes", type="tertiary"):
-            st.session_state.update({key: built, "threshold resets": resets + 1})
+            remember(_edits(settings), None)
+            st.session_state["threshold resets"] = resets + 1
             st.rerun()
-    st.session_state[key] = rules
+    if rules != held:
+        remember(_edits(settings), None if rules == built else rules)
     return rules
+
+
+def _edits(settings: StrataSettings) -> str:
+    return f"rules edited under {digest(settings)}"
