@@ -15,7 +15,7 @@ def test_the_demo_goes_from_a_provider_to_an_overpayment(page, demo):
     upcoder = demo_simulation().planted.query("scheme == 'upcoding'").iloc[0]
     app = page("draw", demo, provider=upcoder["provider_id"])
     assert "Draw 100 of" in said(app)
-    app.text_input[-1].set_value("4967669.23")
+    app.text_input("seed").set_value("4967669.23")
     press(app, "Draw the sample")
     press(app, "Verify")
     assert "seed 4967669.23" in said(app) and "Verified" in said(app)
