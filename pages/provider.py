@@ -8,7 +8,7 @@ from engine.analyses.samples import units_available
 from engine.casework.audits import samples_of
 from engine.casework.dossier import Dossier
 from engine.casework.leads import QueueSettings, queue
-from engine.casework.report import case_report
+from engine.casework.report import current_report
 from engine.casework.worklist import Filters, Worklist
 from engine.core.words import count
 from pages.sections.leads.filters import filters_in_use
@@ -61,7 +61,9 @@ with desk:
     if units_available(dataset) and st.button("Draw a sample of claims", icon=":material/casino:"):
         st.switch_page("pages/draw.py", query_params={"provider": provider_id})
     unmasked = st.session_state.get(f"unmasked {provider_id}", False)
-    download("Download the case report", f"case-{provider_id}.html", partial(case_report, case, unmasked))
+    download(
+        "Download the case report", f"case-{provider_id}.html", partial(current_report, dataset, provider_id, unmasked)
+    )
     if dataset.has("beneficiary_id"):
         st.checkbox("Show patient ids in the report", key=f"unmasked {provider_id}")
 

@@ -2,13 +2,16 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import settings
 
 from engine.cli import main
+from engine.data import open_dataset
 from engine.workspace import Workspace
 
 ROOT = Path(__file__).parents[1]
+LINE = {"provider_id": "P1", "beneficiary_id": "B1", "service_date": "2023-03-10", "code": "99213", "paid": 100.0}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")
@@ -43,6 +46,18 @@ def demo(demo_home, tmp_path):
     from engine.data.demo import demo_dataset
 
     return demo_dataset(replace(Workspace.open(demo_home).demo(), records_file=tmp_path / "demo-records.sqlite"))
+
+
+@pytest.fixture
+def claims(workspace, tmp_path):
+    """A dataset of one claim for each dictionary, which says how it differs from `LINE`."""
+
+    def make(*changes, name="claims.csv", without=()):
+        rows = [{"claim_id": f"C{number}", **LINE, **change} for number, change in enumerate(changes, 1)]
+        pd.DataFrame(rows).drop(columns=list(without)).to_csv(tmp_path / name, index=False)
+        return open_dataset(workspace, [tmp_path / name])
+
+    return make
 
 
 @dataclass

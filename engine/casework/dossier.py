@@ -11,8 +11,9 @@ from engine.analyses import coclusters
 from engine.casework import decisions
 from engine.casework.leads import Queue
 from engine.checks.shared.check import Check
-from engine.checks.shared.exhibits import SUBJECTS_LINES, Exhibit, trend, trend_figure
+from engine.checks.shared.exhibits import Exhibit, lines_of, trend, trend_figure
 from engine.checks.shared.findings import PROVIDER, grade
+from engine.core.table import total
 from engine.core.words import count, dollars, listing, plural
 from engine.data import Dataset, views
 from engine.data.roles import PARTIES
@@ -113,10 +114,10 @@ class Dossier:
     def codes(self) -> pd.DataFrame:
         """Every code billed, the best paid first."""
         return self.dataset.lines.query(
-            """
+            f"""
             select code, min(description) as description, sum(services) as services, count(*) as lines,
-                round(sum(paid), 2) as amount, amount / nullif(sum(amount) over (), 0) as share
-            from t where provider_id = ? and (denied is not true or paid <> 0) group by code
+                {total("paid")} as amount, amount / nullif(sum(amount) over (), 0) as share
+            from t where provider_id = ? group by code
             qualify code is not null order by amount desc, lines desc, code""",
             [self.provider_id],
         )
@@ -142,13 +143,18 @@ class Dossier:
         """Its lines: all of them, those that a check marks, or those of a code."""
         return self.dataset.lines.query(
             f"""
-            select * exclude (checks), count(*) over () as matching from {SUBJECTS_LINES}
-            where ($3::text is null or list_contains(checks, $3)) and ($4::text is null or code = $4)
+            select * exclude (checks), count(*) over () as matching from {lines_of(PROVIDER)}
+            where ($2::text is null or list_contains(checks, $2)) and ($3::text is null or code = $3)
             order by service_date, line_id
             {f"limit {limit:d}" if limit else ""}""",
-            [PROVIDER, self.provider_id, check, code],
+            [self.provider_id, check, code],
             marks=self.queue.evidence.marks,
         )
+
+    def identifiers(self) -> pd.DataFrame:
+        """Each patient and claim number on its lines."""
+        sql = f"select distinct beneficiary_id, claim_id from {lines_of(PROVIDER)} where beneficiary_id is not null"
+        return self.dataset.lines.query(sql, [self.provider_id], marks=self.queue.evidence.marks)
 
     def checks(self) -> list[Check]:
         """Those that found something, strongest first."""

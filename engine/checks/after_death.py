@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from engine.checks.shared.check import CannotRun
-from engine.checks.shared.rule import MARKED, NOT_REFUSED, Rule
+from engine.checks.shared.check import CannotRun, threshold
+from engine.checks.shared.rule import MARKED, Rule
 from engine.data import Dataset, views
 
 # Some files round every death down to the first of its month. Three such dates are no coincidence.
@@ -18,7 +18,7 @@ with deaths as (
 )
 select {MARKED}, 'Patient died ' || if(month_only, strftime(died, 'in %B %Y'), 'on ' || died) as detail
 from t join deaths using (beneficiary_id)
-where provider_id is not null and {NOT_REFUSED} and service_date > if(month_only, last_day(died), died)"""
+where {{visible}} and service_date > if(month_only, last_day(died), died) + ?::int"""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,10 @@ class AfterDeath(Rule):
     )
     innocent = "A wrong date of death, a relative's id on the claim, or a billing date entered as the date of service."
 
-    def breaches(self, dataset: Dataset) -> pa.Table:
+    grace_days: int = threshold(0, "Days allowed after death")
+
+    def breaches(self, dataset: Dataset, visible: str) -> pa.Table:
         if not dataset.has("death_date"):
             raise CannotRun("This dataset has no dates of death. Add a table of patients that has them.")
-        return dataset.lines.arrow(AFTER_DEATH, beneficiaries=views.beneficiaries(dataset))
+        sql = AFTER_DEATH.format(visible=visible)
+        return dataset.lines.arrow(sql, [self.grace_days], beneficiaries=views.beneficiaries(dataset))

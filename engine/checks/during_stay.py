@@ -5,18 +5,28 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from engine.checks.shared.check import CannotRun
-from engine.checks.shared.rule import MARKED, NOT_REFUSED, UNIDENTIFIED, Rule
+from engine.checks.shared.rule import MARKED, Rule
+from engine.core.words import listing
 from engine.data import Dataset
 
+LAST_DAY = "coalesce(discharge_date, end_date)"
 INSIDE_A_STAY = f"""
 with stays as (
     select distinct beneficiary_id, provider_id as hospital, coalesce(admission_date, service_date) as admitted,
-        coalesce(discharge_date, end_date) as discharged
-    from t where claim_type = 'inpatient' and {NOT_REFUSED}
+        {LAST_DAY} as discharged
+    from t where claim_type = 'inpatient' and supplemental is not true
 )
-select {MARKED}, min(concat('Inpatient from ', admitted, ' to ', discharged, ' at ' || hospital)) as detail
-from t join stays on t.beneficiary_id = stays.beneficiary_id and service_date > admitted and service_date < discharged
-where provider_id is not null and {NOT_REFUSED} and claim_type = 'outpatient' group by all"""
+select {MARKED}, min(concat(
+    'Inpatient from ', admitted, ' to ', discharged, ' at ' || hospital,
+    if(end_date > discharged, concat(', though this line runs on to ', end_date), null)
+)) as detail
+from (from t where {{visible}} and claim_type = 'outpatient') t
+    join stays on t.beneficiary_id = stays.beneficiary_id and service_date > admitted and service_date < discharged
+group by all"""
+UNTYPED = (
+    "Dates and places cannot tell a hospital's claim from a nursing facility's or a doctor's, so it needs a column "
+    "that says which claims are inpatient and which outpatient (claim_type, bill_type or setting)."
+)
 
 
 @dataclass(frozen=True)
@@ -27,20 +37,27 @@ class DuringStay(Rule):
     strengths = (0.30, 0.95)
     method = (
         "A paid outpatient facility line is counted when it starts after the day a patient was admitted to a hospital "
-        "and before the day of discharge. Doctors' own services during a stay are proper, and are left out."
+        "and before the day of discharge. Doctors' own services are proper during a stay, and are left out. "
+        "So are stays in a nursing facility or a hospice, and home health care."
     )
     innocent = (
         "A leave of absence, exhausted inpatient benefits, a wrong date on the stay, or a service that the hospital "
         "arranged and should have paid for."
     )
 
-    def breaches(self, dataset: Dataset) -> pa.Table:
-        types = set(dataset.lines.query("select distinct claim_type from t").claim_type)
-        if "inpatient" not in types:
-            raise CannotRun("This dataset has no inpatient stays.")
-        if "outpatient" not in types:
-            raise CannotRun("This dataset has no outpatient claims.")
-        return dataset.lines.arrow(INSIDE_A_STAY)
+    def breaches(self, dataset: Dataset, visible: str) -> pa.Table:
+        types = dataset.lines.query("select distinct claim_type from t").claim_type
+        if missing := [wanted for wanted in ("inpatient", "outpatient") if wanted not in set(types)]:
+            lack = f"No claim in this dataset is marked as a hospital's {listing(missing, 'or')} claim."
+            raise CannotRun(f"{lack} {UNTYPED}" if types.isna().any() else lack)
+        return dataset.lines.arrow(INSIDE_A_STAY.format(visible=visible))
 
     def blind_spots(self, dataset: Dataset) -> dict[str, str]:
-        return UNIDENTIFIED | {"whose type of claim is not stated": "claim_type is null"}
+        """A professional or pharmacy line is proper during any stay, whatever it lacks."""
+        outpatient = super().blind_spots(dataset).items()
+        return {
+            "whose type of claim is not stated": "claim_type is null",
+            "of stays with no patient or no dates": "claim_type = 'inpatient' and (beneficiary_id is null or "
+            f"coalesce(admission_date, service_date) is null or {LAST_DAY} is null)",
+            **{why: f"claim_type = 'outpatient' and ({condition})" for why, condition in outpatient},
+        }

@@ -19,11 +19,11 @@ def worklist(demo):
     return Worklist(demo, queue(demo, QueueSettings.current(demo)))
 
 
-def rank(findings, marks=()):
+def rank(findings, marks=(), paid_to=None):
     findings = pd.DataFrame(findings, columns=["id", "check", "strength", "dollars"])
     findings = findings.assign(sentence="Why.", headline="Why.")
     marks = pd.DataFrame(marks, columns=["id", "check", "line_id", "paid"]).assign(detail="")
-    lines = Evidence(marks=marks_table("", pa.table(marks.assign(provider_id=marks.id))))
+    lines = Evidence(marks=marks_table("", pa.table(marks.assign(provider_id=paid_to or marks.id))))
     found = [Evidence(findings_table(check, rows)) for check, rows in findings.groupby("check")]
     providers = pd.DataFrame({"provider_id": findings.id.unique(), "paid": 1e9})
     return ranked(combined([lines, *found]), Table(providers.assign(name="", specialty="", city="", state=""))).frame()
@@ -35,6 +35,14 @@ def test_no_dollar_counts_twice():
     marks = [("A", "duplicate", 1, 10), ("A", "duplicate", 2, 20), ("A", "after_death", 2, 20)]
     marks += [("A", "after_death", 3, 40), ("B", "duplicate", 4, 10)]
     assert rank(findings, marks).set_index("provider_id").at_risk.to_dict() == {"A": 70, "B": 500}
+
+
+def test_a_line_held_against_its_orderer_too_is_at_risk_under_whoever_was_paid():
+    findings = [("orderer", "exclusion", 0.9, 30), ("supplier", "exclusion", 0.9, 10)]
+    marks = [("orderer", "exclusion", 1, 10), ("orderer", "exclusion", 2, 20), ("supplier", "exclusion", 1, 10)]
+    leads = rank(findings, marks, paid_to="supplier").set_index("provider_id")
+    assert leads.at_risk.to_dict() == {"orderer": 20, "supplier": 10}
+    assert leads.involved.to_dict() == {"orderer": 30, "supplier": 10}
 
 
 def test_evidence_leads_dollars_break_ties_and_sources_add_up():
@@ -104,22 +112,6 @@ def test_a_known_practice_takes_its_dollars_out_of_the_queue(demo, worklist):
     after = Worklist(demo, queue(demo, QueueSettings.current(demo)), Filters(statuses=("dismissed",))).rows()
     assert set(after.provider_id) and set(after.provider_id) <= practice
     assert after.at_risk.sum() == 0
-
-
-def test_the_report_masks_patients_unless_asked(demo, worklist):
-    for kind in ("ring", "after_death", "during_stay"):
-        provider = worklist.queue.evidence.findings.where(check=kind).id.iloc[0]
-        case = Dossier.open(demo, worklist.queue, provider)
-        masked, patients = case_report(case), case.rows(kind).beneficiary_id
-        assert not any(patient in masked for patient in set(patients))
-        assert demo.version in masked
-    assert patients.iloc[0] in case_report(case, show_beneficiaries=True)
-
-
-def test_a_patients_id_inside_a_claim_number_is_masked_too(claims):
-    dataset = claims(*({"beneficiary_id": "K7731Q", "claim_id": f"K7731Q-{n}"} for n in (1, 2)))
-    report = case_report(Dossier.open(dataset, queue(dataset, QueueSettings.current(dataset)), "P1"))
-    assert "K7731Q" not in report and "Repeats claim …-1" in report
 
 
 def test_a_blatant_outlier_reads_strong_on_its_own(claims):

@@ -12,18 +12,7 @@ from engine.data import Dataset, views
 from engine.figures.provider import payments_over_time
 
 SUPPORTING = "Supporting"  # The grade of an exhibit that only adds to a stronger one.
-# The lines of the subject ($1, $2): its own, and any that its findings mark. `checks` and `detail` say which do.
-SUBJECTS_LINES = f"""(
-    select t.*, checks, detail from t left join (
-        select line_id, list(distinct "check") as checks, string_agg(distinct detail, '; ' order by detail) as detail
-        from marks where subject = $1 and id = $2 group by line_id
-    ) using (line_id)
-    where line_id in (
-        select line_id from t
-        where ($1 = '{PROVIDER}' and provider_id = $2) or ($1 = '{PATIENT}' and beneficiary_id = $2)
-        union all select line_id from marks where subject = $1 and id = $2
-    )
-)"""
+ID_COLUMNS = {PROVIDER: "provider_id", PATIENT: "beneficiary_id"}
 
 
 @dataclass(frozen=True)
@@ -40,16 +29,34 @@ class Exhibit:
     ring_providers: tuple[str, ...] = ()
 
 
+def lines_of(subject: str) -> str:
+    """SQL over `t` and `marks` for the lines of the subject $1: its own, and any others that its findings mark.
+
+    `checks` and `detail` say which findings mark a line. The two parts are apart so that each reads few row groups.
+    """
+    column = ID_COLUMNS[subject]
+    return f"""(
+        with marked as (
+            select line_id, provider_id, list(distinct "check") as checks,
+                string_agg(distinct detail, '; ' order by detail) as detail
+            from marks where subject = '{subject}' and id = $1 group by all
+        )
+        select t.*, checks, detail from t left join marked using (line_id) where t.{column} = $1
+        union all
+        select t.*, checks, detail from t join marked using (line_id, provider_id) where t.{column} is distinct from $1
+    )"""
+
+
 def trend(dataset: Dataset, marks: Table, subject: str, subject_id: str, check: str | None = None) -> pd.DataFrame:
     """Paid by month, or by year where there are no dates, and the part that one check, or any, marks."""
     period = "date_trunc('month', service_date)" if dataset.has("service_date") else "make_date(year, 1, 1)"
-    is_marked = "if($3::text is null, checks is not null, list_contains(checks, $3))"
+    is_marked = "if($2::text is null, checks is not null, list_contains(checks, $2))"
     return dataset.lines.query(
         f"""
         select {period} as period, {total("paid")} as paid, {total(f"if({is_marked}, paid, 0)")} as marked
-        from {SUBJECTS_LINES} where period is not null and paid is not null
+        from {lines_of(subject)} where period is not null and paid is not null
         group by period order by period""",
-        [subject, subject_id, check],
+        [subject_id, check],
         marks=marks,
     )
 

@@ -71,7 +71,7 @@ class Evidence:
 
     def of(self, subject_id: str, subject: str = PROVIDER) -> list[Finding]:
         rows = self.findings.where(subject=subject, id=subject_id)
-        return [Finding(**row) for row in rows.astype(object).where(rows.notna(), None).to_dict("records")]  # type: ignore[arg-type]
+        return [Finding(**row) for row in rows.astype(object).where(rows.notna(), None).to_dict("records")]
 
 
 def findings_table(check: str, found: pd.DataFrame, figures: Sequence[str] = ()) -> Table:

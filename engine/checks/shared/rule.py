@@ -16,9 +16,9 @@ from engine.core.words import dollars, plural
 from engine.data import Dataset, views
 
 MARKED = "provider_id, t.beneficiary_id, line_id, paid"
-# A line counts by the money paid on it, whatever its status. A refusal with nothing paid is no service.
-NOT_REFUSED = "(denied is not true or paid <> 0)"
-UNIDENTIFIED = {
+NOT_ONE_SERVICE = {
+    "summing up many claims": "beneficiary_id is null and beneficiaries is not null",
+    "of supplemental payment": "supplemental",
     "with no provider": "provider_id is null",
     "with no patient": "beneficiary_id is null",
     "with no date of service": "service_date is null",
@@ -40,14 +40,18 @@ class Rule(Check):
     phrase: ClassVar[str]  # Completes "Paid $500 for 3 lines ..."
 
     @abstractmethod
-    def breaches(self, dataset: Dataset) -> pa.Table:
-        """The lines that break the rule: the columns of MARKED, and a `detail` that says how."""
+    def breaches(self, dataset: Dataset, visible: str) -> pa.Table:
+        """The lines that break the rule: the columns of MARKED, and a `detail` that says how.
+
+        `visible` is the SQL condition that a line is in none of the blind spots.
+        """
 
     def blind_spots(self, dataset: Dataset) -> dict[str, str]:
-        return UNIDENTIFIED
+        return NOT_ONE_SERVICE
 
     def find(self, dataset: Dataset, runner: Runner) -> Evidence:
-        billed = Table(self.breaches(dataset))
+        visible = " and ".join(f"({spot}) is not true" for spot in self.blind_spots(dataset).values())
+        billed = Table(self.breaches(dataset, visible))
         paid = Table(billed.arrow("from t where paid <> 0"))
         unpaid = f"{self.label}: left out {plural(len(billed) - len(paid), 'line')} with nothing paid."
         found = paid.query(BY_PROVIDER, providers=views.providers(dataset))
