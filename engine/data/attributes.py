@@ -27,7 +27,7 @@ def attributes_file(folder: Path, key: str) -> Path:
 def with_keys(files: Sequence[Input], attributes: Sequence[Input]) -> list[Input]:
     """Every input, each table of attributes with its key. Beside claims, any other table is about people."""
     present = {file.roles.layout for file in files}
-    headers = {layout.name for layout in LAYOUTS if layout.header_of and layout.header_of in present}
+    headers = {layout.name for layout in LAYOUTS if present.intersection(layout.header_of)}
     beside_claims = any(map(_is_claims, files))
     inputs = []
     for position, file in enumerate([*files, *attributes]):

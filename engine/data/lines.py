@@ -7,6 +7,7 @@ from duckdb import DuckDBPyConnection
 
 from engine.core.table import literal
 from engine.data import codes
+from engine.data.derived import combined, derived
 from engine.data.input import Input
 from engine.data.mapping import DECISIVE, Roles
 from engine.data.reading import values
@@ -63,6 +64,10 @@ def parser(db: DuckDBPyConnection, position: int, file: Input) -> Parser:
         for role in misnamed
     ]
     readings |= {role: Reading(f"null::{sql_type(role)}") for role in misnamed}
+    for role in columns:
+        if ROLES[role].detail:
+            notes += _left_blank(planner, columns[role], readings[role])
+            readings[role] = Reading(readings[role].value)
     for role in codes.DECIDING:
         if role in columns and own_codes[role] is codes.MEANINGS[role]:
             notes += _unknown_codes(planner, columns[role], readings[role])
@@ -80,7 +85,8 @@ def parser(db: DuckDBPyConnection, position: int, file: Input) -> Parser:
             if patterns
             else codes.standard(role, column.header, value, roles.provider_digits)
         )
-    final |= _derived(final, file)
+    final |= derived(final, roles)
+    final["year"] = f"coalesce({final['year']}, {year_in_name(source.name) or 'null'})"
     sql = f"""select {", ".join(f"({value})::{sql_type(role)} as {role}" for role, value in final.items())},
             claim_total, {literal(source.name)} as source_file, source_row,
             ({position}::bigint << {FILE_BITS}) + (source_row << {SLOT_BITS}) + slot as line_id,
@@ -103,6 +109,11 @@ def _misnamed(planner: Columns, role: str, reading: Reading, roles: Roles) -> bo
     return failed and not readable and not planner.first(f"({reading.value}) is not null")
 
 
+def _left_blank(planner: Columns, column: Column, reading: Reading) -> list[str]:
+    error = reading.absent != "true" and planner.unreadable(column, reading)
+    return [f"{error} Such cells are left blank, and their lines count."] if error else []
+
+
 def _unknown_codes(planner: Columns, column: Column, reading: Reading) -> list[str]:
     """A void in a warehouse's own code would otherwise count as paid, and no one would know."""
     known = "|".join([*codes.MEANINGS[column.sql].values(), codes.ORDINARY])
@@ -121,31 +132,11 @@ def _bounded(role: str, value: str) -> str:
     return values.bounded(value, LARGEST_AMOUNT) if ROLES[role].kind == "number" else value
 
 
-def _derived(final: dict[str, str], file: Input) -> dict[str, str]:
-    """The roles that follow from others."""
-    roles = file.roles
-    derived = {role: f"({final[role]})::double * ({final['services']})::double" for role in roles.averages}
-    dates = [f"year(read_{role})" for role in ("service_date", "admission_date") if role in roles.columns]
-    derived["year"] = f"coalesce({', '.join([final['year'], *dates, str(year_in_name(file.source.name) or 'null')])})"
-    if "drg" in roles.columns:
-        derived["code"] = f"coalesce({final['code']}, {final['drg']})"
-    if "status" in roles.columns:
-        derived["denied"] = (
-            f"coalesce(({final['denied']})::boolean, false) or coalesce({final['status']} = 'denied', false)"
-        )
-    if roles.setting:
-        derived["setting"] = literal(roles.setting)
-    derived["claim_type"] = derived.get("setting", final["setting"])
-    if roles.side_by_side and "line_number" not in roles.columns:
-        derived["line_number"] = "slot"
-    return derived
-
-
 def _attach_by_role(db: DuckDBPyConnection, view: str, source: Source, roles: Roles) -> None:
     """A view of the raw cells, with a column for each role and a row for each line."""
     source.attach(db, f"{view}_file")
     cells = {role: [source.columns[header] for header in headers] for role, headers in roles.columns.items()}
-    shared = {role: _combined(role, found) for role, found in cells.items() if role not in roles.side_by_side}
+    shared = {role: combined(role, found) for role, found in cells.items() if role not in roles.side_by_side}
     if not roles.side_by_side:
         selected = "".join(f", {cell} as {role}" for role, cell in shared.items())
         db.execute(
@@ -174,11 +165,3 @@ def _attach_by_role(db: DuckDBPyConnection, view: str, source: Source, roles: Ro
             from {view}_file where {used[number] if number else "true"}"""
         )
     db.execute(f"create temp table {view} as {' union all '.join(parts)}")
-
-
-def _combined(role: str, cells: list[str]) -> str:
-    if len(cells) == 1:
-        return cells[0]
-    if role == "modifier":
-        return f"concat_ws(' ', {', '.join(values.identifier(f'{cell}::varchar') for cell in cells)})"
-    return f"coalesce({', '.join(values.text(f'{cell}::varchar') for cell in cells)})"

@@ -6,31 +6,36 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from engine.core.words import listing
-from engine.data.layouts import HEADERS, LAYOUTS, Layout
+from engine.data.layouts import HEADERS, LAYOUTS, SECOND_CHOICES, Layout
 from engine.data.reading.columns import ColumnError
 from engine.data.reading.header import as_written, key
-from engine.data.roles import AMOUNTS, AVERAGE, OPTIONS, PROVIDERS, ROLES
+from engine.data.roles import AMOUNTS, AVERAGE, LISTS, OPTIONS, PROVIDERS, ROLES
 from engine.errors import InputError
+
+Headers = dict[str, list[str]]  # By role
 
 MOST_SIDE_BY_SIDE = 45
 CHOICES = (*ROLES, *(AVERAGE + role for role in AMOUNTS), *OPTIONS)
 # A wrong guess at one of these changes who is accused or for how much, so two candidates are never settled silently.
 DECISIVE = ("provider_id", "beneficiary_id", "paid", "code", "service_date", "services", "beneficiaries", "claim_id")
-NAMES = ("provider_name", "provider_first_name", "entity_type")
+NAMES = ("provider_name", "provider_first_name", "entity_type", "address")
 CLAIM_SIGNS = ("beneficiary_id", "claim_id", "code", "drg", "service_date")
+IDS = {"provider_id", "beneficiary_id", "claim_id"}
+# Roles that take all their headers. Extracts name the orderer of a test and the referrer of a visit in two columns.
+SEVERAL = (*LISTS, "referring_id")
 
 
 @dataclass(frozen=True)
 class Roles:
     """How one file is read."""
 
-    # Role -> headers. Several are a line's modifiers, lines side by side, or else fall-backs for a blank cell.
+    # Role -> headers. Several are a list, a bill type's parts, lines side by side, or else fall-backs for a blank cell.
     columns: dict[str, list[str]] = field(default_factory=dict)
     averages: list[str] = field(default_factory=list)  # The amounts that are per service
     side_by_side: list[str] = field(default_factory=list)
     options: dict[str, str] = field(default_factory=dict)
     layout: str | None = None
-    setting: str | None = None
+    claim_type: str | None = None  # What the layout itself says
     provider_digits: int = 0
 
     def named(self) -> dict[str, str]:
@@ -48,22 +53,27 @@ def _keys(name: str) -> list[str]:
     return (
         [key(name.replace("#", str(number))) for number in numbers]
         if "#" in name
-        else [key(part) for part in name.split("|")]
+        else [key(part) for part in re.split("[|+]", name)]
     )
 
 
-ALIASES = {
-    role: [key(role), *(k for name in _names(HEADERS.get(role, role)) for k in _keys(name))]
-    for role in CHOICES[: -len(OPTIONS)]
-}
+def _all_keys(listed: str) -> list[str]:
+    return [k for name in _names(listed) for k in _keys(name) if k]
+
+
+ALIASES = {role: [key(role), *_all_keys(HEADERS.get(role, ""))] for role in CHOICES[: -len(OPTIONS)]}
 KNOWN = {alias for aliases in ALIASES.values() for alias in aliases} | {
-    k for layout in LAYOUTS for listed in layout.roles.values() for name in _names(listed) for k in _keys(name)
+    k
+    for roles in (SECOND_CHOICES, *(layout.roles for layout in LAYOUTS))
+    for listed in roles.values()
+    for k in _all_keys(listed)
 }
 
 
 def layout_of(headers: Iterable[str]) -> Layout | None:
     keys = {key(header) for header in headers}
-    return next((layout for layout in LAYOUTS if keys >= set(map(key, _names(layout.signature)))), None)
+    fitting = (each for each in LAYOUTS if all(keys.intersection(_keys(name)) for name in _names(each.signature)))
+    return next(fitting, None)
 
 
 def find(header: str, headers: Sequence[str]) -> str | None:
@@ -100,33 +110,23 @@ def assign(name: str, headers: Sequence[str], choices: Mapping[str, str], strict
     for header in headers:
         by_key.setdefault(key(as_written(header)), []).append(header)
     candidates = {role: [h for k in dict.fromkeys(keys) for h in by_key.get(k, [])] for role, keys in ALIASES.items()}
-    published, side_by_side = _published(layout, by_key)
+    published = _published(layout.roles, by_key)
     chosen = _chosen(choices, headers, candidates)
-    taken = {header for role, found in chosen.items() if role != "provider_id" for header in found}
-    # A sampling frame may well have two ids, but nothing that pays providers has two amounts paid.
-    is_claims = any(candidates[role] for role in CLAIM_SIGNS)
-    decisive = DECISIVE if is_claims else ["paid"] if candidates["provider_id"] else []
-
-    columns = {}
-    for role, found in candidates.items():
-        plain_role = role.removeprefix(AVERAGE)
-        if plain_role in chosen or AVERAGE + plain_role in chosen:
-            # Naming the first of a role's usual columns, such as its first modifier, keeps the rest.
-            usual = published.get(role, found if role == "modifier" else [])
-            found = usual if chosen.get(role) == usual[:1] else chosen.get(role, [])
-        elif role in published:
-            found = published[role]
-        else:
-            found = [header for header in found if header not in taken]
-            if len(found) > 1 and role != "modifier":
-                found = _settled(name, role, found, strict and plain_role in decisive)
-        if found:
+    columns = _columns(name, candidates, published, chosen, strict)
+    taken = {header for found in columns.values() for header in found}
+    for role, found in _published(SECOND_CHOICES, by_key).items():
+        if not taken.intersection(found) and not any(_is_given(role, given) for given in (columns, chosen, published)):
             columns[role] = found
-    if side_by_side:
-        columns |= {role: _series(found[0], headers) for role, found in chosen.items() if found and role != "modifier"}
-    columns = _with_provider(columns, choices, published.get("provider_id") or candidates["provider_id"])
-    if side_by_side:
-        side_by_side = [role for role, found in columns.items() if len(found) > 1 and role != "modifier"]
+
+    numbered = any("#" in layout.roles[role] for role in published if role not in LISTS)
+    if numbered:
+        columns |= {role: _series(found[0], headers) for role, found in chosen.items() if found and role not in LISTS}
+    own = published.get("provider_id") or candidates["provider_id"]
+    # A layout's line file may leave the provider to its header file, and no other party may take that place.
+    columns = _with_provider(columns, choices, own, () if "provider_id" in layout.roles else PROVIDERS)
+    columns = _in_context(columns, chosen)
+    side_by_side = [role for role, found in columns.items() if numbered and _is_series(role, found)]
+
     averages = [role for role in AMOUNTS if AVERAGE + role in columns and role not in columns]
     columns |= {role: columns[AVERAGE + role] for role in averages}
     if strict and "paid" in averages and "services" not in columns:
@@ -137,21 +137,73 @@ def assign(name: str, headers: Sequence[str], choices: Mapping[str, str], strict
             about="services",
         )
     options = {"amounts": layout.amounts} if layout.amounts else {}
+    if "claim_paid" in columns and "paid" not in chosen:
+        columns.setdefault("paid", columns["claim_paid"])
+    if "paid" in columns and columns["paid"] == columns.get("claim_paid"):
+        options["amounts"] = "per-claim"
     return Roles(
         {role: columns[role] for role in ROLES if role in columns},
         averages,
         side_by_side,
         options | {option: choices[option] for option in OPTIONS if choices.get(option)},
         layout.name or None,
-        layout.setting,
+        layout.claim_type,
         layout.provider_digits,
     )
 
 
-def _with_provider(columns: dict[str, list[str]], choices: Mapping[str, str], usual: list[str]) -> dict[str, list[str]]:
+def _columns(name: str, candidates: Headers, published: Headers, chosen: Headers, strict: bool) -> Headers:
+    """Each role's columns: those that the user chose, or else the layout's, or else those with a usual header."""
+    taken = {header for role, found in chosen.items() if role != "provider_id" for header in found}
+    # A sampling frame may well have two ids, but nothing that pays providers has two amounts paid.
+    is_claims = any(candidates[role] for role in CLAIM_SIGNS)
+    decisive = DECISIVE if is_claims else ["paid"] if candidates["provider_id"] else []
+    columns = {}
+    for role, found in candidates.items():
+        plain_role = role.removeprefix(AVERAGE)
+        if _is_given(plain_role, chosen):
+            # Naming the first of a role's usual columns, such as its first modifier, keeps the rest.
+            usual = published.get(role, found if role in SEVERAL else [])
+            found = usual if chosen.get(role) == usual[:1] else chosen.get(role, [])
+        elif role in published:
+            found = published[role]
+        else:
+            found = [header for header in found if header not in taken]
+            if len(found) > 1 and role not in SEVERAL:
+                found = _settled(name, role, found, strict and plain_role in decisive)
+        if found:
+            columns[role] = found
+    return columns
+
+
+def _is_given(role: str, columns: Headers) -> bool:
+    return role in columns or AVERAGE + role in columns
+
+
+def _is_series(role: str, headers: list[str]) -> bool:
+    return role not in LISTS and len(headers) > 1 and headers[0].strip()[-1].isdigit()
+
+
+def _in_context(columns: Headers, chosen: Headers) -> Headers:
+    """Correct the roles whose headers mean something else in this kind of table."""
+    unmeant: set[str] = set()
+    if not IDS & set(columns):
+        unmeant = {role for role in ROLES if ROLES[role].detail}  # In a survey, `diagnosis` is just a column.
+    elif "service_date" in columns:
+        unmeant = {"service_month"}
+    elif {*IDS, *CLAIM_SIGNS, "paid"} & set(columns) == {"beneficiary_id"}:
+        unmeant = {"address", "city", "state", "zip"}  # The patient's, and no provider's
+        if "zip" in columns and "zip" not in chosen:
+            columns = {"beneficiary_zip": columns["zip"]} | columns
+    if "other_id" not in columns and "other_id" not in chosen and len(columns.get("referring_id", [])) > 1:
+        columns = columns | {"other_id": columns["referring_id"][1:]}
+    return {role: found for role, found in columns.items() if role not in unmeant or role in chosen}
+
+
+def _with_provider(columns: Headers, choices: Mapping[str, str], usual: list[str], stand_ins: Sequence[str]) -> Headers:
     """Settle whom to audit. The choice may name a role, such as billing_id, in place of a header."""
     choice = choices.get("provider_id")
-    usual = usual or next((columns[role] for role in PROVIDERS if role in columns), [])
+    usual = usual or next((columns[role] for role in stand_ins if role in columns), [])
     audited = (
         columns.get(choice, []) if choice in PROVIDERS else columns.get("provider_id", [] if choice == "" else usual)
     )
@@ -162,20 +214,24 @@ def _with_provider(columns: dict[str, list[str]], choices: Mapping[str, str], us
     return kept | {"provider_id": audited} if audited else kept
 
 
-def _published(layout: Layout, by_key: dict[str, list[str]]) -> tuple[dict[str, list[str]], list[str]]:
-    """The columns of a layout's roles, and the roles whose columns stand side by side."""
+def _published(roles: Mapping[str, str], by_key: Headers) -> Headers:
+    """The columns of the roles that a layout lists. A role that it lacks has none."""
     columns = {}
-    for role, listed in layout.roles.items():
-        found = [[h for k in _keys(name) for h in by_key.get(k, [])[:1]] for name in _names(listed)]
-        headers = [h for each in found for h in each] if role == "modifier" else next(filter(None, found), [])
-        if headers:
+    for role, listed in roles.items():
+        found = [_present(name, by_key) for name in _names(listed)]
+        headers = [h for each in found for h in each] if role in LISTS else next(filter(None, found), [])
+        if headers or not listed:
             columns[role] = headers
-    return columns, [role for role in columns if "#" in layout.roles[role] and role != "modifier"]
+    return columns
 
 
-def _chosen(
-    choices: Mapping[str, str], headers: Sequence[str], candidates: dict[str, list[str]]
-) -> dict[str, list[str]]:
+def _present(name: str, by_key: Headers) -> list[str]:
+    keys = _keys(name)
+    found = [by_key[k][0] for k in keys if k and k in by_key]
+    return [] if "+" in name and len(found) < len(keys) else found
+
+
+def _chosen(choices: Mapping[str, str], headers: Sequence[str], candidates: Headers) -> Headers:
     """The choices that concern this file. A header known to be an average stays one."""
     chosen: dict[str, list[str]] = {}
     for role, value in choices.items():

@@ -9,6 +9,7 @@ from engine.data.reading import columns
 class Role:
     label: str
     kind: str  # How its cells are read: see reading.columns.Column.
+    detail: bool = False  # A line counts without it, so a cell that cannot be read is left blank.
 
 
 ROLES = {
@@ -26,9 +27,9 @@ ROLES = {
     "modifier": Role("Modifier", "id"),
     "place_of_service": Role("Place of service", "id"),
     "drg": Role("Diagnosis-related group", "id"),
-    "setting": Role("Inpatient, outpatient or professional", "text"),
+    "setting": Role("Setting (the type of claim, by another name)", "text"),
     "year": Role("Year", "year"),
-    "service_month": Role("Month of service", "date"),
+    "service_month": Role("Month of service", "date", detail=True),
     "end_date": Role("Last date of service", "date"),
     "admission_date": Role("Date of admission", "date"),
     "discharge_date": Role("Date of discharge", "date"),
@@ -41,20 +42,20 @@ ROLES = {
     "billing_id": Role("Billing provider", "person"),
     "rendering_id": Role("Rendering provider", "person"),
     "attending_id": Role("Attending provider", "person"),
-    "referring_id": Role("Ordering, referring or prescribing provider", "person"),
-    "operating_id": Role("Operating provider", "person"),
-    "admitting_id": Role("Admitting provider", "person"),
-    "supervising_id": Role("Supervising provider", "person"),
-    "other_id": Role("Other provider on the claim", "person"),
-    "facility_id": Role("Facility", "person"),
-    "group_id": Role("Group practice", "person"),
-    "address": Role("Provider's street address", "text"),
-    "diagnosis": Role("Diagnoses", "id"),
-    "claim_type": Role("Type of claim", "text"),
-    "bill_type": Role("Type of bill", "id"),
-    "revenue_code": Role("Revenue code", "id"),
-    "beneficiary_zip": Role("Patient's ZIP code", "id"),
-    "risk_score": Role("Patient's risk score", "number"),
+    "referring_id": Role("Ordering, referring or prescribing provider", "person", detail=True),
+    "operating_id": Role("Operating provider", "person", detail=True),
+    "admitting_id": Role("Admitting provider", "person", detail=True),
+    "supervising_id": Role("Supervising provider", "person", detail=True),
+    "other_id": Role("Other provider on the claim", "person", detail=True),
+    "facility_id": Role("Facility", "person", detail=True),
+    "group_id": Role("Group practice", "person", detail=True),
+    "address": Role("Provider's street address", "text", detail=True),
+    "diagnosis": Role("Diagnoses", "text", detail=True),
+    "claim_type": Role("Type of claim", "text", detail=True),
+    "bill_type": Role("Type of bill", "id", detail=True),
+    "revenue_code": Role("Revenue code", "id", detail=True),
+    "beneficiary_zip": Role("Patient's ZIP code", "id", detail=True),
+    "risk_score": Role("Patient's risk score", "number", detail=True),
     "birth_date": Role("Patient's date of birth", "birth"),
     "death_date": Role("Patient's date of death", "date"),
     "claim_paid": Role("Amount paid for the whole claim", "number"),
@@ -62,11 +63,11 @@ ROLES = {
     "allowed": Role("Amount allowed", "number"),
     "charged": Role("Amount charged", "number"),
     "beneficiary_days": Role("Number of patient days", "number"),
-    "days_supply": Role("Days' supply", "number"),
+    "days_supply": Role("Days' supply", "number", detail=True),
     "drug": Role("Drug (yes or no)", "flag"),
     "managed_care": Role("Managed care (yes or no)", "flag"),
-    "supplemental": Role("Supplemental or capitation payment (yes or no)", "flag"),
-    "payer": Role("Payer, plan or source", "id"),
+    "supplemental": Role("Supplemental or capitation payment (yes or no)", "flag", detail=True),
+    "payer": Role("Payer, plan or source", "text", detail=True),
     "denied": Role("Denied (yes or no)", "flag"),
     "status": Role("Status (paid, denied, void)", "text"),
     "adjustment": Role("Original, replacement or void", "text"),
@@ -76,6 +77,7 @@ ROLES = {
 }
 SQL_TYPES = {"number": "double", "date": "date", "birth": "date", "year": "int", "flag": "boolean"}
 
+LISTS = ("modifier", "diagnosis")  # A line has several, kept in one cell with spaces between them.
 # Each amount has a twin, such as average_paid, for a column that holds the amount per service.
 AMOUNTS = ("paid", "standardized_paid", "allowed", "charged")
 AVERAGE = "average_"
@@ -96,9 +98,10 @@ OPTIONS = columns.OPTIONS | {"amounts": ("per-line", "per-claim"), KIND: ("attri
 # What a table of attributes can add to the lines, by the id that it is joined on.
 ATTRIBUTES = {
     "claim_id": ("provider_id", "billing_id", "specialty", "place_of_service", "managed_care", "setting", "denied"),
-    "beneficiary_id": ("birth_date", "death_date"),
+    "beneficiary_id": ("birth_date", "death_date", "beneficiary_zip", "risk_score"),
     "provider_id": (
         *("provider_name", "provider_first_name", "specialty", "entity_type", "city", "state", "zip", "billing_id"),
+        *("address", "risk_score"),
     ),
 }
 
