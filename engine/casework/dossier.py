@@ -143,8 +143,8 @@ class Dossier:
         """Its lines: all of them, those that a check marks, or those of a code."""
         return self.dataset.lines.query(
             f"""
-            select * exclude (checks), count(*) over () as matching from {lines_of(PROVIDER)}
-            where ($2::text is null or list_contains(checks, $2)) and ($3::text is null or code = $3)
+            select *, count(*) over () as matching from {lines_of(PROVIDER)}
+            where ($2::text is null or in_question is not null) and ($3::text is null or code = $3)
             order by service_date, line_id
             {f"limit {limit:d}" if limit else ""}""",
             [self.provider_id, check, code],
@@ -154,7 +154,7 @@ class Dossier:
     def identifiers(self) -> pd.DataFrame:
         """Each patient and claim number on its lines."""
         sql = f"select distinct beneficiary_id, claim_id from {lines_of(PROVIDER)} where beneficiary_id is not null"
-        return self.dataset.lines.query(sql, [self.provider_id], marks=self.queue.evidence.marks)
+        return self.dataset.lines.query(sql, [self.provider_id, None], marks=self.queue.evidence.marks)
 
     def checks(self) -> list[Check]:
         """Those that found something, strongest first."""

@@ -24,10 +24,16 @@ with found as (
     select *, row_number() over (partition by id order by set_aside, strength desc, "check", key) as place
     from t where subject = '{PROVIDER}'
 ), held as (
-    select id, paid, row_number() over (partition by line_id order by id is distinct from provider_id, id) = 1 as owns
-    from (select distinct id, line_id, provider_id, paid from marks where subject = '{PROVIDER}')
+    select id, line_id, provider_id, arg_max(dollars, abs(dollars)) as dollars
+    from marks where subject = '{PROVIDER}' group by id, line_id, provider_id
+), shared_out as (
+    select id, dollars, sign(dollars) * greatest(abs(dollars) - coalesce(max(abs(dollars)) over earlier, 0), 0) as own
+    from held window earlier as (
+        partition by line_id order by id is distinct from provider_id, id
+        rows between unbounded preceding and 1 preceding
+    )
 ), marked as (
-    select id, {total("paid")} as involved, {total("if(owns, paid, 0)")} as at_risk from held group by id
+    select id, {total("dollars")} as involved, {total("own")} as at_risk from shared_out group by id
 ), estimated as (
     select id, max(dollars) as dollars from found anti join marks using (subject, id, "check")
     where not set_aside group by id

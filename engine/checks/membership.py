@@ -66,7 +66,8 @@ class OddMembership(Check):
         return None if probabilities is None else membership_bars(side, "This provider", probabilities)
 
     def exhibits(self, dataset: Dataset, finding: Finding, evidence: Evidence) -> Iterator[Exhibit]:
-        is_strongest = finding.key == (strongest := evidence.of(finding.id)[0]).key and strongest.check == self.name
+        strongest, *_ = evidence.of(finding.id)
+        is_strongest = (strongest.check, strongest.key) == (self.name, finding.key)
         weight = grade(finding.strength) if is_strongest else SUPPORTING
         picture = partial(self.picture, dataset, finding, evidence)
         yield Exhibit(self.label, weight, finding.sentence, self.innocent, picture)

@@ -3,6 +3,8 @@ import io
 import pandas as pd
 import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from engine.casework.decisions import Decision, decide, mark_practice
 from engine.casework.dossier import Dossier
@@ -43,6 +45,13 @@ def test_a_line_held_against_its_orderer_too_is_at_risk_under_whoever_was_paid()
     leads = rank(findings, marks, paid_to="supplier").set_index("provider_id")
     assert leads.at_risk.to_dict() == {"orderer": 20, "supplier": 10}
     assert leads.involved.to_dict() == {"orderer": 30, "supplier": 10}
+
+
+@given(st.lists(st.tuples(st.sampled_from("ABC"), st.sampled_from("xy"), st.integers(0, 3), st.integers(1, 50))))
+def test_the_queues_total_is_the_most_held_against_each_line(marks):
+    findings = [(provider, "x", 0.5, 0) for provider in "ABC"]
+    most = {line: max(dollars for *_, at, dollars in marks if at == line) for *_, line, _ in marks}
+    assert rank(findings, marks, paid_to="B").at_risk.sum() == sum(most.values())
 
 
 def test_evidence_leads_dollars_break_ties_and_sources_add_up():

@@ -76,7 +76,8 @@ def test_its_findings_are_whole_and_its_dollars_are_its_lines(name, dataset, set
     if len(marks):
         lines = marks.merge(dataset.lines.frame(), on=["line_id", "provider_id", "paid"])
         assert len(lines) == len(marks) and not marks.duplicated([*IDENTITY, "line_id"]).any()
-        behind = marks.groupby(IDENTITY).paid.sum()
+        assert (marks.dollars.abs() <= marks.paid.abs()).all()
+        behind = marks.groupby(IDENTITY).dollars.sum()
         claimed = found.set_index(IDENTITY).dollars
         assert set(behind.index) <= set(claimed.index)
         assert behind.reindex(claimed.index, fill_value=0).tolist() == pytest.approx(claimed.tolist())

@@ -32,28 +32,31 @@ class Exhibit:
 def lines_of(subject: str) -> str:
     """SQL over `t` and `marks` for the lines of the subject $1: its own, and any others that its findings mark.
 
-    `checks` and `detail` say which findings mark a line. The two parts are apart so that each reads few row groups.
+    `in_question` and `detail` are what the check $2, or any if that is null, holds against a line. The two parts
+    are apart so that each reads few row groups.
     """
     column = ID_COLUMNS[subject]
     return f"""(
         with marked as (
-            select line_id, provider_id, list(distinct "check") as checks,
-                string_agg(distinct detail, '; ' order by detail) as detail
-            from marks where subject = '{subject}' and id = $1 group by all
+            select line_id, provider_id, arg_max(amount, abs(amount)) filter (chosen) as in_question,
+                string_agg(distinct detail, '; ' order by detail) filter (chosen) as detail
+            from (select *, coalesce(dollars, 0) as amount, coalesce("check" = $2::text, true) as chosen from marks)
+            where subject = '{subject}' and id = $1 group by line_id, provider_id
         )
-        select t.*, checks, detail from t left join marked using (line_id) where t.{column} = $1
+        select t.*, in_question, detail from t left join marked using (line_id) where t.{column} = $1
         union all
-        select t.*, checks, detail from t join marked using (line_id, provider_id) where t.{column} is distinct from $1
+        select t.*, in_question, detail from t join marked using (line_id, provider_id)
+        where t.{column} is distinct from $1
     )"""
 
 
 def trend(dataset: Dataset, marks: Table, subject: str, subject_id: str, check: str | None = None) -> pd.DataFrame:
-    """Paid by month, or by year where there are no dates, and the part that one check, or any, marks."""
-    period = "date_trunc('month', service_date)" if dataset.has("service_date") else "make_date(year, 1, 1)"
-    is_marked = "if($2::text is null, checks is not null, list_contains(checks, $2))"
+    """Paid by month, or by year where there are no months, and the part that one check, or any, marks."""
+    month = "coalesce(date_trunc('month', service_date), service_month)"
+    period = month if _has_months(dataset) else "make_date(year, 1, 1)"
     return dataset.lines.query(
         f"""
-        select {period} as period, {total("paid")} as paid, {total(f"if({is_marked}, paid, 0)")} as marked
+        select {period} as period, {total("paid")} as paid, {total("coalesce(in_question, 0)")} as marked
         from {lines_of(subject)} where period is not null and paid is not null
         group by period order by period""",
         [subject_id, check],
@@ -63,7 +66,7 @@ def trend(dataset: Dataset, marks: Table, subject: str, subject_id: str, check: 
 
 def trend_figure(dataset: Dataset, periods: pd.DataFrame, marked_as: str) -> go.Figure | None:
     """None where the payments fall in a single period."""
-    return payments_over_time(periods, dataset.has("service_date"), marked_as) if len(periods) > 1 else None
+    return payments_over_time(periods, _has_months(dataset), marked_as) if len(periods) > 1 else None
 
 
 def with_names(dataset: Dataset, rows: pd.DataFrame) -> pd.DataFrame:
@@ -75,3 +78,7 @@ def with_names(dataset: Dataset, rows: pd.DataFrame) -> pd.DataFrame:
         [list(rows.provider_id)],
     )
     return rows[["provider_id"]].drop_duplicates().merge(names.dropna(axis=1, how="all")).merge(rows)
+
+
+def _has_months(dataset: Dataset) -> bool:
+    return dataset.has("service_date") or dataset.has("service_month")

@@ -45,7 +45,14 @@ FINDINGS = pa.schema(
 )
 # A line that a finding rests on. Its `provider_id` was paid for it, and need not be the finding's subject.
 MARKS = pa.schema(
-    {**IDENTITY, "line_id": pa.int64(), "provider_id": pa.string(), "paid": pa.float64(), "detail": pa.string()}
+    {
+        **IDENTITY,
+        "line_id": pa.int64(),
+        "provider_id": pa.string(),
+        "paid": pa.float64(),
+        "dollars": pa.float64(),  # The part of `paid` that is in question
+        "detail": pa.string(),
+    }
 )
 
 
@@ -87,7 +94,12 @@ def findings_table(check: str, found: pd.DataFrame, figures: Sequence[str] = ())
 
 
 def marks_table(check: str, lines: pa.Table) -> Table:
-    """`lines` has id, line_id, provider_id, paid and detail; subject and key may be left out."""
+    """`lines` has id, line_id, provider_id, paid and detail; subject and key may be left out.
+
+    The whole payment is in question, unless a column `dollars` gives a part of it, such as the share above peers.
+    """
+    if "dollars" not in lines.column_names:
+        lines = lines.append_column("dollars", lines["paid"])
     for name, value in {"check": check, "subject": PROVIDER, "key": ""}.items():
         if name not in lines.column_names:
             lines = lines.append_column(name, pa.repeat(value, lines.num_rows))
