@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import parse_qsl, urlparse
 
 from playwright.sync_api import Browser, Page, sync_playwright
 
@@ -99,6 +100,23 @@ def visit(tab: Page, title: str) -> None:
 def press(tab: Page, label: str) -> None:
     tab.get_by_role("button", name=label).first.click()
     settle(tab)
+
+
+def choose(tab: Page, label: str, option: str) -> None:
+    tab.get_by_role("combobox", name=label).click()
+    tab.get_by_role("option", name=option).first.click()
+    tab.mouse.click(800, 20)  # Closes the list. Escape would also clear the choice.
+    settle(tab)
+
+
+def expand(tab: Page, label: str) -> None:
+    tab.locator("summary").filter(has_text=label).first.click()
+    settle(tab)
+
+
+def address(tab: Page) -> dict[str, str]:
+    """The parameters in the tab's address."""
+    return dict(parse_qsl(urlparse(tab.url).query))
 
 
 def downloaded(tab: Page, label: str) -> bytes:
