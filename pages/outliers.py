@@ -23,6 +23,7 @@ from pages.widgets import (
     notes,
     open_provider,
     plain,
+    section,
     table,
 )
 
@@ -49,7 +50,7 @@ if not can_score(dataset):
 
 result = fitted(outliers, dataset, default_settings(dataset))
 top = st.container()
-with st.expander("Filters and strictness", **in_address("outlier_filters", False)):
+with section("Filters and strictness", "outlier_filters"):
     specialties, states, measures = map(Listing(result).choices, ("specialty", "state", "measure"))
     left, middle, right = st.columns(3)
     listing = Listing(
@@ -113,17 +114,14 @@ if len(plotted):
 table(rows, "outliers", COLUMNS, provider="provider_id", everything=lambda: listing.rows(names), height=300)
 notes(result.notes)
 
-if (
-    models
-    and (section := st.expander("What the model learned, and how well it fits", **in_address("inside", False))).open
-):
-    with section:
+if models and (box := section("What the model learned, and how well it fits", "inside")).open:
+    with box:
         richest = max(models, key=lambda label: models[label].model.explained * models[label].model.rows)
-        shown = models[st.selectbox("Model", models, **in_address("model", richest, among=models))]
+        shown = models[st.selectbox("Model", list(models), **in_address("model", richest, among=models))]
         outlier_model(dataset, result, shown.specialty, shown.measure)
-if models and (section := st.expander("Comparison with other methods", **in_address("compared", False))).open:
-    with section:
+if models and (box := section("Comparison with other methods", "compared")).open:
+    with box:
         outlier_comparison(dataset, result)
-if (section := st.expander("Model any column", **in_address("any_column", False))).open:
-    with section:
+if (box := section("Model any column", "any_column")).open:
+    with box:
         outlier_custom(dataset)

@@ -1,6 +1,6 @@
 """What the pages share."""
 
-from pages.widgets.display import chart, clickable_chart, download, table, tabs, when_opened
+from pages.widgets.display import chart, clickable_chart, download, section, table, tabs, when_opened
 from pages.widgets.memory import from_address, in_address, recall, remember, with_dataset
 from pages.widgets.needs import dataset_with, demo_buttons
 from pages.widgets.session import (
@@ -38,6 +38,7 @@ __all__ = [
     "plain",
     "recall",
     "remember",
+    "section",
     "table",
     "tabs",
     "use_dataset",

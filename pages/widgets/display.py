@@ -7,6 +7,7 @@ from typing import Any, Literal
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.elements.lib.mutable_expander_container import ExpanderContainer
 
 from engine.core import words
 from engine.core.access_log import log_access
@@ -92,16 +93,24 @@ def download(
 
 def when_opened(label: str, key: str, draw: Callable[[], object], icon: str | None = None) -> None:
     """An expander that costs neither the server nor the browser anything until it is opened."""
-    section = st.expander(label, key=key, icon=icon, on_change="rerun")
-    if section.open:
-        with section:
+    box = st.expander(label, key=key, icon=icon, on_change="rerun")
+    if box.open:
+        with box:
             draw()
+
+
+def section(label: str, name: str, icon: str | None = None) -> ExpanderContainer:
+    """An expander. Whether it is `.open` is kept in the address under `name`."""
+    remembered = in_address(name, False)
+    return st.expander(label, icon=icon, key=remembered["key"], on_change=remembered["on_change"])
 
 
 def tabs(name: str, views: Mapping[str, Callable[[], object]]) -> None:
     """Tabs of which only the open one is drawn. Which that is, is kept in the address under `name`."""
     labels = list(views)
-    for tab, draw in zip(st.tabs(labels, **in_address(name, labels[0], among=labels)), views.values(), strict=True):
+    remembered = in_address(name, labels[0], among=labels)
+    places = st.tabs(labels, key=remembered["key"], on_change=remembered["on_change"])
+    for tab, draw in zip(places, views.values(), strict=True):
         if tab.open:
             with tab:
                 draw()

@@ -14,6 +14,7 @@ from engine.errors import InputError
 from engine.workspace import Workspace
 from pages.server import policy
 from pages.widgets.session import (
+    ARRIVALS,
     DEMO_PREFIX,
     IN_USE,
     LAST_OPENED,
@@ -34,6 +35,8 @@ WATCH_SECONDS = 20
 def begin(title: str) -> None:
     """Before every page. The dataset is read afresh on every run, since a colleague may have changed it."""
     here, before = workspace(), in_use()
+    if st.session_state.get("page") != title:
+        st.session_state.update({"page": title, ARRIVALS: st.session_state.get(ARRIVALS, 0) + 1})
     # In a place of its own, so that a bar or a warning here never moves the page's widgets, which would reset them.
     with st.container():
         if title != START:
@@ -115,12 +118,18 @@ def _sidebar(here: Workspace, found: InUse) -> None:
         if policy.mode() == "team":
             st.caption(f"Signed in as {plain(here.actor)}")
             st.button("Sign out", on_click=st.logout)
-    # Only a bound widget's parameter goes along with every link between pages, and adds no step to Back.
-    st.html(f"<style>.st-key-{LINK} {{display: none}}</style>")
-    if st.session_state.get(LINK) != found.link:
-        st.session_state[LINK] = found.link
-    st.text_input("Link to the dataset", key=LINK, bind="query-params")
+    _keep_in_address(found.link)
     _watch()
+
+
+def _keep_in_address(link: str) -> None:
+    """Through a hidden widget: only a bound parameter goes along with every link, and adds no step to Back."""
+    if LINK not in st.session_state and link:
+        st.query_params[LINK] = link  # A widget writes nothing to the address on its first run.
+    if st.session_state.get(LINK) != link:
+        st.session_state[LINK] = link
+    st.html(f"<style>.st-key-{LINK} {{display: none}}</style>")
+    st.text_input("Link to the dataset", key=LINK, bind="query-params")
 
 
 def _describe(entry: Entry, dataset: Dataset | None) -> None:

@@ -6,10 +6,11 @@
 Both give a widget its key, its callback and its value. `among` lists the options and `between` bounds a number or a
 date; a list as `default` makes a choice of several. What was remembered and no longer fits gives way to `default`.
 A form's widgets take no callback, so its whole result is kept with `remember` and read with `recall`.
+Tabs and expanders come ready-made, as `display.tabs` and `display.section`.
 """
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -18,7 +19,7 @@ import msgspec
 import streamlit as st
 
 from engine.core.choices import load_choice, save_choice
-from pages.widgets.session import current_entry
+from pages.widgets.session import ARRIVALS, current_entry
 
 Shape = TypeVar("Shape")
 Bounds = tuple[Any, Any]
@@ -68,11 +69,10 @@ def in_address(
         put_in_address(name, st.session_state[last])
 
     # The sidebar's links carry no view, so a page that is come back to shows the one that it was left with.
-    if key not in st.session_state and name not in st.query_params:
+    if _just_arrived(key) and name not in st.query_params:
         write(from_address(name, default, among, between))
     st.session_state[last] = st.query_params.get_all(name)
-    _show(key, choice.value(st.session_state[last]))
-    return {"key": key, "on_change": lambda: write(st.session_state[key])}
+    return _showing(key, choice.value(st.session_state[last]), lambda: write(st.session_state[key]))
 
 
 def from_address(name: str, default: Any, among: Iterable[Any] | None = None, between: Bounds | None = None) -> Any:
@@ -105,8 +105,7 @@ def with_dataset(
 
     if linked and name in st.query_params and st.query_params.get_all(name) != recall(name, list[str]):
         remember(name, st.query_params.get_all(name))
-    _show(key, choice.value(recall(name, list[str]) or []))
-    return {"key": key, "on_change": write}
+    return _showing(key, choice.value(recall(name, list[str]) or []), write)
 
 
 def remember(name: str, value: object) -> None:
@@ -140,7 +139,17 @@ def _key(name: str) -> str:
     return f"{name} {entry.id if entry else ''}"
 
 
-def _show(key: str, value: Any) -> None:
-    """Setting a widget again to the value that it has would wipe out what is being typed in it."""
+def _just_arrived(key: str) -> bool:
+    """Whether this is the widget's first drawing since the tab came to this page."""
+    arrival, drawn_at = st.session_state.get(ARRIVALS, 0), f"{key}, drawn at"
+    first = st.session_state.get(drawn_at) != arrival
+    st.session_state[drawn_at] = arrival
+    return first
+
+
+def _showing(key: str, value: Any, on_change: Callable[[], None]) -> dict[str, Any]:
+    # Setting a widget again to the value that it has would wipe out what is being typed in it.
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
+    # Without `persist_state` the value is sent once, and is lost if the next run overtakes a slow browser.
+    return {"key": key, "on_change": on_change, "persist_state": "session"}

@@ -16,7 +16,7 @@ from pages.server.guard import VISITOR_COOKIE
 DEMO_PREFIX = "demo-"
 LAST_OPENED = "last_opened"
 LINK = "dataset"  # Its name in the address
-IN_USE, SWITCHING = "in use", "switching to"  # Keys of the session
+IN_USE, SWITCHING, ARRIVALS = "in use", "switching to", "pages arrived at"  # Keys of the session
 
 
 @dataclass(frozen=True)

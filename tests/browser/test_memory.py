@@ -98,14 +98,14 @@ def test_back_from_a_provider_keeps_the_outliers_filter(go, claims):
 def test_a_number_typed_just_before_fit_again_is_fitted_and_survives_a_restart(go, server):
     tab = go("coclusters")
     expand(tab, "Settings")
-    tab.get_by_label("Number of provider clusters").fill("7")
+    tab.get_by_label("Number of provider clusters").fill("2")
     tab.get_by_role("button", name="Fit again").click()
-    expect(tab.get_by_text("providers fall into 7 clusters")).to_be_visible()
+    expect(tab.get_by_text("providers fall into 2 clusters")).to_be_visible()
     settle(tab)
 
     server.stop()
     server.start()
-    expect(go("coclusters").get_by_text("providers fall into 7 clusters")).to_be_visible()
+    expect(go("coclusters").get_by_text("providers fall into 2 clusters")).to_be_visible()
 
     # The tab that was left open finds the new server by itself, and its first click counts.
     expect(tab.get_by_role("button", name="Fit again")).to_be_enabled()
