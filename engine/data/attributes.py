@@ -1,22 +1,23 @@
-"""Tables about providers, beneficiaries or claims, joined to the lines."""
+"""Tables about providers or patients, joined to the lines."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
 from engine.core.table import quote, write_parquet
-from engine.core.words import count, listing
+from engine.core.words import count, listing, plural
 from engine.data.frames import typed_columns
 from engine.data.input import Input
-from engine.data.layouts import LAYOUTS
-from engine.data.lines import parser
-from engine.data.mapping import CLAIM_SIGNS, columns_are
+from engine.data.lines import FILE_BITS, Parser
+from engine.data.mapping import find
+from engine.data.reading import header, values
 from engine.data.roles import ATTRIBUTES
-from engine.errors import InputError
 
-WHO = {"claim_id": "claims", "beneficiary_id": "patients", "provider_id": "providers"}
+WHO = {"beneficiary_id": "patient", "provider_id": "provider"}
+# The column that dates a row, where a table has one for each span of enrolment or each year.
+SPAN = re.compile(r".*(start|begin|bgn|from|eff|effective)(date|dt)|(ref|reference|enrol+ment)?(year|yr)")
 
 
 def attributes_file(folder: Path, key: str) -> Path:
@@ -24,93 +25,87 @@ def attributes_file(folder: Path, key: str) -> Path:
     return folder / f"{key.removesuffix('_id')}_attributes.parquet"
 
 
-def with_keys(files: Sequence[Input], attributes: Sequence[Input]) -> list[Input]:
-    """Every input, each table of attributes with its key. Beside claims, any other table is about people."""
-    present = {file.roles.layout for file in files}
-    headers = {layout.name for layout in LAYOUTS if present.intersection(layout.header_of)}
-    beside_claims = any(map(_is_claims, files))
-    inputs = []
-    for position, file in enumerate([*files, *attributes]):
-        key = None
-        if file.roles.layout in headers:
-            key = "claim_id"
-        elif position >= len(files) or (beside_claims and not _is_claims(file)):
-            key = next((role for role in ("beneficiary_id", "provider_id") if role in file.roles.columns), None)
-            if not key:
-                raise InputError(
-                    f"{file.source.name} cannot be joined to the claims: it has no provider_id or beneficiary_id "
-                    f"column. Name it with --column provider_id=NAME. {columns_are(file.source.headers)}"
-                )
-        if key:
-            kept = {role: found for role, found in file.roles.columns.items() if role in (key, *ATTRIBUTES[key])}
-            file = replace(file, roles=replace(file.roles, columns=kept, averages=[]))
-        inputs.append(replace(file, joined_on=key))
-    return inputs
-
-
-def _is_claims(file: Input) -> bool:
-    return (
-        "provider_id" in file.roles.columns and any(role in file.roles.columns for role in CLAIM_SIGNS)
-    ) or "claim_id" in file.roles.columns
-
-
-def joined(db: DuckDBPyConnection, lines: str, inputs: Sequence[Input], folder: Path) -> tuple[str, list[str]]:
-    """SQL for `lines` with their blanks filled from the tables of attributes, and notes on how many matched."""
+def joined(
+    db: DuckDBPyConnection, lines: str, files: Sequence[Input], tables: Sequence[Parser], folder: Path
+) -> tuple[str, list[str]]:
+    """SQL for `lines` with their blanks filled from the tables, and notes on how many matched."""
     notes = []
     for key, roles in ATTRIBUTES.items():
-        tables = {position: file for position, file in enumerate(inputs) if file.joined_on == key}
-        if not tables:
+        readers = [reader for reader in tables if reader.file.joined_on == key]
+        if not readers:
             continue
-        # Positions past the claims' own, so that no view's name is taken twice.
-        rows = [_rows(db, len(inputs) + position, file, key) for position, file in tables.items()]
-        # Yearly tables repeat their people, and the last file to give a value wins.
+        rows = []
+        for order, reader in enumerate(readers):
+            view = _attach(db, reader, key)
+            notes += _conflicts(db, view, reader.file, key)
+            rows.append(f"select *, {order} as __file from ({_with_claims_ids(view, reader.file, files, key)})")
+        # Each value is the last file's, then the latest span's, then that of the row listed first.
         db.execute(f"""create temp table by_{key} as
-            select {key}, arg_max(columns(* exclude ({key}, __file)), __file)
+            select {key}, arg_max(columns(* exclude ({key}, __file, __span, __row)), (__file, __span, -__row))
             from ({" union all by name ".join(rows)}) where {key} is not null group by {key}""")
-        if key != "claim_id":
-            write_parquet(db, f"select * exclude ({', '.join(roles)}) from by_{key}", attributes_file(folder, key))
-        notes.append(_matched(db, lines, key, listing(file.source.name for file in tables.values())))
+        write_parquet(db, f"select * exclude ({', '.join(roles)}) from by_{key}", attributes_file(folder, key))
+        notes.append(_matched(db, lines, key, listing(reader.file.source.name for reader in readers)))
         filled = ", ".join(f"coalesce(line.{role}, known.{role}) as {role}" for role in roles)
         lines = f"select line.* replace ({filled}) from ({lines}) line left join by_{key} known using ({key})"
     return lines, notes
 
 
-def _rows(db: DuckDBPyConnection, position: int, file: Input, key: str) -> str:
-    """One table's roles and other columns, checked to say one thing about each id."""
-    reader = parser(db, position, file)
+def _attach(db: DuckDBPyConnection, reader: Parser, key: str) -> str:
+    """Make a table of one file's roles and other columns, and give its name."""
     for role in reader.columns:
         reader.refuse(role)
-    view, roles = f"attributes_{position}", ATTRIBUTES[key]
-    file.source.attach(db, f"{view}_file")
-    used = {header for headers in file.roles.columns.values() for header in headers}
-    others = (
-        []
-        if key == "claim_id"
-        else [h for h in file.source.headers if h not in used and h.lower() not in (key, *roles)]
-    )
-    typed = typed_columns(db, f"{view}_file", file.source, others, file.roles.options)
-    own = "".join(f", {value} as {quote(header)}" for header, value in typed.items())
-    db.execute(f"""create temp table {view} as
+    file, roles, cells = reader.file, ATTRIBUTES[key], reader.cells
+    others = [name for name in file.unused if name.lower() not in (key, *roles)]
+    typed = typed_columns(db, cells, file.source, others, file.roles.options)
+    own = "".join(f", {value} as {quote(name)}" for name, value in typed.items())
+    span = _span({name: file.source.columns[name] for name in others}, reader.planner.date_order == "day-first")
+    db.execute(f"""create temp table {cells}_typed as
         from (select source_row as __row, {key}, {", ".join(roles)} from ({reader.sql}))
-        join (select source_row as __row {own} from {view}_file) using (__row)""")
-    clash = db.execute(f"""select min(__row), max(__row)
-        from (select min(__row) as __row, * exclude (__row) from {view} where {key} is not null group by all)
-        group by {key} having count(*) > 1 order by 1 limit 1""").fetchall()
-    for first, last in clash:
-        raise InputError(
-            f'{file.source.name}, column "{file.roles.columns[key][0]}": rows {first} and {last} have the same '
-            "id and different values. A table of attributes has one row for each id."
-        )
-    return f"select * exclude (__row), {position} as __file from {view}"
+        join (select source_row as __row, coalesce({span}, date '0001-01-01') as __span {own} from {cells})
+        using (__row)""")
+    return f"{cells}_typed"
+
+
+def _span(columns: Mapping[str, str], day_first: bool) -> str:
+    for name, column in columns.items():
+        if SPAN.fullmatch(header.key(name)):
+            cell = f"{column}::varchar"
+            year = f"make_date(try_cast(regexp_extract({cell}, '^(19|20)[0-9][0-9]$') as int), 1, 1)"
+            return f"coalesce({year}, {values.date(cell, day_first, False)})"
+    return "null"
+
+
+def _conflicts(db: DuckDBPyConnection, view: str, file: Input, key: str) -> list[str]:
+    """A provider with two offices has two rows, and a patient one for each span. Neither multiplies a line."""
+    ids, dated = db.execute(f"""select count(*), bool_or(spans > 1) from (
+        select count(distinct __span) as spans from (select distinct * exclude (__row) from {view})
+        where {key} is not null group by {key} having count(*) > 1)""").fetchall()[0]
+    used = "the latest" if dated else "the first"
+    differ = f"{file.source.name} has rows that differ for {plural(ids, WHO[key])}."
+    return [f"{differ} Each value is taken from {used} row that gives one."] if ids else []
+
+
+def _with_claims_ids(view: str, table: Input, files: Sequence[Input], key: str) -> str:
+    """A table of patients may go by another of the claims' ids, such as a member's number beside a person's."""
+    pairs = []
+    for position, file in enumerate(files):
+        if key == "beneficiary_id" and (name := find(table.roles.columns[key][0], file.unused)):
+            other_id = values.person(f"cells.{file.source.columns[name]}::varchar", True)
+            pairs.append(f"""select {other_id} as __other, parsed.{key} as __id
+                from parsed join cells_{position}_file cells using (source_row)
+                where line_id >> {FILE_BITS} = {position}""")
+    if not pairs:
+        return f"from {view}"
+    # An id that a family shares says nothing of any one of them.
+    own = f"select __other, if(min(__id) = max(__id), min(__id), null) as __id from ({' union all '.join(pairs)})"
+    return f"""select {view}.* replace (if(__other is null, {key}, __id) as {key})
+        from {view} left join ({own} group by __other) on __other = {key}"""
 
 
 def _matched(db: DuckDBPyConnection, lines: str, key: str, names: str) -> str:
-    found, everyone, listed = db.execute(f"""select count(known.{key}), count(*), (select count(*) from by_{key})
+    found, everyone = db.execute(f"""select count(known.{key}), count(*)
         from (select distinct {key} from ({lines}) where {key} is not null)
         left join by_{key} known using ({key})""").fetchall()[0]
     if not found:
-        return f"{names} describes none of these {WHO[key]}: its ids may be of another kind."
-    unused = (
-        f" The {count(listed - found)} with no lines are not counted." if key == "claim_id" and listed > found else ""
-    )
-    return f"Joined {names}, which describes {count(found)} of the {count(everyone)} {WHO[key]}.{unused}"
+        return f"{names} describes none of these {WHO[key]}s: its ids may be of another kind."
+    return f"Joined {names}, which describes {count(found)} of the {count(everyone)} {WHO[key]}s."

@@ -9,14 +9,16 @@ from duckdb import DuckDBPyConnection
 
 from engine.core.runner import Runner
 from engine.core.table import ROW_GROUP, connect, literal, total, write_parquet
-from engine.data import final_claims
+from engine.data import final_claims, summaries
 from engine.data.account import Account, account_for
 from engine.data.attributes import joined
-from engine.data.claim_totals import counted_once, parts_with_totals
+from engine.data.claim_keys import identify
+from engine.data.claim_totals import settled
 from engine.data.input import Input
-from engine.data.lines import FILE_BITS, Parser, parser
+from engine.data.lines import FILE_BITS, Parser
+from engine.data.parsers import parsers_for
 from engine.data.progress import watched
-from engine.data.roles import ATTRIBUTES, ROLES, sql_type
+from engine.data.roles import ROLES, sql_type
 
 LINES, SET_ASIDE = "lines.parquet", "set_aside.parquet"
 ORIGIN = "claim_total, source_file, source_row, line_id, unreadable"
@@ -31,7 +33,8 @@ def build(folder: Path, inputs: Sequence[Input], runner: Runner) -> Account:
     with connect(folder) as db:
         db.execute(f"set memory_limit = '{SORT_MEMORY}'")
         with watched(db, runner, "Reading the values"):
-            parsers = [parser(db, position, file) for position, file in enumerate(files)]
+            every_parser = parsers_for(db, [*files, *(file for file in inputs if file.joined_on)])
+            parsers, tables = every_parser[: len(files)], every_parser[len(files) :]
             every_line = " union all ".join(each.sql for each in parsers)
             if sum(file.source.rows for file in files) < ROW_GROUP or not _grouped_by_provider(db, every_line):
                 every_line = _sorted(every_line, {role for each in parsers for role in each.roles})
@@ -41,20 +44,23 @@ def build(folder: Path, inputs: Sequence[Input], runner: Runner) -> Account:
         with watched(db, runner, "Finding the final claims"):
             db.execute("create temp table aside (line_id bigint, reason varchar)")
             _set_aside_unreadable(db, files, parsers)
-            final_claims.set_aside(db, filled, len(files))
+            identify(db, files, filled)
+            doubts = final_claims.set_aside(db, files, filled)
             reasons = "select line_id, reason, paid from aside join parsed using (line_id)"
             _write(db, reasons, folder / SET_ASIDE, "reasons")
+            claims = settled(db, files, filled)
             (paid_read,) = db.execute(f"select {total('paid')} from parsed").fetchall()[0]
-            parts, guesses = parts_with_totals(db, files) if {"claim_id", "paid"} <= set(filled) else ([], [])
-            once = counted_once(db, parts) if parts else None
-            lines, notes = joined(db, once or "from live", inputs, folder)
+            if claims.unlisted:
+                paid_read = round((paid_read or 0) + claims.unlisted, 6)
+            lines, notes = joined(db, claims.lines, files, tables, folder)
             if lines == "from live" and not db.execute("from aside limit 1").fetchall():
                 _show(db, parsed.rename(folder / LINES), "lines")
             else:
-                joinable = [role for file in inputs for role in ATTRIBUTES.get(file.joined_on or "", ())]
-                _write(db, _sorted(lines, filled + joinable), folder / LINES, "lines")
+                joinable = [role for each in tables for role in each.roles]
+                settling = ["paid", "claim_paid", "code", "services"] if claims.lines != "from live" else []
+                _write(db, _sorted(lines, filled + joinable + settling), folder / LINES, "lines")
                 parsed.unlink()
-            notes += [*guesses, *(note for each in parsers for note in each.notes)]
+            notes += [*claims.notes, *doubts, *(note for each in every_parser for note in each.notes)]
             return account_for(db, files, paid_read, _filled(folder / LINES), notes)
 
 
@@ -90,10 +96,13 @@ def _set_aside_unreadable(db: DuckDBPyConnection, files: Sequence[Input], parser
     failures = db.execute(f"""select line_id >> {FILE_BITS}, unreadable, count(*) from parsed
         where unreadable is not null group by all order by min(line_id)""").fetchall()
     for position, role, lines in failures:
+        reason = summaries.REASONS.get(role) or parsers[position].reason(role)
         # Ids that lost digits may have merged two people, and no count of them is small enough.
-        if ROLES[role].kind in ("id", "person") or lines > MOST_UNREADABLE * files[position].source.rows:
+        if role in ROLES and (
+            ROLES[role].kind in ("id", "person") or lines > MOST_UNREADABLE * files[position].source.rows
+        ):
             parsers[position].refuse(role)
         db.execute(
             f"insert into aside select line_id, ? from parsed where line_id >> {FILE_BITS} = ? and unreadable = ?",
-            [parsers[position].reason(role), position, role],
+            [reason, position, role],
         )

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from engine.data.mapping import Roles
 from engine.data.reading.source import Source
+from engine.data.roles import CLAIMS, JOINED_ON
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,18 @@ class Input:
     kept: KeptFile
     source: Source
     roles: Roles = field(default_factory=Roles)
-    joined_on: str | None = None  # For a table of attributes, the role that it is joined on
+    kind: str = CLAIMS  # One of KINDS
+
+    @property
+    def joined_on(self) -> str | None:
+        """For a table about providers or patients, the role that it is joined on."""
+        return JOINED_ON.get(self.kind)
+
+    @property
+    def unused(self) -> list[str]:
+        """The headers of the columns that have no role."""
+        used = {header for headers in self.roles.columns.values() for header in headers}
+        return [header for header in self.source.headers if header not in used]
 
     @property
     def digest(self) -> str:

@@ -3,38 +3,99 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from engine.data.attributes import with_keys
 from engine.data.input import Input
-from engine.data.mapping import assign
-from engine.data.roles import KIND, PROVIDERS, ROLES
+from engine.data.kinds import kinds_of
+from engine.data.mapping import Roles, assign, columns_are, find
+from engine.data.reading.columns import ColumnError
+from engine.data.roles import ATTRIBUTES, AVERAGE, CLAIMS, HEADERS, JOINED_ON, PROVIDERS, ROLES
+from engine.data.suggestions import suggest
 from engine.errors import InputError
+
+# A file that lacks one of these, where another has it, would put only part of the dataset in each total.
+SHARED_ROLES = ("paid", "provider_id", "beneficiary_id", "service_date")
 
 
 def interpreted(inputs: Sequence[Input]) -> list[Input]:
     """Raises `ColumnError` where only the user can say. No cell is read, so this is quick."""
-    files = [_with_own_provider(file) for file in inputs if file.choices.get(KIND) != "attributes"]
-    tables = [_with_own_provider(file) for file in inputs if file.choices.get(KIND) == "attributes"]
+    glanced = [replace(file, roles=_assigned(file, _own_choices(file), strict=False)) for file in inputs]
+    kinded = [replace(file, kind=kind) for file, kind in zip(glanced, kinds_of(glanced), strict=True)]
+    read = [file if file.joined_on else replace(file, roles=_assigned(file, file.choices)) for file in kinded]
+    files = [file for file in read if not file.joined_on]
     if not files:
         raise InputError("A table of attributes needs claims to describe. Add those first.")
-    return _audited(with_keys(files, tables))
+    _check_audited(files)
+    for file in files:
+        _check_complete(file, files)
+    return [_as_table(file, files) if file.joined_on else file for file in read]
 
 
-def _with_own_provider(file: Input) -> Input:
+def _assigned(file: Input, choices: dict[str, str], strict: bool = True) -> Roles:
+    """A claim's payment that has no line's own beside it is the amount paid, and counts once a claim."""
+    roles = assign(file.source.name, file.source.headers, choices, strict)
+    columns = dict(roles.columns)
+    whole = columns.pop("claim_paid", None)
+    if not whole or columns.get("paid", whole) != whole:
+        return roles
+    if "paid" in columns or choices.get("paid") != "":
+        columns["paid"] = whole
+    return replace(roles, columns=columns, options={"amounts": "per-claim"} | roles.options)
+
+
+def _own_choices(file: Input) -> dict[str, str]:
     """A choice such as provider_id=billing_id says whom to audit, and must not change a table of attributes' key."""
-    choices = {role: header for role, header in file.choices.items() if not _names_the_audited(role, header)}
-    return replace(file, roles=assign(file.source.name, file.source.headers, choices))
+    return {role: header for role, header in file.choices.items() if role != "provider_id" or header not in PROVIDERS}
 
 
-def _audited(inputs: list[Input]) -> list[Input]:
-    files = [file for file in inputs if not file.joined_on]
+def _as_table(file: Input, claims: Sequence[Input]) -> Input:
+    """Of a table's several ids, the one under the header that the claims use is the key."""
+    key, name, choices = JOINED_ON[file.kind], file.source.name, _own_choices(file)
+    theirs = [header for other in claims for header in other.roles.columns.get(key, [])]
+    shared = next(filter(None, (find(header, file.source.headers) for header in theirs)), None)
+    if key == "beneficiary_id" and shared:
+        choices = {key: shared} | choices
+    roles = _assigned(file, choices)
+    if key not in roles.columns:
+        raise ColumnError(
+            f"{name} cannot be joined to the claims: it has no column that is known to hold a provider's or a "
+            f"patient's id. {columns_are(file.source.headers)}",
+            "Name it with --column provider_id=NAME or --column beneficiary_id=NAME.",
+            name,
+            key,
+        )
+    kept = {role: found for role, found in roles.columns.items() if role in (key, *ATTRIBUTES[key])}
+    return replace(file, roles=replace(roles, columns=kept, averages=[]))
+
+
+def _check_audited(files: Sequence[Input]) -> None:
     for role in {file.choices.get("provider_id", "") for file in files} & set(PROVIDERS):
         if not any(role in file.roles.columns for file in files):
             raise InputError(f"These claims have no column for the {ROLES[role].label.lower()} ({role}).")
-    return [
-        file if file.joined_on else replace(file, roles=assign(file.source.name, file.source.headers, file.choices))
-        for file in inputs
-    ]
 
 
-def _names_the_audited(role: str, header: str) -> bool:
-    return role == "provider_id" and header in PROVIDERS
+def _check_complete(file: Input, files: Sequence[Input]) -> None:
+    """Ask for a role that the file's layout or another file has, and that may be here under another header."""
+    partner = HEADERS if file.kind == CLAIMS else CLAIMS
+    partners = [other for other in files if other.kind == partner and "claim_id" in file.roles.columns]
+    for role in SHARED_ROLES:
+        if role in file.choices or any(role in each.roles.columns for each in (file, *partners)):
+            continue
+        other = next((other for other in files if role in other.roles.columns), None)
+        if role == "paid" and (other or file.roles.layout):
+            raise _question(file, role, f"{other.source.name} has" if other else "its layout usually has")
+        # A published layout has all that it should, and a summary names no patient or day.
+        expected = not file.roles.layout and (role == "provider_id" or "beneficiaries" not in file.roles.columns)
+        if other and expected and any(not find(header, other.unused) for header in file.unused):
+            raise _question(file, role, f"{other.source.name} has")
+
+
+def _question(file: Input, role: str, who_has: str) -> ColumnError:
+    guesses = suggest(file.source.headers, file.roles)
+    option = AVERAGE + role if AVERAGE + role in guesses else role
+    return ColumnError(
+        f"{file.source.name}: no column is known to be the {ROLES[role].label.lower()} ({role}), which {who_has}. "
+        f"Which is it? {columns_are(file.source.headers)}",
+        f'Name it with --column {option}="{guesses.get(option, "NAME")}". '
+        f"If there is none, add this file on its own with --column {role}=",
+        file.source.name,
+        role,
+    )

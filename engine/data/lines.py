@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from duckdb import DuckDBPyConnection
 
 from engine.core.table import literal
-from engine.data import codes
+from engine.data import codes, placeholders, summaries
 from engine.data.derived import combined, derived
 from engine.data.input import Input
 from engine.data.mapping import DECISIVE, Roles
@@ -18,18 +18,27 @@ from engine.data.roles import AMOUNTS, ROLES, sql_type
 LARGEST_AMOUNT = 1e12  # Sums are exact in DECIMAL(18, 6), and no real line comes near.
 SAMPLE_ROWS = 1000
 FILE_BITS, SLOT_BITS = 44, 6  # line_id packs the file, the row and the place in the row.
+REMAINDER_SLOT = (1 << SLOT_BITS) - 1  # For the part of a claim's payment that is on none of its lines
+# A year beside one of these words is when the file was made.
+MADE = re.compile(r"export|extract|download|pull|dump|copy|backup|snapshot|as.?of|(?<![a-z])run(?![a-z])", re.I)
 
 
 @dataclass(frozen=True)
 class Parser:
     """The SQL that gives a file's lines, and the means to explain a cell that it could not read."""
 
+    file: Input
     sql: str
     planner: Columns
     columns: dict[str, Column]
     readings: dict[str, Reading]
     roles: list[str]  # Those that may hold a value
     notes: list[str]
+
+    @property
+    def cells(self) -> str:
+        """The view of the file's own columns."""
+        return f"{self.planner.view}_file"
 
     def refuse(self, role: str) -> None:
         if error := self.planner.unreadable(self.columns[role], self.readings[role]):
@@ -44,10 +53,11 @@ def year_in_name(name: str) -> int | None:
     """The year of mohs_2013.csv, or of CMS's MUP_PHY_R24_P05_V10_D22_Prov_Svc.csv."""
     years = {2000 + int(year) for year in re.findall(r"_DY?(\d\d)_", name)}
     years = years or {int(year) for year in re.findall(r"(?<!\d)(?:199\d|20[0-4]\d)(?!\d|-\d\d-\d\d)", name)}
-    return years.pop() if len(years) == 1 else None
+    return years.pop() if len(years) == 1 and not MADE.search(name.rpartition("/")[2]) else None
 
 
-def parser(db: DuckDBPyConnection, position: int, file: Input) -> Parser:
+def parser(db: DuckDBPyConnection, position: int, file: Input, year: int | None = None) -> Parser:
+    """`year` is that of every line, for a file with no dates."""
     source, roles = file.source, file.roles
     view = f"cells_{position}"
     _attach_by_role(db, view, source, roles)
@@ -79,21 +89,28 @@ def parser(db: DuckDBPyConnection, position: int, file: Input) -> Parser:
     )
     final = dict.fromkeys(ROLES, "null")
     for role, column in columns.items():
-        patterns, value = own_codes[role], _bounded(role, f"read_{role}")
+        patterns, value = own_codes[role], _real(role, f"read_{role}", planner)
         final[role] = (
             codes.decoded(value, patterns)
             if patterns
             else codes.standard(role, column.header, value, roles.provider_digits)
         )
     final |= derived(final, roles)
-    final["year"] = f"coalesce({final['year']}, {year_in_name(source.name) or 'null'})"
+    if year:
+        final["year"] = str(year)
+        notes.append(f"{source.name} has no dates. Its year, {year}, is taken from its name.")
+    if "claim_paid" in columns:
+        # A line with no claim number is a claim by itself.
+        numbered, whole = f"({final['claim_id']}) is not null", final["claim_paid"]
+        final["paid"] = f"if({numbered}, {final['paid']}, coalesce({final['paid']}, {whole}))"
+        final["claim_paid"] = f"if({numbered}, {whole}, null)"
     sql = f"""select {", ".join(f"({value})::{sql_type(role)} as {role}" for role, value in final.items())},
             claim_total, {literal(source.name)} as source_file, source_row,
             ({position}::bigint << {FILE_BITS}) + (source_row << {SLOT_BITS}) + slot as line_id,
-            (case when false then null {failures} end)::varchar as unreadable
+            (case when false then null {summaries.exclusions(final)} {failures} end)::varchar as unreadable
         from (select * {read} from {view})"""
     checked = {role: Reading(_bounded(role, reading.value), reading.absent) for role, reading in readings.items()}
-    return Parser(sql, planner, columns, checked, [role for role in final if final[role] != "null"], notes)
+    return Parser(file, sql, planner, columns, checked, [role for role in final if final[role] != "null"], notes)
 
 
 def _misnamed(planner: Columns, role: str, reading: Reading, roles: Roles) -> bool:
@@ -128,6 +145,14 @@ def _any_value(planner: Columns, role: str, condition: str) -> int | None:
     return planner.db.execute(f"select min(first_row) filter ({condition}) from ({distinct})").fetchall()[0][0]
 
 
+def _real(role: str, value: str, planner: Columns) -> str:
+    """A value, unless it only stands in for one."""
+    if role == "claim_id":
+        return placeholders.real_claim_number(value, planner)
+    kind = ROLES[role].kind
+    return placeholders.real_date(value, kind) if kind in ("date", "birth") else _bounded(role, value)
+
+
 def _bounded(role: str, value: str) -> str:
     return values.bounded(value, LARGEST_AMOUNT) if ROLES[role].kind == "number" else value
 
@@ -139,9 +164,8 @@ def _attach_by_role(db: DuckDBPyConnection, view: str, source: Source, roles: Ro
     shared = {role: combined(role, found) for role, found in cells.items() if role not in roles.side_by_side}
     if not roles.side_by_side:
         selected = "".join(f", {cell} as {role}" for role, cell in shared.items())
-        db.execute(
-            f"create temp view {view} as select source_row, 1 as slot, false as claim_total {selected} from {view}_file"
-        )
+        rows = f"select source_row, 1 as slot, false as claim_total {selected} from {view}_file"
+        db.execute(f"create or replace temp view {view} as {rows}")
         return
 
     slots = [
@@ -164,4 +188,4 @@ def _attach_by_role(db: DuckDBPyConnection, view: str, source: Source, roles: Ro
             f"""select source_row, {number + 1} as slot, {claim_total} as claim_total, {selected}
             from {view}_file where {used[number] if number else "true"}"""
         )
-    db.execute(f"create temp table {view} as {' union all '.join(parts)}")
+    db.execute(f"create or replace temp table {view} as {' union all '.join(parts)}")

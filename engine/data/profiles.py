@@ -21,7 +21,8 @@ NOT_ATTRIBUTES = {"provider_id", "name", "city", "zip", "billing_id", "paid", "s
 LINES = "with dated as (select *, coalesce($1::int - year, 0) as ago from t)"
 YEARLY = f"""{LINES}
 select provider_id, ago, round(sum(paid), 2) as paid,
-       count(distinct claim_id) + round(coalesce(sum(coalesce(services, 1)) filter (claim_id is null), 0), 2) as cases,
+       count(distinct hash(claim_id, beneficiary_id, payer)) filter (claim_id is not null)
+           + round(coalesce(sum(coalesce(services, 1)) filter (claim_id is null), 0), 2) as cases,
        greatest(count(distinct coalesce(attending_id, rendering_id)), 1) as specialists
 from dated where ago >= 0 group by all"""
 # A stay is a claim with a DRG. A provider with no stays is judged on its services, by code.
@@ -31,7 +32,7 @@ stays as (
            greatest(max(discharge_date) - min(admission_date), 1) * (max(discharge_date) is not null)::int
                * (min(admission_date) is not null)::int as days
     from dated where ago = 0 and drg is not null
-    group by provider_id, coalesce(claim_id, source_file || source_row)),
+    group by provider_id, coalesce(claim_id, source_file || source_row), beneficiary_id, payer),
 cases as (
     select provider_id, stay, kind, count(amount) as units, sum(amount) as amount,
            sum(days) as days, count(*) filter (days > 0) as timed

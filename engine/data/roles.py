@@ -93,11 +93,13 @@ CLAIM_TYPES = (
     *("home health", "hospice", "equipment", "pharmacy"),
 )
 KIND = "kind"  # What a file is, where its headers mislead
-OPTIONS = columns.OPTIONS | {"amounts": ("per-line", "per-claim"), KIND: ("attributes",)}
+KINDS = CLAIMS, HEADERS, PROVIDER_TABLE, PATIENTS = ("claims", "claim headers", "providers", "patients")
+TABLE = "attributes"  # Providers or patients, whichever its columns show
+JOINED_ON = {PROVIDER_TABLE: "provider_id", PATIENTS: "beneficiary_id"}
+OPTIONS = columns.OPTIONS | {"amounts": ("per-line", "per-claim"), KIND: (*KINDS, TABLE)}
 
 # What a table of attributes can add to the lines, by the id that it is joined on.
 ATTRIBUTES = {
-    "claim_id": ("provider_id", "billing_id", "specialty", "place_of_service", "managed_care", "setting", "denied"),
     "beneficiary_id": ("birth_date", "death_date", "beneficiary_zip", "risk_score"),
     "provider_id": (
         *("provider_name", "provider_first_name", "specialty", "entity_type", "city", "state", "zip", "billing_id"),

@@ -1,6 +1,6 @@
 """The shapes that methods ask of a dataset. Each is computed once, sorted, and kept with the cached results."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date
 
@@ -88,7 +88,7 @@ def services(dataset: Dataset) -> Table:
 
     def sql(db: DuckDBPyConnection) -> str:
         db.read_parquet(str(people.source)).create_view("providers")
-        priced = "paid is not null and not claim_total"
+        priced = "paid is not null and not claim_total and supplemental is not true"
         measures = {
             "services": total(_services(dataset)),
             "beneficiaries": total("beneficiaries"),
@@ -107,7 +107,10 @@ def services(dataset: Dataset) -> Table:
             lines = f"""(from lines where {priced} union all
                 from lines where not ({priced})
                     and hash({cell}) not in (select hash({cell}) from lines where {priced}))"""
-        measures |= {role: total(f"if(claim_total, null, {role})") for role in ("paid", "standardized_paid", "allowed")}
+        measures |= {
+            role: total(f"if(claim_total or supplemental, null, {role})")
+            for role in ("paid", "standardized_paid", "allowed")
+        }
         summed = ", ".join(f"{value} as {name}" for name, value in measures.items())
         return f"""select provider_id, specialty, entity_type, state, code, description, modifier, place_of_service,
                 year, managed_care, drug, {", ".join(f"billed.{name}" for name in measures)}
@@ -140,26 +143,45 @@ def set_aside(dataset: Dataset) -> Table:
     """The rows set aside, as the files give them, each with its reason."""
 
     def sql(db: DuckDBPyConnection) -> str:
-        db.read_parquet(str(dataset.folder / SET_ASIDE)).create_view("reasons")
-        parts = []
-        for position, file in enumerate(dataset.files):
-            file.source.attach(db, view := f"cells_{position}")
-            cells = ", ".join(f"{column}::varchar as {quote(header)}" for header, column in file.source.columns.items())
-            line = f', line_id % {1 << SLOT_BITS} as "Line in the row"' if file.roles.side_by_side else ""
-            parts.append(f"""select reason as "Why set aside", {literal(file.source.name)} as "Source file",
-                    source_row as "Row in the file" {line}, {cells}
-                from reasons join {view}
-                    on line_id >> {SLOT_BITS} = ({position}::bigint << {FILE_BITS - SLOT_BITS}) + source_row""")
-        return f"from ({' union all by name '.join(parts)}) order by 2, 3, 4"
+        reasons = f'select line_id, reason as "Why set aside" from read_parquet({literal(dataset.folder / SET_ASIDE)})'
+        return _as_written(db, dataset, reasons, range(len(dataset.files)), by_line=True)
 
     return _view(dataset, "set_aside", sql)
 
 
+def source_rows(dataset: Dataset, line_ids: Iterable[int]) -> Table:
+    """The rows that these lines came from, as text, with every column under its own header. Each row comes once."""
+    ids = pa.array(list(line_ids), pa.int64())
+    positions = sorted({line_id >> FILE_BITS for line_id in ids.to_pylist()}) or [0]
+    with connect(dataset.folder) as db:
+        db.register("wanted", pa.table({"line_id": ids}))
+        rows = f"select min(line_id) as line_id from wanted group by line_id >> {SLOT_BITS}"
+        return Table(db.sql(_as_written(db, dataset, rows, positions, by_line=False)).to_arrow_table())
+
+
+def _as_written(db: DuckDBPyConnection, dataset: Dataset, lines: str, positions: Iterable[int], by_line: bool) -> str:
+    """SQL for the other columns of `lines`, then where each `line_id` is in the files, and the cells there."""
+    parts = []
+    for position in positions:
+        file = dataset.files[position]
+        file.source.attach(db, view := f"cells_{position}")
+        cells = ", ".join(f"cells.{column}::varchar as {quote(name)}" for name, column in file.source.columns.items())
+        slot = f', line_id % {1 << SLOT_BITS} as "Line in the row"' if by_line and file.roles.side_by_side else ""
+        parts.append(f"""select * exclude (__row) from (
+                select * exclude (line_id), {literal(file.source.name)} as "Source file",
+                    (line_id & {(1 << FILE_BITS) - 1}) >> {SLOT_BITS} as "Row in the file" {slot}
+                from ({lines}) where line_id >> {FILE_BITS} = {position}) place
+            join (select source_row as __row, {cells} from {view} cells) on __row = place."Row in the file" """)
+    named = " union all by name ".join(f"(from ({part}))" for part in parts)
+    return f'from ({named}) order by "Source file", "Row in the file", columns(*)'
+
+
 def _services(dataset: Dataset) -> str:
-    """A claim line with no count is one service. A correction to an amount is none."""
+    """A claim line with no count is one service. A correction to an amount is none, nor is a supplement to one."""
     if not (dataset.has("beneficiary_id") or dataset.has("claim_id") or dataset.has("service_date")):
         return "services"
-    return "case when paid < 0 then least(coalesce(services, 0), 0) else coalesce(services, 1) end"
+    return """case when supplemental then 0 when beneficiaries is not null then services
+        when paid < 0 then least(coalesce(services, 0), 0) else coalesce(services, 1) end"""
 
 
 def _with_attributes(db: DuckDBPyConnection, dataset: Dataset, own: str, key: str) -> str:

@@ -12,7 +12,9 @@ from engine.core.table import Table
 from engine.core.words import dollars, listing, plural
 from engine.errors import InputError
 
-UNITS = {"claim": "claim_id", "line": "line_id", "patient": "beneficiary_id"}
+UNITS = {"claim": "claim_id", "line": "line_id", "patient": "beneficiary_id"}  # The role that each needs
+# A unit's id among the provider's lines, and what it was before another claim came to share its number.
+IDS = {"claim": ("claim", "claim_id"), "line": ("line", "unmarked_line"), "patient": ("beneficiary_id",)}
 
 
 @dataclass(frozen=True)
@@ -53,16 +55,26 @@ class Step:
 
 # Decimals add up exactly, so no total depends on the order of rows.
 PAID = "coalesce(sum(paid::decimal(18, 4)), 0)"
+# A number that several patients or sources use gets a mark of whose it is, which is the same in every extract.
 # Lines that share a claim and line number are told apart by their content, not their place in the file.
 PROVIDERS_LINES = """
-with named as (
-    select *, case when claim_id is null then concat_ws('/', 'row ' || source_row, line_number)
-                   else concat_ws('/', claim_id, line_number) end as name
-    from t where provider_id = ?
-)
-select claim_id, line_number, beneficiary_id, service_date, code, paid,
+with marked as (
+    select *, case when claim_id is not null
+            and (min(beneficiary_id) over number < max(beneficiary_id) over number
+                or min(payer) over number < max(payer) over number)
+        then '~' || left(md5(concat(beneficiary_id, '/', payer)), 8) end as mark
+    from t where provider_id = ? window number as (partition by claim_id)),
+named as (
+    select *, coalesce(claim_id, 'row ' || source_row) as number,
+        concat_ws('/', concat(number, mark), line_number) as name,
+        claim_total and paid is not null and code is null and line_number is null
+            and not bool_and(claim_total) over (partition by claim_id, mark) as remainder
+    from marked)
+select claim_id, line_number, beneficiary_id, service_date, code, paid, claim_total, remainder,
+       case when claim_id is not null then concat(claim_id, mark) end as claim,
+       concat_ws('/', number, line_number) as unmarked_line,
        name || case when count(*) over (partition by name) = 1 then '' else '#' || row_number() over (
-           partition by name order by service_date, code, modifier, paid, beneficiary_id) end as line_id
+           partition by name order by service_date, code, modifier, paid, beneficiary_id) end as line
 from named"""
 UNITS_OF_LINES = f"""
 select id, round({PAID}, 2)::double as paid, count(*) as lines,
@@ -78,11 +90,17 @@ def universe_lines(lines: Table, universe: Universe) -> tuple[pd.DataFrame, list
     own = lines.query(PROVIDERS_LINES, [universe.provider_id])
     if own.empty:
         raise InputError(f"Provider {universe.provider_id} has no rows in this file.")
-    own["id"] = own[UNITS[universe.unit]]
+    own["id"] = own[IDS[universe.unit][0]]
     left_out = []
     for label, leaves in _exclusions(own, universe).items():
         left_out.append(_step(label, own[leaves[own.index]]))
         own = own[~leaves[own.index]]
+    if (universe.codes or universe.unit == "line") and own["claim_total"].any():
+        raise InputError(
+            f"The files give no payment for {plural(own['claim_total'].sum(), 'line')} in this audit, only the total "
+            f"of the whole claim, so it cannot be {'limited to codes' if universe.codes else 'a sample of lines'}. "
+            "Audit whole claims, or add an extract with each line's own payment."
+        )
     return own, left_out
 
 
@@ -106,7 +124,7 @@ def universe_units(
     parts = [step for step in (*set_aside, others, *steps) if step.rows]
     parts.append(_step("In the universe", own[own["id"].isin(units["id"])]))
     whole = Step("In the file", sum(step.rows for step in parts), round(math.fsum(step.paid or 0 for step in parts), 2))
-    repeats_id = [universe.unit] if universe.unit in units else []
+    repeats_id = [universe.unit] if universe.unit in units and units[universe.unit].equals(units["id"]) else []
     return units.drop(columns=repeats_id).dropna(axis=1, how="all"), (whole, *parts)
 
 
@@ -123,11 +141,16 @@ def _exclusions(lines: pd.DataFrame, universe: Universe) -> dict[str, pd.Series]
         days = lines["service_date"]
         rules["No date of service"] = days.isna()
         rules["Outside the dates"] = (days < pd.Timestamp(universe.start)) | (days > pd.Timestamp(universe.end))
+        straddling = lines["claim"].isin(lines.loc[rules["Outside the dates"], "claim"].dropna())
+        if not universe.codes and universe.unit != "line":
+            rules["Paid as a whole, and partly outside the dates"] = straddling & lines["claim_total"]
     if universe.codes:
         rules["Other codes"] = ~lines["code"].str.upper().isin([code.upper() for code in universe.codes])
+    if universe.unit == "line":
+        rules["Paid for the claim, and for none of its lines"] = lines["remainder"]
     rules[f"No {universe.unit} id"] = lines["id"].isna()
     for unit, ids in universe.audited.items():
-        rules[f"Already audited {unit}s"] = lines[UNITS[unit]].isin(ids)
+        rules[f"Already audited {unit}s"] = lines[list(IDS[unit])].isin(ids).any(axis=1)
     return rules
 
 

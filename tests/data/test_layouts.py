@@ -144,7 +144,5 @@ def test_attributes(workspace, write):
     assert (first["specialty"], first["beds"], first["paid"], first["paid (joined)"]) == ("Surgery", 40, 5, 99)
     assert views.beneficiaries(dataset).frame()["age_band"].tolist() == ["45 to 64", "65 to 74"]
     assert (dataset.account.paid, dataset.has("death_date")) == (11, True)
-    with pytest.raises(InputError, match="rows 2 and 3 have the same id and different values"):
-        open_dataset(workspace, [claims], attributes=[write("npi,beds\nP1,1\nP1,2")])
     with pytest.raises(InputError, match="cannot be joined"):
         open_dataset(workspace, [claims], attributes=[write("clinic,beds\nP1,1")])

@@ -61,6 +61,7 @@ class Columns:
         self, db: DuckDBPyConnection, view: str, name: str, options: Mapping[str, str], semicolons: bool = False
     ) -> None:
         self.db, self.view, self.name, self.options, self.semicolons = db, view, name, options, semicolons
+        self.date_order = options.get("dates")  # As said, or as `plan` finds that the values show
 
     def plan(self, columns: Mapping[str, Column]) -> dict[str, Reading]:
         """How to read each column. A number still has to be `bounded`, where that costs least."""
@@ -178,6 +179,7 @@ class Columns:
         if list(found) == ["either"]:
             fix = "Say which with --column dates=month-first or dates=day-first, or write dates as 2014-01-31."
             raise self._error(*found["either"], "day and month could be either way round.", fix, "dates")
+        self.date_order = next((f"{part}-first" for part in ("day", "month") if part in found), None)
         return "day" in found
 
 
