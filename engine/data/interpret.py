@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from engine.data.input import Input
 from engine.data.kinds import kinds_of
-from engine.data.mapping import Roles, assign, columns_are, find
+from engine.data.mapping import ALIASES, Roles, assign, columns_are, find
 from engine.data.reading.columns import ColumnError
+from engine.data.reading.header import key as header_key
 from engine.data.roles import ATTRIBUTES, AVERAGE, CLAIMS, HEADERS, JOINED_ON, PROVIDERS, ROLES
 from engine.data.suggestions import suggest
 from engine.errors import InputError
@@ -76,6 +77,7 @@ def _check_complete(file: Input, files: Sequence[Input]) -> None:
     """Ask for a role that the file's layout or another file has, and that may be here under another header."""
     partner = HEADERS if file.kind == CLAIMS else CLAIMS
     partners = [other for other in files if other.kind == partner and "claim_id" in file.roles.columns]
+    unknown = [name for name in file.unused if not any(header_key(name) in keys for keys in ALIASES.values())]
     for role in SHARED_ROLES:
         if role in file.choices or any(role in each.roles.columns for each in (file, *partners)):
             continue
@@ -84,7 +86,7 @@ def _check_complete(file: Input, files: Sequence[Input]) -> None:
             raise _question(file, role, f"{other.source.name} has" if other else "its layout usually has")
         # A published layout has all that it should, and a summary names no patient or day.
         expected = not file.roles.layout and (role == "provider_id" or "beneficiaries" not in file.roles.columns)
-        if other and expected and any(not find(header, other.unused) for header in file.unused):
+        if other and expected and any(not find(header, other.unused) for header in unknown):
             raise _question(file, role, f"{other.source.name} has")
 
 

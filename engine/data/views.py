@@ -143,37 +143,34 @@ def set_aside(dataset: Dataset) -> Table:
     """The rows set aside, as the files give them, each with its reason."""
 
     def sql(db: DuckDBPyConnection) -> str:
-        reasons = f'select line_id, reason as "Why set aside" from read_parquet({literal(dataset.folder / SET_ASIDE)})'
-        return _as_written(db, dataset, reasons, range(len(dataset.files)), by_line=True)
+        db.read_parquet(str(dataset.folder / SET_ASIDE)).create_view("wanted")
+        return _as_written(db, dataset, 'reason as "Why set aside"', range(len(dataset.files)))
 
     return _view(dataset, "set_aside", sql)
 
 
 def source_rows(dataset: Dataset, line_ids: Iterable[int]) -> Table:
-    """The rows that these lines came from, as text, with every column under its own header. Each row comes once."""
-    ids = pa.array(list(line_ids), pa.int64())
-    positions = sorted({line_id >> FILE_BITS for line_id in ids.to_pylist()}) or [0]
+    """For each of these lines, its `line_id`, its file and row, and all of that row's cells as text, by header."""
+    ids = sorted({int(line_id) for line_id in line_ids})
+    positions = sorted({line_id >> FILE_BITS for line_id in ids}) or [0]
     with connect(dataset.folder) as db:
-        db.register("wanted", pa.table({"line_id": ids}))
-        rows = f"select min(line_id) as line_id from wanted group by line_id >> {SLOT_BITS}"
-        return Table(db.sql(_as_written(db, dataset, rows, positions, by_line=False)).to_arrow_table())
+        db.register("wanted", pa.table({"line_id": pa.array(ids, pa.int64())}))
+        return Table(db.sql(_as_written(db, dataset, "line_id", positions)).to_arrow_table())
 
 
-def _as_written(db: DuckDBPyConnection, dataset: Dataset, lines: str, positions: Iterable[int], by_line: bool) -> str:
-    """SQL for the other columns of `lines`, then where each `line_id` is in the files, and the cells there."""
+def _as_written(db: DuckDBPyConnection, dataset: Dataset, first: str, positions: Iterable[int]) -> str:
+    """SQL for the column `first` of the view `wanted`, then where each of its lines is, and the cells there."""
     parts = []
     for position in positions:
         file = dataset.files[position]
         file.source.attach(db, view := f"cells_{position}")
         cells = ", ".join(f"cells.{column}::varchar as {quote(name)}" for name, column in file.source.columns.items())
-        slot = f', line_id % {1 << SLOT_BITS} as "Line in the row"' if by_line and file.roles.side_by_side else ""
-        parts.append(f"""select * exclude (__row) from (
-                select * exclude (line_id), {literal(file.source.name)} as "Source file",
-                    (line_id & {(1 << FILE_BITS) - 1}) >> {SLOT_BITS} as "Row in the file" {slot}
-                from ({lines}) where line_id >> {FILE_BITS} = {position}) place
-            join (select source_row as __row, {cells} from {view} cells) on __row = place."Row in the file" """)
-    named = " union all by name ".join(f"(from ({part}))" for part in parts)
-    return f'from ({named}) order by "Source file", "Row in the file", columns(*)'
+        slot = f', wanted.line_id % {1 << SLOT_BITS} as "Line in the row"' if file.roles.side_by_side else ""
+        parts.append(f"""from (select wanted.{first}, {literal(file.source.name)} as "Source file",
+                cells.source_row as "Row in the file" {slot}, {cells}
+            from wanted join {view} cells
+                on wanted.line_id >> {SLOT_BITS} = {position << (FILE_BITS - SLOT_BITS)} + cells.source_row)""")
+    return f"from ({' union all by name '.join(parts)}) order by 2, 3, 4"
 
 
 def _services(dataset: Dataset) -> str:

@@ -164,7 +164,7 @@ def lines_table():
         (None, "I", "1", "b1", "2024-01-05", "X", 1.0),
     ]
     names = ["provider_id", "claim_id", "line_number", "beneficiary_id", "service_date", "code", "paid"]
-    lines = pd.DataFrame(rows, columns=names).assign(modifier="", source_row=range(2, 14))
+    lines = pd.DataFrame(rows, columns=names).assign(modifier="", payer="", claim_total=False, source_row=range(2, 14))
     return Table(lines.assign(service_date=pd.to_datetime(lines["service_date"])))
 
 
