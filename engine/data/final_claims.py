@@ -108,12 +108,13 @@ def _versions(db: DuckDBPyConnection) -> None:
     named = f"""select * replace (if({stands_in} and original_claim_id not in (select claim_id from parsed
         where claim_id = '0'), null, original_claim_id) as original_claim_id) from keyed"""
     db.execute(f"""create temp view versions as
-        select *, {FAMILY} as family, coalesce(original_claim_id <> claim_id, false) as names_another,
+        select *, {FAMILY} as family,
+            coalesce(original_claim_id <> claim_id, false) and adjustment is distinct from 'original' as names_another,
             case when 'void' in (adjustment, status) then 2
                 when adjustment = 'replacement' or status in ('replacement', 'adjusted') or names_another then 1
                 else 0 end as stage,
             -- A status may be one line's own, while a frequency code or another's number speaks for the claim.
-            coalesce(adjustment is not null or status = 'replacement' or names_another, false) as whole_claim,
+            coalesce(adjustment <> 'original' or status = 'replacement' or names_another, false) as whole_claim,
             (coalesce(claim_version, 0), coalesce(paid_date, date '1900-01-01'), stage, length(claim_id), claim_id)
                 as age
         from ({named})""")

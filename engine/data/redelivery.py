@@ -11,7 +11,8 @@ from engine.data.input import Input
 from engine.data.roles import CLAIMS
 
 LINE = "claim_id, line_number, code, service_date, round(amount, 2)"
-ALWAYS = f"{LINE}, whose, header, provider_id, round(paid, 2), year, service_month, adjustment, status"
+ALWAYS = f"""{LINE}, whose, header, provider_id, round(paid, 2), year, service_month, status,
+    nullif(adjustment, 'original')"""
 # Extracts gain and lose columns, so these tell lines apart only where every file has them. Names and the like never do.
 WHERE_GIVEN = (
     *("modifier", "services", "beneficiaries", "place_of_service", "revenue_code", "end_date", "billing_id"),
