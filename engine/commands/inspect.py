@@ -52,7 +52,7 @@ def print_reading(dataset: "Dataset") -> None:
                 {"reason": reason, "lines": lines, "paid": _cents(paid)} for reason, lines, paid in account.set_aside
             ],
             "suggested_roles": dataset.suggestions,
-            "notes": account.notes,
+            "notes": dataset.notes,
         }
     )
 

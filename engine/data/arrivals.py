@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from engine.core.runner import Runner
@@ -12,7 +13,7 @@ from engine.data.dataset import Dataset
 from engine.data.input import Input, KeptFile
 from engine.data.interpret import interpreted
 from engine.data.mapping import KNOWN, check_choices, find
-from engine.data.paths import Paths, expanded
+from engine.data.paths import Paths, tables
 from engine.data.reading.header import key
 from engine.data.roles import KIND, OPTIONS, PROVIDERS
 from engine.data.sources import Sources
@@ -35,9 +36,8 @@ def arrivals(
             remembered = answers.recalled(workspace, headers, columns)
             return replace(file, choices=remembered | _concerning(headers, columns) | kind, remembered=remembered)
 
-        claims = [arrived(path, name, {}) for path, name in sorted(expanded(paths), key=lambda file: file[1])]
-        tables = [arrived(path, name, {KIND: "attributes"}) for path, name in expanded(attributes)]
-        yield (*claims, *tables), arriving
+        claims = sorted(tables(paths, partial(arrived, kind={})), key=lambda file: file.name)
+        yield (*claims, *tables(attributes, partial(arrived, kind={KIND: "attributes"}))), arriving
 
 
 def check_columns(columns: Mapping[str, str], inputs: Sequence[Input]) -> None:

@@ -85,7 +85,7 @@ class Dataset:
         notes = [caution] if self.remembered else []
         if waiting := listing(file.name for file in self.entry.state.waiting):
             notes.append(f"Not counted until a question is answered on the Upload page: {waiting}.")
-        return notes + self.account.notes
+        return notes + [file.beside for file in self.kept if file.beside] + self.account.notes
 
     @cached_property
     def roles(self) -> dict[str, str]:

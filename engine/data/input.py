@@ -15,6 +15,7 @@ class KeptFile:
     name: str
     choices: dict[str, str] = field(default_factory=dict)  # What the user said of its kind and columns
     remembered: dict[str, str] = field(default_factory=dict, compare=False)  # Those said of an earlier file
+    beside: str = field(default="", compare=False)  # A note of what was passed over in the folder that it came in
 
 
 @dataclass(frozen=True)

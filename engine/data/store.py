@@ -86,9 +86,9 @@ def _selected(entry: Entry, files: Files, arriving: Sources, runner: Runner) -> 
 
 def _as_a_version(entry: Entry, files: Files) -> Files:
     """Files that the dataset has held together are listed as it listed them, so that their results are found."""
-    remembered = {file.digest: file.remembered for file in files}
+    given = {file.digest: file for file in files}
     listed = next((version.files for version in reversed(entry.versions) if _same(version.files, files)), files)
-    return tuple(replace(file, remembered=remembered[file.digest]) for file in listed)
+    return tuple(replace(given[file.digest], name=file.name) for file in listed)
 
 
 def _same(one: Files, other: Files) -> bool:

@@ -174,7 +174,7 @@ def test_values(kind, cells, expected):
 @pytest.mark.parametrize(
     ("kind", "cell"),
     [
-        *(("number", cell) for cell in ("19x5", "1.2.3", "12,34,56", "inf", "#DIV/0!", "5%", "12-34")),
+        *(("number", cell) for cell in ("19x5", "1.2.3", "12,34,56", "inf", "5%", "12-34")),
         *(("date", cell) for cell in ("2014-02-30", "19900", "July", "20141301")),
     ],
 )

@@ -65,7 +65,7 @@ def test_an_option_settles_what_the_file_cannot(opened, column):
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
-        ({"payed": "paid"}, "no role called payed. Did you mean paid"),
+        ({"paied": "paid"}, "no role called paied. Did you mean paid"),
         ({"paid": "total"}, 'no column "total" for paid. The columns are provider_id'),
         ({"dates": "us"}, "month-first or day-first"),
         ({"paid": "beneficiary_id"}, "row 2: the value is not a number"),
@@ -121,7 +121,8 @@ def test_files_past_the_limits_are_refused_under_a_memory_cap(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "d.xlsx") as book:
         sheet = book.add_worksheet()
         sheet.write(0, 0, "provider_id")
-        sheet.write("XFD1048576", "stray")
+        for row in range(1, 1_000_000, 900):
+            sheet.write(row, 200, "scattered")
     with (tmp_path / "e.csv").open("wb") as sparse:
         sparse.truncate(201 * 10**9)
     paths = sorted(tmp_path.glob("*.*"))

@@ -30,6 +30,7 @@ class Cells:
     batches: Generator[pa.Table, None, None]
     semicolons: bool = False
     notes: tuple[str, ...] = ()
+    sheet: str = ""  # Its title, in a workbook
     ignored: Counter[str] = field(default_factory=Counter)
 
     @property

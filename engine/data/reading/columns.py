@@ -1,5 +1,6 @@
 """How to read whole columns: what their values show about the file's way of writing, and which cannot be read."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -88,6 +89,9 @@ class Columns:
         """The message for a column's first cell that cannot be read."""
         if not (found := self.first(reading.failed, f"{column.sql}::varchar")):
             return None
+        if re.fullmatch(values.FORMULA_ERROR, found[1].strip()):
+            cause = f"{found[1].strip()} is the error of a formula in the spreadsheet. Correct it, and save again."
+            return self._error(column, found[0], cause)
         # An id is never quoted, nor is a column with no readable value: it may be a column of ids.
         quotable = FAMILY.get(column.kind) is None and column.kind != "id"
         value = f'"{found[1][:40]}"' if quotable and self.first(f"({reading.value}) is not null") else "the value"
@@ -101,7 +105,7 @@ class Columns:
         blank = f"coalesce({matches(cell, values.NO_FIGURE)}, true)"
         match column.kind:
             case "id" | "person":
-                whole = f"not coalesce({matches(cell, f' *{values.SCIENTIFIC} *')}, false)"
+                whole = f"not coalesce({matches(cell, f' *({values.SCIENTIFIC}|{values.FORMULA_ERROR}) *')}, false)"
                 if column.kind == "id":
                     return self._unless_clean(cell, Reading(values.identifier(cell), whole), values.PLAIN_ID)
                 small = self.first(f"strlen({cell}) < 7 and {matches(cell, ' *0*[1-5]([.]0)? *')}")

@@ -1,4 +1,4 @@
-"""The notes and unlabelled totals below a table's last row."""
+"""The notes and labelled totals below a table's last row."""
 
 import re
 
@@ -33,18 +33,17 @@ def footer_of(db: DuckDBPyConnection, view: str, columns: list[str]) -> dict[int
 
 
 def _is_totals(db: DuckDBPyConnection, view: str, filled: dict[str, str], row: int, usual: list[str]) -> bool:
-    """A totals row holds a sum, no id or date of its own, and a label or blanks in the columns usually filled."""
+    """A totals row holds a sum, no id or date of its own, and a label."""
     filled = {column: cell for column, cell in filled.items() if not re.fullmatch(BLANK, cell)}
     blanks = len(set(usual) - set(filled))
     figures = [column for column, cell in filled.items() if not LABEL.search(cell)]
     labelled = len(figures) < len(filled)
     titled = bool(TOTALS.fullmatch(next(iter(filled.values()), "")))
-    if not titled and (not (blanks or labelled) or any(WORD_OR_DATE.search(filled[column]) for column in figures)):
+    if not titled and (not labelled or any(WORD_OR_DATE.search(filled[column]) for column in figures)):
         return False
     # Two amounts can add up to the next by chance, so that takes a second sign.
     least_terms = 2 if blanks + labelled + titled > 1 else 3
-    sums = (_adds_up(db, view, column, row, least_terms) for column in figures)
-    return all(sums) if not labelled and usual[0] in filled else any(sums)
+    return any(_adds_up(db, view, column, row, least_terms) for column in figures)
 
 
 def _adds_up(db: DuckDBPyConnection, view: str, column: str, row: int, least_terms: int) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Sequence
 
+from engine.data.reading.formats import NotATable
 from engine.errors import InputError
 
 HEAD_ROWS = 200
@@ -44,7 +45,7 @@ def find_header(name: str, head: Sequence[Row], known: Container[str]) -> int:
 def _check_names(name: str, position: int, cells: list[str]) -> None:
     prose = len(cells) == 1 and len(cells[0].split()) > 6
     if prose or cells[0].startswith(("{", "[{", "<")) or max(map(len, cells)) > LONGEST_NAME:
-        raise InputError(f"{name} is not a table: it has no row of column names.")
+        raise NotATable(f"{name} is not a table: it has no row of column names.")
     figures = [cell for cell in cells if FIGURE.fullmatch(cell)]
     numbered = len(figures) > 1 and all(map(str.isdecimal, figures)) and int(figures[1]) == int(figures[0]) + 1
     if 2 * len(figures) >= len(cells) and not numbered:

@@ -11,6 +11,7 @@ NO_YEAR = "0001|1000|1753|2999|4712|8888|9999"
 NO_DATE = rf" *(0+(\.0+)?|0000-00-00.*|00/00/0+|({NO_YEAR})-?\d\d-?\d\d.*|\d\d?/\d\d?/({NO_YEAR}).*) *"
 PLACEHOLDER = r"(?i)0{7,}|9{7,}|-1|unk(nown)?|none|n/?a|null|missing|not available|x{3,}|[-?.*#~]+"
 SHORT_PLACEHOLDER = r"0+|9{5,6}"
+FORMULA_ERROR = r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)"
 SCIENTIFIC = r"\d(?:[.,](\d+)[eE]\+?|[eE]\+)(\d+)"
 GROUPED_ID = r"[1-9]\d{0,2}(([, \x{a0}\x{202f}]\d{3})+|(\.\d{3}){2,})|[1-9]\d\.\d{3}"
 # Nearly every id is plain, and one match then spares it the other tests.
@@ -55,6 +56,7 @@ def identifier(cell: str) -> str:
     digits, exponent = (f"regexp_extract({bare}, '^{SCIENTIFIC}$', {group})" for group in (1, 2))
     return rf"""case when {matches(cell, PLAIN_ID)} then {cell}
         when {matches(cell, GROUPED_ID)} then regexp_replace({cell}, '[^0-9]', '', 'g')
+        when {matches(trimmed(cell), FORMULA_ERROR)} then null
         when not {matches(bare, SCIENTIFIC)} then {bare}
         when length({digits}) = try_cast({exponent} as int) then left({bare}, 1) || {digits} end"""
 

@@ -13,7 +13,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from engine.core.runner import Runner
 from engine.data import Dataset, add_files, load_dataset
 from engine.data.catalog import Entry
-from engine.data.paths import TABLE_SUFFIXES, is_table
+from engine.data.paths import TABLE_SUFFIXES, is_hidden
 from engine.errors import Cancelled, InputError
 from engine.workspace import Workspace
 from pages.widgets import in_background, plain, use_dataset, workspace
@@ -68,11 +68,7 @@ def _inbox() -> dict[str, Path]:
     """The tables and folders in the one configured folder. Nothing typed in the browser is ever taken as a path."""
     folder = os.environ.get("CLAIMSCOPE_INBOX")
     entries = sorted(Path(folder).iterdir()) if folder and Path(folder).is_dir() else []
-    return {
-        path.name: path
-        for path in entries
-        if is_table(Path(path.name)) or (path.is_dir() and not path.name.startswith("."))
-    }
+    return {path.name: path for path in entries if not is_hidden(Path(path.name))}
 
 
 def _open(here: Workspace, uploads: Sequence[UploadedFile], picked: list[Path], runner: Runner) -> Outcome:
