@@ -69,7 +69,7 @@ def _world(workspace: Workspace, seed: int) -> dict[str, int]:
         dataset = open_dataset(workspace, [folder / "claims.parquet"])
         use_list(workspace, store_list(workspace, folder / "exclusions.csv"))
         settings = QueueSettings.current(dataset)
-    leads = Worklist(dataset, queue(dataset, settings)).rows()
+    leads = Worklist.open(dataset, queue(dataset, settings)).rows()
     planted = simulation.planted[~simulation.planted.honest]
     in_a_ring = set(leads.provider_id[["ring" in kinds for kinds in leads.checks]])
     rings = planted[planted.scheme == "ring"].groupby("group").provider_id.agg(lambda ids: set(ids) <= in_a_ring)
@@ -86,7 +86,7 @@ def _world(workspace: Workspace, seed: int) -> dict[str, int]:
 
 def _next_provider(dataset: Dataset) -> float:
     """From the key press until the next provider is on screen and the page has stopped running."""
-    leads = Worklist(dataset, queue(dataset, QueueSettings.current(dataset))).rows(STEPS + 1).provider_id
+    leads = Worklist.open(dataset, queue(dataset, QueueSettings.current(dataset))).rows(STEPS + 1).provider_id
     seconds = []
     with driving.Server(dataset.workspace.home) as server, driving.chromium() as browser:
         tab = driving.new_tab(browser)

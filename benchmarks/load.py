@@ -26,7 +26,7 @@ def measure(seed: int) -> Iterator[Measurement]:
         workspace = Workspace.open(Path(folder, "home"))
         worked = [_dataset(workspace, name, 600, seed + n) for n, name in enumerate(("North", "South"))]
         fresh = [_dataset(workspace, name, 4000, seed + n) for n, name in enumerate(("East", "West"))]
-        leads = [list(Worklist(d, queue(d, QueueSettings.current(d))).rows().provider_id) for d in worked]
+        leads = [list(Worklist.open(d, queue(d, QueueSettings.current(d))).rows().provider_id) for d in worked]
 
         with driving.Server(workspace.home, NUMBA_THREADING_LAYER="workqueue") as server:
             tabs = [driving.new_tab(browser) for _ in range(SESSIONS)]

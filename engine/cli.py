@@ -18,6 +18,7 @@ COMMANDS = [
     "remove",
     "datasets",
     "leads",
+    "decide",
     "report",
     "cocluster",
     "outliers",

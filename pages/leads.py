@@ -1,18 +1,22 @@
-"""Whom do I look at next?"""
+"""Whom do I look at next, and what is new?"""
 
 import streamlit as st
 
+from engine import demo
+from engine.casework.comparison import ComparisonSettings, comparison
 from engine.casework.leads import QueueSettings, queue
-from engine.casework.tour import has_tour
+from engine.casework.queue_files import workbook
 from engine.casework.worklist import Worklist, readable
 from engine.checks.exclusion import Exclusion
+from engine.checks.shared.runs import runs_table
 from engine.core.words import about_dollars, count, dollars, plural
 from engine.data import views
+from pages.sections.leads.changes import gone_section, what_changed
 from pages.sections.leads.exclusions import exclusion_section
 from pages.sections.leads.filters import lead_filters
 from pages.sections.leads.settings import desk_settings
 from pages.sections.leads.tour import tour
-from pages.widgets import dataset_with, download, fitted, heading, notes, plain, table, when_opened
+from pages.widgets import dataset_with, download, fitted, fitted_so_far, heading, notes, plain, table, when_opened
 from pages.widgets.display import SHOWN_ROWS, Columns
 
 ROW_HEIGHT = 64  # Tall enough that the reasons wrap.
@@ -22,6 +26,7 @@ QUEUE: Columns = {
     "Evidence": "Evidence",
     "At risk": ("At risk", "dollars"),
     "Status": "Status",
+    "Change": "Change",
     "Why": ("Why", "long"),
     **{header: header for header in ("Specialty", "Place", "Reason", "Owner", "Provider id")},
 }
@@ -31,54 +36,70 @@ OTHERS: Columns = {
     "specialty": "Specialty",
     "place": "Place",
     "paid": ("Paid", "dollars"),
-    "status": "Earlier decision",
+}
+RUNS: Columns = {
+    "Check": "Check",
+    "Ran": "Ran",
+    "Findings": ("Findings", "count"),
+    **{header: (header, "long") for header in ("Not looked at", "Notes", "Settings")},
 }
 
 dataset = dataset_with("A queue of leads", "provider_id")
 ranked = fitted(queue, dataset, QueueSettings.current(dataset))
-whole = Worklist(dataset, ranked)
+to_compare = ComparisonSettings.of(dataset, ranked.settings)
+compared = comparison.peek(dataset, to_compare) if to_compare else None
+whole = Worklist.open(dataset, ranked, compared)
 totals = whole.totals()
 live = totals.drop("dismissed").sum()
 
 heading(
     f"{count(live.leads)} of {plural(len(views.providers(dataset)), 'provider')} {'is' if live.leads == 1 else 'are'} "
     f"worth a look, with about {about_dollars(live.at_risk)} at risk."
-    if len(ranked.leads)
-    else "Nothing that could be checked in this file stands out.",
+    if len(whole.listed)
+    else "Nothing that could be checked in this dataset stands out.",
     "Start at the top: leads are ranked by evidence and dollars together, and no dollar counts twice. "
     "A lead is a reason to look, not a verdict.",
 )
-if has_tour(dataset):
+if demo.has_tour(dataset):
     when_opened("New here? Take the five-minute tour", "tour", lambda: tour(dataset, ranked), ":material/tour:")
 
 for column, (status, total) in zip(st.columns(len(totals)), totals.iterrows(), strict=True):
     at_risk = plain(f"{dollars(total.at_risk)} at risk")
     column.metric(status.capitalize(), count(total.leads), at_risk, delta_color="off", delta_arrow="off")
 
-worklist = Worklist(dataset, ranked, lead_filters(whole))
+with (news := st.container()):
+    changes = what_changed(whole)
+worklist = whole.filtered(lead_filters(whole, changes))
 rows = worklist.rows(SHOWN_ROWS)
 if rows.empty:
-    st.info("No lead matches." if len(ranked.leads) else "The queue is empty. Search to open any provider.")
+    st.info("No lead matches." if len(whole.listed) else "The queue is empty. Search to open any provider.")
 else:
     table(
         readable(rows),
         "leads",
         QUEUE,
         provider="Provider id",
-        everything=lambda: readable(worklist.rows()),
+        everything=lambda: readable(worklist.afresh().rows()),
         height=min(len(rows), 8) * ROW_HEIGHT + 36,
         row_height=ROW_HEIGHT,
     )
     if len(rows) == SHOWN_ROWS:
         notes([f"The first {SHOWN_ROWS} of {count(worklist.totals().leads.sum())} are shown. Downloads hold the rest."])
-    download("Download the workbook", "leads.xlsx", worklist.workbook)
+    download("Download the workbook", "leads.xlsx", lambda: workbook(worklist.afresh()))
 
 if not (others := worklist.others(SHOWN_ROWS)).empty:
-    st.markdown("**Not leads in this file**")
-    table(others.assign(status=others.status.str.capitalize()), "other-providers", OTHERS, provider="provider_id")
+    st.markdown("**Not in the queue**")
+    table(others, "other-providers", OTHERS, provider="provider_id")
 
+gone_section(whole)
 when_opened(
     "Exclusion list", "exclusion section", lambda: exclusion_section(dataset, Exclusion.current(dataset, 0).matching)
 )
 when_opened("Settings, export and restore", "desk settings", lambda: desk_settings(dataset))
-when_opened("What this file did and did not allow", "queue notes", lambda: notes(ranked.evidence.notes))
+when_opened("What was and was not checked", "queue notes", lambda: table(runs_table(ranked.runs), "checks", RUNS))
+
+# Last, so that the queue is on the screen while the previous version is ranked.
+if to_compare and not compared:
+    with news:
+        if fitted_so_far(comparison, dataset, to_compare):
+            st.rerun()

@@ -44,8 +44,10 @@ def demo_home(tmp_path_factory):
 def demo(demo_home, tmp_path):
     """The demo dataset. Its cache is shared between tests; its records are this test's own."""
     from engine.data.demo import demo_dataset
+    from engine.demo import store
 
-    return demo_dataset(replace(Workspace.open(demo_home).demo(), records_file=tmp_path / "demo-records.sqlite"))
+    own_records = replace(Workspace.open(demo_home).demo(), records_file=tmp_path / "demo-records.sqlite")
+    return demo_dataset(store(own_records))
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from engine.coclustering.describe import as_text, categorical
 from engine.coclustering.matrix import LinkMatrix, answer_columns, answer_matrix, link_matrix
 from engine.coclustering.report import Coclusters, report
 from engine.coclustering.result import Fit
-from engine.coclustering.settings import PAPER, Settings
+from engine.coclustering.settings import Settings
 from engine.core.cache import analysis
 from engine.core.runner import Runner
 from engine.core.table import total
@@ -37,11 +37,6 @@ def nouns_of(dataset: Dataset, settings: Settings) -> list[str] | None:
 def can_cocluster(dataset: Dataset) -> bool:
     """Whether the dataset's providers can be clustered."""
     return dataset.has("provider_id", "beneficiary_id") or dataset.has("provider_id", "code")
-
-
-def default_settings(dataset: Dataset) -> Settings:
-    """The paper's example, the one demo with no payments, opens with the paper's settings."""
-    return PAPER if dataset.workspace.is_demo and not dataset.has("paid") else Settings()
 
 
 def matrix_of(dataset: Dataset, settings: Settings) -> LinkMatrix:

@@ -11,7 +11,6 @@ from engine.core.cache import analysis
 from engine.core.runner import Runner
 from engine.core.table import Table, quote
 from engine.data import ROLES, Dataset, read_table, views
-from engine.data.demo import demo_simulation
 from engine.errors import InputError
 from engine.outliers.comparison import Rankings, listed_ids, marked_ids, rankings_of
 from engine.outliers.custom import CustomModel, CustomSettings, model_column
@@ -64,10 +63,7 @@ def other_rankings(dataset: Dataset, seed: int, runner: Runner) -> Rankings:
 @analysis("Looking for yes/no columns")
 def known_cases(dataset: Dataset, settings: None, runner: Runner) -> dict[str, pd.DataFrame]:
     """The sets of providers that the dataset itself marks, by the words that offer them."""
-    found = {}
-    if dataset.workspace.is_demo:
-        planted = demo_simulation().planted.query("scheme in ('price', 'volume', 'upcoding')")
-        found["The price, volume and upcoding schemes planted in the demo"] = planted[["provider_id"]].drop_duplicates()
+    found: dict[str, pd.DataFrame] = {}
     has_a_role = {*dataset.roles.values(), *_LABELS}
     for table, ids in ((views.providers(dataset), "provider_id"), (views.frame(dataset), dataset.roles["provider_id"])):
         if ids in table.columns:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from engine.casework import audits, decisions
+from engine.casework import audits, decisions, practices
 from engine.checks.lists import exclusion_list
 from engine.errors import InputError
 from engine.workspace import Workspace
@@ -10,7 +10,7 @@ from engine.workspace import Workspace
 # The kinds of record that are exported, and the fields without which a page could not show one.
 FIELDS = {
     decisions.DECISION: {"format", "status", "reason", "owner", "note", "evidence"},
-    decisions.KNOWN_PRACTICE: {"providers", "known", "reason"},
+    practices.KNOWN_PRACTICE: {"providers", "known", "reason"},
     exclusion_list.ENTRIES: {"columns", "data"},
     exclusion_list.IN_USE: {"digest", "name"},
     exclusion_list.RULING: {"provider_id", "entry", "same"},
@@ -34,6 +34,6 @@ def restore(workspace: Workspace, exported: bytes) -> int:
         for kind, fields in FIELDS.items():
             if any(not fields <= set(record.body) for record in trial.records.history(kind)):
                 raise InputError(f"This export is damaged: a record of kind “{kind}” is incomplete.")
-        if any(revision.decision.status not in decisions.STATUSES for revision in decisions.history(trial)):
-            raise InputError("This export is damaged: a decision has an unknown status.")
+        for record in trial.records.history(decisions.DECISION):
+            decisions.read(record.body)
         return workspace.records.restore(export(trial))

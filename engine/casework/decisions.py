@@ -1,109 +1,138 @@
-"""What auditors decided. Decisions are keyed by provider, so they outlive a refit and follow into the next file."""
+"""What auditors decided. A decision belongs to its dataset, cites a version, and keeps the findings it was made on."""
 
-import json
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, get_args
 
 import pandas as pd
 
-from engine.core.records import Record
+from engine.casework.growth import Cited, findings_on
+from engine.casework.leads import Queue
+from engine.core.records import Conflict, Record
+from engine.core.stored import parse, to_builtins
+from engine.data import Dataset
+from engine.data.identity import Origin, names_in, same_provider
 from engine.errors import InputError, require_version
-from engine.workspace import Workspace
 
-FORMAT = 1
-DECISION, KNOWN_PRACTICE = "decision", "known practice"
-STATUSES = ("new", "reviewing", "dismissed", "escalated")
+FORMAT = 2
+DECISION = "decision"
+Status = Literal["new", "reviewing", "dismissed", "escalated"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A provider's place in the queue, as it stood. One who was no lead has no rank."""
+
+    rank: int | None
+    at_risk: float | None
+    findings: tuple[Cited, ...]
 
 
 @dataclass(frozen=True)
 class Decision:
-    status: str = "new"
-    reason: str = ""  # Why it was dismissed.
+    """A person gives the first four fields, and `decide` fills in the rest."""
+
+    status: Status
+    reason: str = ""
     owner: str = ""
     note: str = ""
-    evidence: dict[str, Any] = field(default_factory=dict)  # As it stood: see `Case.snapshot`.
+    origin: Origin = field(default_factory=Origin)
+    evidence: Snapshot | None = None  # None only in an old record that kept none
+    format: int = FORMAT
 
 
 @dataclass(frozen=True)
 class Revision:
-    provider_id: str
-    number: int
-    who: str
-    when: str
+    record: Record
     decision: Decision
+    is_own: bool  # Or else it has followed its provider from another dataset.
+
+    @property
+    def provider_id(self) -> str:
+        return self.record.key
+
+    @property
+    def name(self) -> str | None:
+        return self.decision.origin.names.get(self.provider_id)
 
 
-def decide(workspace: Workspace, provider_id: str, decision: Decision, after: int) -> None:
-    """Add to a provider's history. `after` is the revision on the auditor's screen: `Conflict` if there is a newer."""
+def read(body: dict[str, Any]) -> Decision:
+    require_version("decision", body.get("format"), FORMAT)
+    return parse(body, Decision, "A decision")
+
+
+def checked(decision: Decision) -> Decision:
     if decision.status not in STATUSES:
         raise InputError(f"A status is one of: {', '.join(STATUSES)}.")
     if decision.status == "dismissed" and not decision.reason.strip():
-        raise InputError("Give a reason for dismissing this lead.")
-    workspace.records.append(DECISION, provider_id, {"format": FORMAT, **asdict(decision)}, after=after)
+        raise InputError("Give a reason for dismissing this lead.", "Add --reason TEXT.")
+    return trimmed(decision)
 
 
-def history(workspace: Workspace, provider_id: str | None = None) -> list[Revision]:
-    """Every decision on one provider, or on all, oldest first."""
-    return [_revision(record) for record in workspace.records.history(DECISION, provider_id)]
+def trimmed(decision: Decision) -> Decision:
+    """Only what a person gave, without stray spaces."""
+    return Decision(decision.status, decision.reason.strip(), decision.owner.strip(), decision.note.strip())
 
 
-def history_table(revisions: Iterable[Revision]) -> pd.DataFrame:
-    """A history as people read it."""
-    rows = [
-        {
-            "Provider id": revision.provider_id,
-            "When": revision.when,
-            "Who": revision.who,
-            "Status": revision.decision.status.capitalize(),
-            "Reason": revision.decision.reason,
-            "Owner": revision.decision.owner,
-            "Note": revision.decision.note,
-            "File": revision.decision.evidence.get("dataset"),
-            "At risk then": revision.decision.evidence.get("at_risk"),
-            "Evidence then": " ".join(item["sentence"] for item in revision.decision.evidence.get("findings", [])),
-        }
-        for revision in revisions
+def decide(dataset: Dataset, queue: Queue, provider_id: str, decision: Decision, after: int | None = None) -> bool:
+    """Record a decision on the provider's findings in `queue`. False where it only repeats the last one.
+
+    `after` is how many decisions the person had seen on this provider: `Conflict` if there are more.
+    """
+    written = len(dataset.records.history(DECISION, provider_id))
+    earlier = history(dataset, queue, provider_id)
+    last_name = earlier[-1].name if earlier else None  # For one who has no claims in this version
+    names = _names(dataset, queue, [provider_id]) or {provider_id: last_name or ""}
+    decision = replace(checked(decision), origin=Origin.of(dataset, names), evidence=_snapshot(queue, provider_id))
+    if earlier and earlier[-1].is_own and _repeats(decision, earlier[-1].decision):
+        return False
+    if after is not None and after < len(earlier):
+        raise Conflict(f"{earlier[-1].record.actor} changed this while you had it open, so yours was not saved.")
+    dataset.records.append(DECISION, provider_id, to_builtins(decision), after=written)
+    return True
+
+
+def history(dataset: Dataset, queue: Queue, provider_id: str | None = None) -> list[Revision]:
+    """The decisions on one provider, or on all, oldest first: the dataset's own, and those that follow into it."""
+    records = dataset.workspace.records.history(DECISION, provider_id)
+    names = _names(dataset, queue, {record.key for record in records})
+    revisions = []
+    for record in records:
+        if record.dataset == dataset.id or record.key in names:
+            decision = read(record.body)
+            revisions.append(Revision(record, decision, decision.origin.is_home(dataset, record.dataset)))
+    return [
+        each
+        for each in revisions
+        if each.is_own
+        or (each.provider_id in names and same_provider(each.provider_id, each.name, names[each.provider_id]))
     ]
-    return pd.DataFrame(rows)
-
-
-def statuses(workspace: Workspace) -> pd.DataFrame:
-    """Each decided provider's status and owner today."""
-    rows = [
-        (key, record.body["status"], record.body["owner"]) for key, record in workspace.records.latest(DECISION).items()
-    ]
-    return pd.DataFrame(rows, columns=["provider_id", "status", "owner"], dtype="str")
-
-
-def mark_practice(workspace: Workspace, providers: Iterable[str], known: bool, reason: str, after: int) -> None:
-    """Dismiss a ring as a known practice, or take that back."""
-    if known and not reason.strip():
-        raise InputError("Say which practice this is, so that a colleague can check.")
-    members = sorted(providers)
-    body = {"providers": members, "known": known, "reason": reason.strip()}
-    workspace.records.append(KNOWN_PRACTICE, json.dumps(members), body, after=after)
-
-
-def practice_of(workspace: Workspace, providers: Iterable[str]) -> Record | None:
-    """The known practice that holds all these providers, or else the last word on exactly this group."""
-    members = set(providers)
-    practices = workspace.records.latest(KNOWN_PRACTICE)
-    holding = (p for p in practices.values() if p.body["known"] and members <= set(p.body["providers"]))
-    return next(holding, practices.get(json.dumps(sorted(members))))
-
-
-def known_practices(workspace: Workspace) -> tuple[frozenset[str], ...]:
-    practices = sorted(workspace.records.latest(KNOWN_PRACTICE).items())
-    return tuple(frozenset(record.body["providers"]) for _, record in practices if record.body["known"])
 
 
 def when(record: Record) -> str:
     return f"{record.at[:10]} {record.at[11:16]} UTC"
 
 
-def _revision(record: Record) -> Revision:
-    body = record.body
-    require_version("decision", body["format"], FORMAT)
-    decision = Decision(body["status"], body["reason"], body["owner"], body["note"], body["evidence"])
-    return Revision(record.key, record.revision, record.actor, when(record), decision)
+def _names(dataset: Dataset, queue: Queue, provider_ids: Collection[str]) -> dict[str, str]:
+    """Of those whom the dataset has. A lead may never bill, as when it only orders what others are paid for."""
+    if not provider_ids:
+        return {}
+    leads = queue.leads.query(
+        "select provider_id, coalesce(name, '') as name from t semi join wanted using (provider_id)",
+        wanted=pd.DataFrame({"provider_id": list(provider_ids)}, dtype="str"),
+    )
+    return dict(zip(leads.provider_id, leads["name"], strict=True)) | names_in(dataset, provider_ids)
+
+
+def _snapshot(queue: Queue, provider_id: str) -> Snapshot:
+    lead = queue.leads.where(provider_id=provider_id)
+    if lead.empty:
+        return Snapshot(None, None, ())
+    findings = findings_on(queue, [provider_id])[provider_id]
+    return Snapshot(int(lead["rank"].iloc[0]), float(lead.at_risk.iloc[0]), findings)
+
+
+def _repeats(decision: Decision, last: Decision) -> bool:
+    """As the second click of a double click does, whether or not the first has cleared the note."""
+    return replace(decision, note=decision.note or last.note) == last

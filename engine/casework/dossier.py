@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from engine.analyses import coclusters
 from engine.casework import decisions
 from engine.casework.leads import Queue
+from engine.casework.standing import Standing, history_table, standing_of
 from engine.checks.shared.check import Check
 from engine.checks.shared.exhibits import Exhibit, lines_of, trend, trend_figure
 from engine.checks.shared.findings import PROVIDER, grade
@@ -40,6 +41,8 @@ class Dossier:
     @property
     def identity(self) -> str:
         """Id, specialty, place and size, in a line."""
+        if self.profile.get("absent"):
+            return f"Id {self.provider_id} · has a decision, but no claims in this version"
         if "lines" not in self.profile:
             return f"Id {self.provider_id} · named on others' claims, with none of its own"
         place = ", ".join(self.profile[part] for part in ("city", "state") if part in self.profile)
@@ -66,42 +69,11 @@ class Dossier:
         return self.queue.evidence.findings.where(subject=PROVIDER, id=self.provider_id)
 
     @cached_property
-    def history(self) -> list[decisions.Revision]:
-        return decisions.history(self.dataset.workspace, self.provider_id)
+    def standing(self) -> Standing:
+        return standing_of(self.dataset, self.queue, self.provider_id)
 
-    @property
-    def status(self) -> str:
-        if self.history:
-            return self.history[-1].decision.status
-        return "dismissed" if self.lead and self.lead["set_aside"] else "new"
-
-    @property
-    def snapshot(self) -> dict[str, Any]:
-        """The evidence as it stands, to keep with a decision."""
-        return {
-            "dataset": self.dataset.name,
-            "data_hash": self.dataset.version,
-            "rank": self.lead and int(self.lead["rank"]),
-            "at_risk": self.lead and float(self.lead["at_risk"]),
-            "findings": self.findings[["check", "strength", "dollars", "sentence"]]
-            .rename(columns={"check": "kind"})
-            .to_dict("records"),
-        }
-
-    @property
-    def changed_since_decision(self) -> str:
-        """A warning where the last decision was made on another file, or on less evidence."""
-        if not self.history:
-            return ""
-        then = self.history[-1].decision.evidence
-        seen = {finding["kind"] for finding in then.get("findings", [])}
-        new = [check.label.lower() for check in self.checks() if check.name not in seen]
-        other_file = then.get("data_hash", self.dataset.version) != self.dataset.version
-        sentences = [
-            f"This was decided on another file, {then.get('dataset')}." if other_file else "",
-            f"New evidence since the decision: {listing(new)}." if new else "",
-        ]
-        return " ".join(filter(None, sentences))
+    def history(self) -> pd.DataFrame:
+        return history_table(self.dataset, self.queue, [self.provider_id])
 
     def cluster(self) -> str:
         """Its cluster in a sentence, where the file has been co-clustered."""
@@ -174,6 +146,9 @@ def profile_of(dataset: Dataset, provider_id: str) -> dict[str, Any]:
     profile = views.providers(dataset).where(provider_id=provider_id)
     if not profile.empty:
         return profile.iloc[0].dropna().to_dict()
-    if dataset.lines.query(f"select 1 from t where ? in ({', '.join(PARTIES)}) limit 1", [provider_id]).empty:
-        raise InputError(f"No provider in this dataset has the id {provider_id}.")
-    return {"provider_id": provider_id}
+    if len(dataset.lines.query(f"select 1 from t where ? in ({', '.join(PARTIES)}) limit 1", [provider_id])):
+        return {"provider_id": provider_id}
+    if decided := dataset.records.get(decisions.DECISION, provider_id):
+        name = decisions.read(decided.body).origin.names.get(provider_id)
+        return {"provider_id": provider_id, "name": name, "absent": True}
+    raise InputError(f"No provider in this dataset has the id {provider_id}.")

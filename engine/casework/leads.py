@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from engine.casework import decisions, tour
+from engine.casework.practices import known_practices
 from engine.checks import all_checks
 from engine.checks.shared.check import Check
 from engine.checks.shared.findings import PROVIDER, Evidence, combined
@@ -82,12 +82,9 @@ class QueueSettings:
     @classmethod
     def current(cls, dataset: Dataset, seed: int = 0, *instead: Check) -> "QueueSettings":
         """With what people have recorded so far. A check given in `instead` runs as it is given."""
-        workspace = dataset.workspace
-        if tour.has_tour(dataset):
-            tour.load_exclusions(workspace)
         given = {check.name: check for check in instead}
         checks = tuple(given.get(name) or check.current(dataset, seed) for name, check in all_checks().items())
-        return cls(checks, seed, decisions.known_practices(workspace))
+        return cls(checks, seed, known_practices(dataset))
 
     def of(self, name: str) -> Check:
         return next(check for check in self.checks if check.name == name)
@@ -111,6 +108,10 @@ def queue(dataset: Dataset, settings: QueueSettings, runner: Runner) -> Queue:
     marks = Table(found.marks.arrow(STANDING_MARKS, findings=findings))
     evidence = Evidence(findings, marks, tuple(note for each in runs for note in each.notes))
     return Queue(ranked(evidence, views.providers(dataset)), evidence, runs, settings)
+
+
+def current_queue(dataset: Dataset) -> Queue:
+    return queue(dataset, QueueSettings.current(dataset))
 
 
 def ranked(evidence: Evidence, providers: Table) -> Table:

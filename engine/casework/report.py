@@ -5,10 +5,9 @@ import plotly.graph_objects as go
 import plotly.io
 from plotly.offline import get_plotlyjs
 
-from engine.casework import decisions
 from engine.casework.audits import samples_of
 from engine.casework.dossier import Dossier
-from engine.casework.leads import QueueSettings, queue
+from engine.casework.leads import current_queue
 from engine.casework.masking import Mask
 from engine.checks.shared.runs import runs_table
 from engine.core import documents
@@ -22,7 +21,7 @@ FIGURE_WIDTH = 670  # Fits between the margins of A4 and of Letter.
 
 def current_report(dataset: Dataset, provider_id: str, show_beneficiaries: bool = False) -> str:
     """From the records as they stand now, whatever has been decided or loaded since a page was drawn."""
-    ranked = queue(dataset, QueueSettings.current(dataset))
+    ranked = current_queue(dataset)
     return case_report(Dossier.open(dataset, ranked, provider_id), show_beneficiaries)
 
 
@@ -52,7 +51,7 @@ def case_report(dossier: Dossier, show_beneficiaries: bool = False) -> str:
         typed=mask.text if mask else str,
         samples=samples,
         limits=limits,
-        history=_records(decisions.history_table(dossier.history)),
+        history=_records(dossier.history()),
         methods=dossier.checks() or [run.check for run in dossier.queue.runs if not run.obstacle],
         runs=_records(runs_table(dossier.queue.runs)),
         records=_records,

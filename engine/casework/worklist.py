@@ -1,24 +1,39 @@
-"""The queue as an auditor sees it now: filtered, in their order, with today's statuses."""
+"""The queue as an auditor sees it now: with today's statuses and all who have one, filtered, and in their order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from engine.casework import decisions
-from engine.casework.leads import Queue
+from engine.casework.comparison import Comparison
+from engine.casework.decisions import STATUSES
+from engine.casework.leads import Queue, current_queue
+from engine.casework.standing import standings
 from engine.checks import all_checks
-from engine.checks.shared.findings import PROVIDER, grade
-from engine.checks.shared.runs import runs_table
-from engine.core.export import workbook_bytes
+from engine.checks.shared.findings import grade
+from engine.core.table import Table
 from engine.core.words import count, listing, plural
 from engine.data import Dataset, views
 
-WORKBOOK_LEADS = 50_000
 PLACE = "concat_ws(', ', city, state)"
-WITH_STATUS = """(
-    select t.*, coalesce(status, if(set_aside, 'dismissed', 'new')) as status, coalesce(owner, '') as owner
-    from t left join decided using (provider_id))"""
+CHANGES = {"reopened": "Reopened", "new": "New lead", "worse": "Worse"}
+# Those who have a decision and are no lead come after the leads.
+LISTED = f"""
+with decided_only as (
+    select provider_id, coalesce(providers.name, decided.name) as name, specialty, city, state, paid,
+        leads + row_number() over (order by provider_id) as rank, rank as dollar_rank,
+        0.0 as strength, []::text[] as checks, false as set_aside, 0.0 as at_risk,
+        'No finding in this version. Listed because it has a decision.' as headline, headline as reasons
+    from decided anti join t using (provider_id) left join providers using (provider_id)
+        cross join (select count(*) as leads from t)
+)
+select listed.*, {PLACE} as place,
+    coalesce(status, if(set_aside, 'dismissed', 'new')) as status, coalesce(owner, '') as owner,
+    case when reopening <> '' then 'reopened' when ? then coalesce(changed.change, 'same') else '' end as change,
+    coalesce(nullif(reopening, ''), changed.how, '') as how
+from (from t union all by name from decided_only) listed
+    left join decided using (provider_id) left join changed using (provider_id)"""
 HEADERS = {
     "rank": "Rank",
     "name": "Provider",
@@ -26,6 +41,7 @@ HEADERS = {
     "at_risk": "At risk",
     "checks": "Reason",
     "status": "Status",
+    "change": "Change",
     "headline": "Why",
     "specialty": "Specialty",
     "place": "Place",
@@ -43,21 +59,23 @@ class Filters:
     search: str = ""
     specialties: tuple[str, ...] = ()
     places: tuple[str, ...] = ()  # States, or "city, state".
-    kinds: tuple[str, ...] = ()
+    checks: tuple[str, ...] = ()
     statuses: tuple[str, ...] = ()
     by_dollars: bool = False
+    changes: tuple[str, ...] = ()
 
     @property
     def order(self) -> str:
         return "dollar_rank" if self.by_dollars else "rank"
 
     def condition(self) -> tuple[str, list[object]]:
-        searched = f"lower(concat_ws(' ', provider_id, name, specialty, {PLACE}, owner))"
+        searched = "lower(concat_ws(' ', provider_id, name, specialty, place, owner))"
         lists = {
             "list_contains(?, specialty)": self.specialties,
-            f"list_has_any(?, [state, {PLACE}])": self.places,
-            "list_has_any(?, checks)": self.kinds,
+            "list_has_any(?, [state, place])": self.places,
+            "list_has_any(?, checks)": self.checks,
             "list_contains(?, status)": self.statuses,
+            "list_contains(?, change)": self.changes,
         }
         tests: list[tuple[str, object]] = [(test, list(chosen)) for test, chosen in lists.items() if chosen]
         tests += [(f"contains({searched}, lower(?))", word) for word in self.search.split()]
@@ -78,16 +96,65 @@ class Position:
 class Worklist:
     dataset: Dataset
     queue: Queue
+    comparison: Comparison | None
+    listed: Table  # The queue's columns, with place, status, owner, change and how it changed
     filters: Filters = Filters()
 
+    @classmethod
+    def open(cls, dataset: Dataset, queue: Queue, comparison: Comparison | None = None) -> "Worklist":
+        """With the decisions as they stand at this moment."""
+        rows = [
+            (provider_id, each.history[-1].name, each.status, each.owner, each.grown if each.is_reopened else "")
+            for provider_id, each in standings(dataset, queue).items()
+        ]
+        decided = pd.DataFrame(rows, columns=["provider_id", "name", "status", "owner", "reopening"], dtype="str")
+        changed = comparison.changed if comparison else None
+        listed = queue.leads.arrow(
+            LISTED,
+            [changed is not None],
+            decided=decided,
+            providers=views.providers(dataset),
+            changed=pd.DataFrame(columns=["provider_id", "change", "how"], dtype="str") if changed is None else changed,
+        )
+        return cls(dataset, queue, comparison, Table(listed))
+
+    def filtered(self, filters: Filters) -> "Worklist":
+        return replace(self, filters=filters)
+
+    def afresh(self) -> "Worklist":
+        """For a download, which may be clicked long after its page was drawn."""
+        return Worklist.open(self.dataset, current_queue(self.dataset), self.comparison).filtered(self.filters)
+
     def rows(self, limit: int | None = None) -> pd.DataFrame:
-        window = f"limit {limit:d}" if limit else ""
-        return self._query(f"select *, {PLACE} as place from shown order by {self.filters.order} {window}")
+        return self._query(f"from shown order by {self.filters.order} {f'limit {limit:d}' if limit else ''}")
 
     def totals(self) -> pd.DataFrame:
-        """Leads and dollars at risk, by status."""
+        """Providers and dollars at risk, by status."""
         totals = self._query("select status, count(*) as leads, sum(at_risk) as at_risk from shown group by status")
-        return totals.set_index("status").reindex(decisions.STATUSES, fill_value=0)
+        return totals.set_index("status").reindex(STATUSES, fill_value=0)
+
+    @cached_property
+    def changes(self) -> dict[str, int]:
+        """How many are reopened, new and worse."""
+        counts = self._query("select change, count(*) as leads from shown group by change").set_index("change").leads
+        return {change: int(counts.get(change, 0)) for change in CHANGES}
+
+    @property
+    def gone(self) -> int:
+        return len(self.comparison.gone) if self.comparison and self.comparison.gone else 0
+
+    @property
+    def news(self) -> str:
+        """What has changed, in a sentence or two. Empty where there is nothing to tell."""
+        sentences = []
+        if self.comparison and self.comparison.changed is None:
+            sentences.append("The previous version can no longer be ranked, so there is nothing to compare with.")
+        elif self.comparison and (number := self.dataset.number):
+            counts = [plural(self.changes["new"], "new lead"), f"{count(self.changes['worse'])} worse"]
+            sentences.append(f"Since version {number - 1}: {listing([*counts, f'{count(self.gone)} gone'])}.")
+        if reopened := self.changes["reopened"]:
+            sentences.append(f"New evidence has reopened {plural(reopened, 'dismissal')}.")
+        return " ".join(sentences)
 
     def position(self, provider_id: str) -> Position:
         order = self.filters.order
@@ -103,97 +170,58 @@ class Worklist:
         return Position(previous, following, number and int(number), int(total or 0))
 
     def choices(self) -> dict[str, list[Any]]:
-        """The specialties, places and kinds that the queue holds. Only the commonest towns are offered."""
-        lists = self.queue.leads.query(
-            f"""
+        """The specialties, places and checks that the queue holds. Only the commonest towns are offered."""
+        lists = self.listed.query(
+            """
             select (select list(distinct specialty) from t) as specialties,
                 (select list(distinct state) from t) as states,
                 (select list(place) from (
-                    select {PLACE} as place from t where city is not null
-                    group by all order by count(*) desc, 1 limit 200
+                    select place from t where city is not null group by all order by count(*) desc, 1 limit 200
                 )) as towns,
-                (select list(distinct kind) from (select unnest(checks) as kind from t)) as kinds"""
+                (select list(distinct name) from (select unnest(checks) as name from t)) as checks"""
         ).iloc[0]
         found = {name: sorted(filter(None, pd.Series(values).dropna())) for name, values in lists.items()}
         return {
             "specialties": found["specialties"],
             "places": found["states"] + found["towns"],
-            "kinds": [kind for kind in all_checks() if kind in found["kinds"]],
+            "checks": [name for name in all_checks() if name in found["checks"]],
         }
 
     def others(self, limit: int) -> pd.DataFrame:
-        """Providers who are no lead, yet match the search or, failing one, carry an earlier decision."""
-        decided, searching = decisions.statuses(self.dataset.workspace), bool(self.filters.search.strip())
-        if decided.empty and not searching:
-            return decided
+        """Providers who are not in the queue, yet match the search."""
+        if not self.filters.search.strip():
+            return pd.DataFrame()
         condition, values = self.filters.condition()
         return views.providers(self.dataset).query(
             f"""
-            select *, {PLACE} as place from (
-                select provider_id, name, specialty, city, state, paid, status, owner, []::text[] as checks
-                from t anti join leads using (provider_id)
-                    {"left" if searching else "inner"} join decided using (provider_id)
+            from (
+                select provider_id, name, specialty, state, {PLACE} as place, paid,
+                    '' as status, '' as owner, '' as change, []::text[] as checks
+                from t anti join listed using (provider_id)
             ) where {condition} order by paid desc, provider_id limit {limit:d}""",
             values,
-            leads=self.queue.leads,
-            decided=decided,
+            listed=self.listed,
         )
-
-    def workbook(self) -> bytes:
-        rows = self.rows(WORKBOOK_LEADS)
-        shown = set(rows.provider_id)
-        findings = self.queue.evidence.findings.query(
-            "from t semi join rows on id = provider_id where subject = ?", [PROVIDER], rows=rows[["provider_id"]]
-        )
-        revisions = [
-            revision for revision in decisions.history(self.dataset.workspace) if revision.provider_id in shown
-        ]
-        about = [
-            "A lead is a reason to look, not a finding of wrongdoing. At risk counts each dollar once.",
-            f"File: {self.dataset.name}. Data hash: {self.dataset.version}. Seed: {self.queue.settings.seed}.",
-            f"This workbook holds {count(len(rows))} of the queue's {plural(len(self.queue.leads), 'lead')}.",
-            *self.queue.evidence.notes,
-        ]
-        sheets = {
-            "Leads": readable(rows),
-            "Findings": pd.DataFrame(
-                {
-                    "Provider id": findings.id,
-                    "Reason": [all_checks()[kind].label for kind in findings.check],
-                    "Evidence": findings.strength.map(grade).mask(findings.set_aside, "Set aside"),
-                    "Dollars (may overlap)": findings.dollars,
-                    "Finding": findings.sentence,
-                }
-            ).sort_values(["Provider id", "Reason", "Finding"]),
-            "Decisions": decisions.history_table(revisions),
-            "Checks": runs_table(self.queue.runs),
-            "About": pd.DataFrame({"About this queue": about}),
-        }
-        money = dict.fromkeys(["At risk", "Paid in all", "Dollars (may overlap)", "At risk then"], "$#,##0")
-        return workbook_bytes({name: sheet for name, sheet in sheets.items() if len(sheet.columns)}, money)
 
     def _query(self, sql: str, *values: object) -> pd.DataFrame:
         condition, chosen = self.filters.condition()
-        return self.queue.leads.query(
-            f"with shown as (from {WITH_STATUS} where {condition}) {sql}",
-            [*chosen, *values],
-            decided=decisions.statuses(self.dataset.workspace),
-        )
+        return self.listed.query(f"with shown as (from t where {condition}) {sql}", [*chosen, *values])
 
 
 def readable(rows: pd.DataFrame) -> pd.DataFrame:
     """Rows of the queue under the headers, and in the words, that people read."""
     worded = rows.assign(
         name=rows["name"].astype("str").fillna(rows.provider_id),
-        evidence=rows.strength.map(grade),
-        headline=[_why(headline, checks) for headline, checks in zip(rows.headline, rows.checks, strict=True)],
+        evidence=[grade(row.strength) if len(row.checks) else "None" for row in rows.itertuples()],
+        headline=[_why(*row) for row in zip(rows.headline, rows.checks, rows.how, strict=True)],
         checks=[", ".join(all_checks()[name].label for name in checks) for checks in rows.checks],
         status=rows.status.astype("str").str.capitalize(),
+        change=rows.change.map(CHANGES),
     )
     return worded[list(HEADERS)].rename(columns=HEADERS)
 
 
-def _why(headline: str, checks: list[str]) -> str:
-    """The strongest finding in short, and the names of the other checks."""
+def _why(headline: str, checks: list[str], how_changed: str) -> str:
+    """What has grown, the strongest finding in short, and the names of the other checks."""
     others = listing(all_checks()[name].label.lower() for name in checks[1:])
-    return f"{headline} Also: {others}." if others else headline
+    return " ".join(filter(None, [how_changed, headline, others and f"Also: {others}."]))

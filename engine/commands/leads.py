@@ -29,21 +29,24 @@ def leads(
     seed: Seed = 0,
     scheduler: Scheduler = None,
 ) -> None:
-    """Rank the providers worth a look: leads.csv, and leads.xlsx for people."""
+    """Rank the providers worth a look: leads.csv, findings.csv, and leads.xlsx for people."""
+    from engine.casework.comparison import ComparisonSettings, comparison
+    from engine.casework.queue_files import findings_table, leads_table, workbook
     from engine.casework.worklist import Worklist
     from engine.core.export import write_results
     from engine.core.words import dollars, plural
 
     with opened(files, dataset_name, columns, attributes, scheduler) as (dataset, runner):
         queue = queue_for(dataset, exclusions, seed, runner)
-    worklist = Worklist(dataset, queue)
-    rows = worklist.rows()
-    rows["kinds"] = [" ".join(kinds) for kinds in rows.checks]
-    wanted = ["provider_id", "rank", "at_risk", "reasons", "status", "name", "specialty", "kinds", "strength", "owner"]
-    write_results(out, {"leads.csv": rows[wanted], "leads.xlsx": worklist.workbook()})
-    for sentence in queue.evidence.notes:
+        to_compare = ComparisonSettings.of(dataset, queue.settings)
+        worklist = Worklist.open(dataset, queue, comparison(dataset, to_compare, runner) if to_compare else None)
+    rows = leads_table(worklist)
+    write_results(out, {"leads.csv": rows, "findings.csv": findings_table(queue), "leads.xlsx": workbook(worklist)})
+    for sentence in filter(None, [*queue.evidence.notes, worklist.news]):
         note(sentence)
-    note(f"{plural(len(rows), 'lead')}, with {dollars(rows.at_risk.sum())} at risk.")
+    live = rows[rows.status != "dismissed"]
+    dismissed = f" Also listed: {plural(len(rows) - len(live), 'dismissed lead')}." if len(live) < len(rows) else ""
+    note(f"{plural(len(live), 'lead')}, with {dollars(live.at_risk.sum())} at risk.{dismissed}")
 
 
 def queue_for(dataset: "Dataset", exclusions: Path | None, seed: int, runner: "Runner") -> "Queue":

@@ -28,6 +28,8 @@ class Origin:
 
     def is_home(self, dataset: Dataset, filed_under: str | None) -> bool:
         """Whether its ids mean in `dataset` what they meant then. Biller 17 need not be doctor 17."""
+        if filed_under is None:  # Format 1 filed its records under no dataset, and some of them name none.
+            return self.dataset in ("", dataset.name)
         audited = {file.roles.named().get("provider_id") for file in dataset.files}
         headers = {header for file in dataset.files for header in (*file.source.headers, *file.roles.named().values())}
         return filed_under == dataset.id and self.column not in headers - audited

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from engine import demo
 from engine.core.access_log import log_access
 from engine.core.words import listing, plural
 from engine.data import Dataset, catalog, load_dataset
@@ -71,7 +72,7 @@ def _find(here: Workspace) -> InUse:
 def _follow(here: Workspace, link: str) -> InUse:
     if not link:
         return InUse()
-    store = here.demo() if link.startswith(DEMO_PREFIX) else here
+    store = demo.store(here) if link.startswith(DEMO_PREFIX) else here
     try:
         entry, _ = catalog.follow(store, link.removeprefix(DEMO_PREFIX))
     except InputError as refusal:

@@ -45,10 +45,10 @@ def test_awkward_names_stay_text(browser, workspace, renamed):
             assert set(NAMES) <= set(tab.locator(".ytick text").all_text_contents())
             tab.get_by_label("Note").fill(name)
             tab.get_by_role("button", name="Save", exact=True).click()
-            expect(tab.get_by_test_id("stForm").last.locator("p").first).to_contain_text(name, timeout=60_000)
+            expect(tab.locator(".st-key-decision").locator("p").first).to_contain_text(name, timeout=60_000)
         tab.get_by_label("Note").fill(MARKUP)
         tab.get_by_role("button", name="Save", exact=True).click()
-        remark = tab.get_by_test_id("stForm").last.locator("p").first
+        remark = tab.locator(".st-key-decision").locator("p").first
         expect(remark).to_contain_text(MARKUP, timeout=20_000)
         expect(remark.locator("a, img")).to_have_count(0)
         report = downloaded(tab, "Download the case report")

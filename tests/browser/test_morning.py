@@ -36,7 +36,7 @@ def choose(tab, label, option):
 
 
 def set_status(tab, status):
-    tab.get_by_test_id("stForm").get_by_text(status, exact=True).last.click()
+    tab.locator(".st-key-decision").get_by_text(status, exact=True).last.click()
 
 
 def test_a_mornings_work_survives_a_restart(server, browser):
@@ -66,7 +66,7 @@ def test_a_mornings_work_survives_a_restart(server, browser):
     set_status(tab, "Dismissed")
     press(tab, "Save and next")
     tab.get_by_text("Give a reason").wait_for()
-    choose(tab, "Reason, if dismissed", "Explained by the patients")
+    choose(tab, "Reason", "Explained by the patients")
     press(tab, "Save and next")
     shows(tab, escalated)
 

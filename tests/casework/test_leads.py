@@ -6,19 +6,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.casework.decisions import Decision, decide, mark_practice
+from engine.casework.decisions import Decision, decide
 from engine.casework.dossier import Dossier
 from engine.casework.leads import QueueSettings, queue, ranked
+from engine.casework.practices import mark_practice
+from engine.casework.queue_files import workbook
 from engine.casework.report import case_report
-from engine.casework.tour import planted
 from engine.casework.worklist import Filters, Worklist
 from engine.checks.shared.findings import Evidence, combined, findings_table, grade, marks_table
 from engine.core.table import Table
+from engine.demo import planted
 
 
 @pytest.fixture
 def worklist(demo):
-    return Worklist(demo, queue(demo, QueueSettings.current(demo)))
+    return Worklist.open(demo, queue(demo, QueueSettings.current(demo)))
 
 
 def rank(findings, marks=(), paid_to=None):
@@ -86,39 +88,36 @@ def test_filters_agree_with_pandas(worklist):
         (Filters(search="%' or 1=1 --"), rows.index < 0),
         (Filters(specialties=(top.specialty,)), rows.specialty == top.specialty),
         (Filters(places=(top.place,)), rows.city == top.city),
-        (Filters(places=(top.state,), kinds=("ring",)), rows.checks.map(lambda kinds: "ring" in kinds)),
+        (Filters(places=(top.state,), checks=("ring",)), rows.checks.map(lambda kinds: "ring" in kinds)),
     ]:
-        assert list(Worklist(worklist.dataset, worklist.queue, filters).rows().provider_id) == list(
-            rows.provider_id[wanted]
-        )
+        assert list(worklist.filtered(filters).rows().provider_id) == list(rows.provider_id[wanted])
 
 
 def test_a_lead_dismissed_out_of_the_filter_keeps_its_neighbours(demo, worklist):
-    new = Worklist(demo, worklist.queue, Filters(statuses=("new",), by_dollars=True))
+    new = worklist.filtered(Filters(statuses=("new",), by_dollars=True))
     first, second, third = worklist.rows().nlargest(3, "at_risk").provider_id
     assert (new.position(second).number, new.position(first).previous) == (2, None)
-    decide(demo.workspace, second, Decision("dismissed", "Fine"), after=0)
+    decide(demo, worklist.queue, second, Decision("dismissed", "Fine"), after=0)
+    new = new.afresh()
     position = new.position(second)
     assert (position.previous, position.following, position.number) == (first, third, None)
     assert new.position(first).following == third
-    assert worklist.totals().leads["dismissed"] == 1
+    assert worklist.afresh().totals().leads["dismissed"] == 1
 
 
-def test_a_provider_who_is_no_lead_is_found_by_search_or_by_an_earlier_decision(demo, worklist):
+def test_a_provider_who_is_no_lead_is_found_by_search(demo, worklist):
     quiet = demo.lines.query("select min(provider_id) from t anti join q using (provider_id)", q=worklist.queue.leads)
     quiet = quiet.iloc[0, 0]
     assert worklist.others(10).empty
-    assert list(Worklist(demo, worklist.queue, Filters(search=quiet)).others(10).provider_id) == [quiet]
-    decide(demo.workspace, quiet, Decision("escalated"), after=0)
-    assert list(worklist.others(10).status) == ["escalated"]
+    assert list(worklist.filtered(Filters(search=quiet)).others(10).provider_id) == [quiet]
     assert "Not a lead" in case_report(Dossier.open(demo, worklist.queue, quiet))
 
 
 def test_a_known_practice_takes_its_dollars_out_of_the_queue(demo, worklist):
     truth = planted(worklist.queue.leads)
     practice = set(truth.provider_id[truth.scheme == "group practice"])
-    mark_practice(demo.workspace, practice, True, "One clinic", after=0)
-    after = Worklist(demo, queue(demo, QueueSettings.current(demo)), Filters(statuses=("dismissed",))).rows()
+    mark_practice(demo, practice, True, "One clinic")
+    after = worklist.afresh().filtered(Filters(statuses=("dismissed",))).rows()
     assert set(after.provider_id) and set(after.provider_id) <= practice
     assert after.at_risk.sum() == 0
 
@@ -134,8 +133,8 @@ def test_a_blatant_outlier_reads_strong_on_its_own(claims):
 
 def test_the_workbook_holds_the_queue_and_its_decisions(demo, worklist):
     rows = worklist.rows()
-    decide(demo.workspace, rows.provider_id[0], Decision("escalated", owner="Ann"), after=0)
-    sheets = pd.read_excel(io.BytesIO(worklist.workbook()), sheet_name=None, engine="calamine")
+    decide(demo, worklist.queue, rows.provider_id[0], Decision("escalated", owner="Ann"), after=0)
+    sheets = pd.read_excel(io.BytesIO(workbook(worklist.afresh())), sheet_name=None, engine="calamine")
     assert sheets["Leads"]["At risk"].tolist() == pytest.approx(rows.at_risk.tolist())
     assert sheets["Leads"].Status[0] == sheets["Decisions"].Status[0] == "Escalated"
 

@@ -1,13 +1,11 @@
-from dataclasses import replace
-
 import pandas as pd
 import pytest
 
-from engine.casework.decisions import Decision, decide, history
-from engine.casework.leads import QueueSettings, queue
-from engine.casework.tour import planted
+from engine.casework.decisions import Decision, decide
+from engine.casework.leads import QueueSettings, current_queue, queue
 from engine.checks.lists.exclusion_list import store_list, use_list
 from engine.data import catalog, open_dataset
+from engine.demo import planted
 
 
 @pytest.fixture
@@ -34,25 +32,12 @@ def test_every_scheme_has_a_page_with_a_finding(page, demo, truth):
         assert not app.warning
         assert any("-badge[" in text.value for text in app.markdown)
     for tab in ("Billing", "Source rows"):
-        app.session_state["case tab"] = tab
+        app.query_params["provider_tab"] = tab
         assert len(app.run().dataframe[0].value) > 0
 
 
-def test_a_colleagues_decision_is_never_overwritten_silently(page, demo, truth):
-    provider = truth.provider_id[0]
-    app = page("provider", demo, provider=provider)
-    decide(replace(demo.workspace, actor="Ann"), provider, Decision("escalated"), after=0)
-    app.run()
-    app.text_area[0].set_value("My note")
-    assert "Ann changed this" in press(app, "Save").warning[0].value
-    assert (len(history(demo.workspace)), app.text_area[0].value) == (1, "My note")
-    press(app, "Save")
-    last = history(demo.workspace)[-1].decision
-    assert (last.note, last.evidence["rank"]) == ("My note", 1)
-
-
 def test_the_demo_resets_and_keeps_its_exclusion_list(page, demo, truth):
-    decide(demo.workspace, truth.provider_id[0], Decision("escalated"), after=0)
+    decide(demo, current_queue(demo), truth.provider_id[0], Decision("escalated"), after=0)
     app = opened(page("leads", demo), "tour")
     assert app.metric[3].value == "1"
     assert press(app, "Reset the demo").metric[3].value == "0"

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import streamlit as st
 
-from engine.analyses.coclusters import attribute_values, default_settings, has_attributes, nouns_of
+from engine import demo
+from engine.analyses.coclusters import attribute_values, has_attributes, nouns_of
 from engine.coclustering.settings import MOST_CLUSTERS, Belief, Settings
 from engine.data import Dataset
 from pages.widgets import current_dataset, dataset_with, fitted, fitted_so_far, notes, recall, remember
@@ -28,7 +29,7 @@ def clusterable_dataset() -> Dataset:
 
 def chosen_settings(dataset: Dataset) -> Settings:
     """The settings in use, with a collapsed place to change them."""
-    usual = default_settings(dataset)
+    usual = demo.cocluster_settings(dataset)
     settings = recall(REMEMBERED, Settings) or usual
     if not _still_fit(dataset, settings):
         notes([OUTGROWN])

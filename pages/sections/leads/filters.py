@@ -1,51 +1,72 @@
-"""The queue's filters. The Provider page steps through the leads that they leave."""
+"""The queue's filters, which are kept in the address. The Provider page steps through the leads that they leave."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import streamlit as st
 
 from engine.casework.decisions import STATUSES
-from engine.casework.worklist import Filters, Worklist
+from engine.casework.worklist import CHANGES, Filters, Worklist
 from engine.checks import all_checks
-from engine.data import Dataset
+from pages.widgets import from_address, in_address
 
 
-def lead_filters(whole: Worklist) -> Filters:
-    choices, prefix = whole.choices(), f"filter {whole.dataset.id}"
+def lead_filters(whole: Worklist, changes: tuple[str, ...]) -> Filters:
+    options = _options(whole)
 
-    def pick(label: str, options: Sequence[str], shown: Callable[[str], str] = str) -> tuple[str, ...]:
-        if not options:
+    def pick(label: str, name: str, shown: Callable[[str], str] = str) -> tuple[str, ...]:
+        if not options[name]:
             return ()
         chosen = st.multiselect(
             label,
-            options,
+            options[name],
             format_func=shown,
             placeholder=label,
             label_visibility="collapsed",
-            key=f"{prefix} {label}",
-            persist_state="session",
+            **in_address(name, [], among=options[name]),
         )
         return tuple(chosen)
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        filters = Filters(
+        return Filters(
             st.text_input(
                 "Search",
                 placeholder="Name, id or owner",
                 icon=":material/search:",
                 label_visibility="collapsed",
-                key=f"{prefix} search",
-                persist_state="session",
+                **in_address("lead_search", ""),
             ),
-            pick("Specialty", choices["specialties"]),
-            pick("Place", choices["places"]),
-            pick("Reason", choices["kinds"], lambda kind: all_checks()[kind].label),
-            pick("Status", STATUSES, str.capitalize),
-            st.toggle("By dollars", key=f"{prefix} order", persist_state="session"),
+            pick("Specialty", "lead_specialty"),
+            pick("Place", "lead_place"),
+            pick("Reason", "check", lambda name: all_checks()[name].label),
+            pick("Status", "status", str.capitalize),
+            st.toggle("By dollars", **in_address("by_dollars", False)),
+            changes,
         )
-    st.session_state[prefix] = filters
-    return filters
 
 
-def filters_in_use(dataset: Dataset) -> Filters:
-    return st.session_state.get(f"filter {dataset.id}", Filters())
+def filters_in_use(whole: Worklist) -> Filters:
+    chosen = {name: tuple(from_address(name, [], among)) for name, among in _options(whole).items()}
+    return Filters(
+        from_address("lead_search", ""),
+        chosen["lead_specialty"],
+        chosen["lead_place"],
+        chosen["check"],
+        chosen["status"],
+        from_address("by_dollars", False),
+        tuple(change for change in changes_in_use() if whole.changes[change]),
+    )
+
+
+def changes_in_use() -> tuple[str, ...]:
+    return tuple(from_address("change", [], CHANGES))
+
+
+def _options(whole: Worklist) -> dict[str, list[str]]:
+    """By each filter's name in the address."""
+    held = whole.choices()
+    return {
+        "lead_specialty": held["specialties"],
+        "lead_place": held["places"],
+        "check": held["checks"],
+        "status": list(STATUSES),
+    }

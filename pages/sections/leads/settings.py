@@ -6,7 +6,7 @@ import streamlit as st
 
 from engine.casework import backup
 from engine.core.words import plural
-from engine.data import Dataset, correct, load_dataset
+from engine.data import Dataset, correct
 from engine.errors import InputError
 from pages.widgets import download, in_background, is_public, plain, use_dataset
 
@@ -36,13 +36,14 @@ def _who_is_audited(dataset: Dataset) -> None:
         options,
         format_func=lambda header: plain(f"{AUDITED.get(columns.get(header, ''), 'Provider')} ({header})"),
         horizontal=True,
-        help="Every page then holds the same claims against these providers. Earlier decisions are kept.",
+        help="Every page then holds the same claims against these providers. Earlier decisions are kept, and "
+        "show where it is plainly the same provider, or when you change back.",
         key=f"audited {dataset.version}",
     )
     if column != roles["provider_id"]:
         work = partial(correct, dataset.entry, {"provider_id": columns[column]}, None)
         if chosen := in_background(f"{dataset.id} audited as {column}", "Regrouping the claims", work):
-            use_dataset(load_dataset(chosen.workspace, chosen.id))
+            use_dataset(chosen)
             st.rerun()
 
 

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
+from engine import demo
 from engine.casework.leads import Queue
-from engine.casework.tour import planted
 from engine.data import Dataset
-from pages.widgets import open_provider, table
+from pages.widgets import open_page, open_provider, table
 from pages.widgets.display import Columns
 
 STOPS = {
@@ -39,14 +39,15 @@ def tour(dataset: Dataset, queue: Queue) -> None:
             type="tertiary",
             icon=":material/restart_alt:",
             help="Forgets the demo's decisions, samples and appraisals. Those on real data are kept.",
-            on_click=dataset.workspace.records.clear,
+            on_click=demo.reset,
+            args=[dataset],
         )
     if reveal:
-        table(planted(queue.leads), "planted", PLANTED, provider="provider_id")
+        table(demo.planted(queue.leads), "planted", PLANTED, provider="provider_id")
 
 
 def _go(stop: int, queue: Queue) -> None:
-    first = planted(queue.leads).groupby("scheme").provider_id.first()
+    first = demo.planted(queue.leads).groupby("scheme").provider_id.first()
     match stop:
         case 0:
             open_provider(first["ring"])
@@ -55,6 +56,6 @@ def _go(stop: int, queue: Queue) -> None:
         case 2:
             open_provider(first["group practice"])
         case 3:
-            st.switch_page("pages/strata.py")
+            open_page("strata")
         case 4:
-            st.switch_page("pages/draw.py", query_params={"provider": first["upcoding"]})
+            open_page("draw", provider=first["upcoding"])

@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from engine import demo
 from engine.analyses.outlier_checks import known_cases, other_rankings, uploaded_cases
 from engine.core import words
 from engine.core.export import csv_bytes
@@ -38,7 +39,7 @@ def outlier_comparison(dataset: Dataset, result: Outliers) -> None:
 
 def _known(dataset: Dataset) -> pd.DataFrame | None:
     left, right = st.columns(2)
-    offered, upload = fitted_so_far(known_cases, dataset, None) or {}, None
+    offered, upload = demo.planted_outliers(dataset) | (fitted_so_far(known_cases, dataset, None) or {}), None
     if not is_public():
         label = "Score the methods on a list of providers with confirmed findings (ids, or ids and a yes/no column)"
         upload = left.file_uploader(label, ["csv", "txt", "tsv", "xlsx"], key=f"known cases {dataset.id}")

@@ -7,7 +7,6 @@ from typing import Literal
 import pandas as pd
 import streamlit as st
 
-from engine.casework.decisions import history_table
 from engine.casework.dossier import Dossier
 from engine.checks.shared.exhibits import SUPPORTING, Exhibit
 from engine.core.words import count
@@ -86,10 +85,10 @@ def source_rows(dossier: Dossier) -> None:
 
 
 def history(dossier: Dossier) -> None:
-    if not dossier.history:
+    if (said := dossier.history()).empty:
         notes(["Nobody has decided on this provider yet."])
         return
-    revisions = history_table(reversed(dossier.history)).drop(columns="Provider id")
+    revisions = said.iloc[::-1].drop(columns="Provider id")
     columns: Columns = {**{header: header for header in revisions}, "At risk then": ("At risk then", "dollars")}
     table(revisions, "decisions", columns)
 

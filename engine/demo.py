@@ -1,0 +1,56 @@
+"""All that is particular to the demo. Pages call it, and nothing else in the engine asks whether data is fictional."""
+
+import pandas as pd
+
+from engine.checks.lists.exclusion_list import IN_USE, store_list, use_list
+from engine.coclustering.settings import PAPER, Settings
+from engine.core.choices import forget_choices
+from engine.core.table import Table
+from engine.data import Dataset
+from engine.data.demo import demo_simulation
+from engine.workspace import Workspace
+
+
+def store(workspace: Workspace) -> Workspace:
+    """The demo's own workspace, with its exclusion list. A visitor who removes the list does not get it back."""
+    demo = workspace.demo()
+    if not demo.records.history(IN_USE):
+        with demo.scratch() as folder:
+            demo_simulation().exclusions.to_csv(path := folder / "exclusions.csv", index=False)
+            use_list(demo, store_list(demo, path), "The demo's fictional list")
+    return demo
+
+
+def reset(dataset: Dataset) -> None:
+    """Forget what was done in the demo, and load its exclusion list again."""
+    dataset.workspace.demo().records.clear()
+    forget_choices(dataset)
+    store(dataset.workspace)
+
+
+def has_tour(dataset: Dataset) -> bool:
+    """The paper's example is a demo too, but holds no claims."""
+    return dataset.workspace.is_demo and dataset.has("paid")
+
+
+def cocluster_settings(dataset: Dataset) -> Settings:
+    """The paper's example opens with the paper's settings."""
+    return PAPER if dataset.workspace.is_demo and not has_tour(dataset) else Settings()
+
+
+def planted(leads: Table) -> pd.DataFrame:
+    """Each planted provider, honest look-alikes too, with its place in the queue if it has one."""
+    return leads.query(
+        """
+        select planted.*, rank, at_risk from planted left join t using (provider_id)
+        order by rank nulls last, provider_id""",
+        planted=demo_simulation().planted,
+    )
+
+
+def planted_outliers(dataset: Dataset) -> dict[str, pd.DataFrame]:
+    """Known cases to score the outlier methods on, by the words that offer them."""
+    if not has_tour(dataset):
+        return {}
+    schemes = demo_simulation().planted.query("scheme in ('price', 'volume', 'upcoding')")
+    return {"The price, volume and upcoding schemes planted in the demo": schemes[["provider_id"]].drop_duplicates()}
