@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import engine.checks
+from engine.casework import queue_files
 from engine.casework.leads import QueueSettings, queue
 from engine.casework.report import current_report
 from engine.casework.worklist import Worklist
@@ -74,7 +75,7 @@ def test_the_queue_has_its_provider_and_its_orderer_and_counts_their_dollars_onc
 
 
 def test_the_workbook_has_its_whole_headline_its_findings_and_its_run(dataset):
-    workbook = Worklist(dataset, queue(dataset, QueueSettings.current(dataset))).workbook()
+    workbook = queue_files.workbook(Worklist.open(dataset, queue(dataset, QueueSettings.current(dataset))))
     sheets = pd.read_excel(io.BytesIO(workbook), sheet_name=None, engine="calamine")
     assert set(sheets["Leads"].Why) == {"St. Luke Inc. bills round sums."}
     assert "Every sum is round." in set(sheets["Findings"].Finding)
