@@ -12,7 +12,7 @@ from engine.data import Dataset
 RIGHTFUL_REPEAT = r"(^| )(76|77|91|27|59|XE|XP|XS|XU)( |$)"
 SERVICE = "coalesce(code, drg, revenue_code)"
 # An admission is paid once for its diagnosis-related group, whatever dates and units each claim for it shows.
-SAME_SERVICE = f"""provider_id, beneficiary_id, payer, claim_type, setting, {SERVICE}, modifier, place_of_service,
+SAME_SERVICE = f"""provider_id, beneficiary_id, payer, claim_type, {SERVICE}, modifier, place_of_service,
     if(drg is null, service_date, coalesce(admission_date, service_date)), if(drg is null, end_date, null),
     if(drg is null, rendering_id, null), if(drg is null, services, null),
     if(drg is null, coalesce(nullif(charged, 0), paid), paid)"""
