@@ -13,7 +13,7 @@ from engine.data.input import Input
 from engine.data.lines import FILE_BITS, Parser
 from engine.data.mapping import find
 from engine.data.reading import header, values
-from engine.data.roles import ATTRIBUTES
+from engine.data.roles import ATTRIBUTES, ROLES
 
 WHO = {"beneficiary_id": "patient", "provider_id": "provider"}
 # The column that dates a row, where a table has one for each span of enrolment or each year.
@@ -21,7 +21,7 @@ SPAN = re.compile(r".*(start|begin|bgn|from|eff|effective)(date|dt)|(ref|referen
 
 
 def attributes_file(folder: Path, key: str) -> Path:
-    """The columns with no role, one row for each id."""
+    """The columns that describe people, one row for each id."""
     return folder / f"{key.removesuffix('_id')}_attributes.parquet"
 
 
@@ -30,7 +30,8 @@ def joined(
 ) -> tuple[str, list[str]]:
     """SQL for `lines` with their blanks filled from the tables, and notes on how many matched."""
     notes = []
-    for key, roles in ATTRIBUTES.items():
+    for key in WHO:
+        roles = ATTRIBUTES[key]
         readers = [reader for reader in tables if reader.file.joined_on == key]
         if not readers:
             continue
@@ -43,7 +44,12 @@ def joined(
         db.execute(f"""create temp table by_{key} as
             select {key}, arg_max(columns(* exclude ({key}, __file, __span, __row)), (__file, __span, -__row))
             from ({" union all by name ".join(rows)}) where {key} is not null group by {key}""")
-        write_parquet(db, f"select * exclude ({', '.join(roles)}) from by_{key}", attributes_file(folder, key))
+        # A detail such as a risk score fills the lines, and still describes its people under its own header.
+        details = {role: found[0] for each in readers for role, found in each.file.roles.columns.items()}
+        kept = "".join(
+            f", {role} as {quote(details[role])}" for role in roles if role in details and ROLES[role].detail
+        )
+        write_parquet(db, f"select * exclude ({', '.join(roles)}) {kept} from by_{key}", attributes_file(folder, key))
         notes.append(_matched(db, lines, key, listing(reader.file.source.name for reader in readers)))
         filled = ", ".join(f"coalesce(line.{role}, known.{role}) as {role}" for role in roles)
         lines = f"select line.* replace ({filled}) from ({lines}) line left join by_{key} known using ({key})"

@@ -19,6 +19,7 @@ from engine.data.lines import FILE_BITS, Parser
 from engine.data.parsers import parsers_for
 from engine.data.progress import watched
 from engine.data.roles import ROLES, sql_type
+from engine.data.supplements import with_current_ids, with_diagnoses
 
 LINES, SET_ASIDE = "lines.parquet", "set_aside.parquet"
 ORIGIN = "claim_total, source_file, source_row, line_id, unreadable"
@@ -33,7 +34,7 @@ def build(folder: Path, inputs: Sequence[Input], runner: Runner) -> Account:
     with connect(folder) as db:
         db.execute(f"set memory_limit = '{SORT_MEMORY}'")
         with watched(db, runner, "Reading the values"):
-            every_parser = parsers_for(db, [*files, *(file for file in inputs if file.joined_on)])
+            every_parser = with_current_ids(db, parsers_for(db, [*files, *(file for file in inputs if file.joined_on)]))
             parsers, tables = every_parser[: len(files)], every_parser[len(files) :]
             every_line = " union all ".join(each.sql for each in parsers)
             if sum(file.source.rows for file in files) < ROW_GROUP or not _grouped_by_provider(db, every_line):
@@ -53,6 +54,7 @@ def build(folder: Path, inputs: Sequence[Input], runner: Runner) -> Account:
             if claims.unlisted:
                 paid_read = round((paid_read or 0) + claims.unlisted, 6)
             lines, notes = joined(db, claims.lines, files, tables, folder)
+            lines, on_codes = with_diagnoses(lines, tables)
             if lines == "from live" and not db.execute("from aside limit 1").fetchall():
                 _show(db, parsed.rename(folder / LINES), "lines")
             else:
@@ -60,7 +62,7 @@ def build(folder: Path, inputs: Sequence[Input], runner: Runner) -> Account:
                 settling = ["paid", "claim_paid", "code", "services"] if claims.lines != "from live" else []
                 _write(db, _sorted(lines, filled + joinable + settling), folder / LINES, "lines")
                 parsed.unlink()
-            notes += [*claims.notes, *doubts, *(note for each in every_parser for note in each.notes)]
+            notes += [*on_codes, *claims.notes, *doubts, *(note for each in every_parser for note in each.notes)]
             return account_for(db, files, paid_read, _filled(folder / LINES), notes)
 
 

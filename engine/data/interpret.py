@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from engine.data.input import Input
 from engine.data.kinds import kinds_of
-from engine.data.mapping import ALIASES, Roles, assign, columns_are, find
+from engine.data.mapping import ALIASES, Roles, assign, columns_are, find, usually_paid
 from engine.data.reading.columns import ColumnError
 from engine.data.reading.header import key as header_key
 from engine.data.roles import ATTRIBUTES, AVERAGE, CLAIMS, HEADERS, JOINED_ON, PROVIDERS, ROLES
@@ -31,15 +31,7 @@ def interpreted(inputs: Sequence[Input]) -> list[Input]:
 
 
 def _assigned(file: Input, choices: dict[str, str], strict: bool = True) -> Roles:
-    """A claim's payment that has no line's own beside it is the amount paid, and counts once a claim."""
-    roles = assign(file.source.name, file.source.headers, choices, strict)
-    columns = dict(roles.columns)
-    whole = columns.pop("claim_paid", None)
-    if not whole or columns.get("paid", whole) != whole:
-        return roles
-    if "paid" in columns or choices.get("paid") != "":
-        columns["paid"] = whole
-    return replace(roles, columns=columns, options={"amounts": "per-claim"} | roles.options)
+    return assign(file.source.name, file.source.headers, choices, strict)
 
 
 def _own_choices(file: Input) -> dict[str, str]:
@@ -82,7 +74,7 @@ def _check_complete(file: Input, files: Sequence[Input]) -> None:
         if role in file.choices or any(role in each.roles.columns for each in (file, *partners)):
             continue
         other = next((other for other in files if role in other.roles.columns), None)
-        if role == "paid" and (other or file.roles.layout):
+        if role == "paid" and (usual := usually_paid(file.source.headers)) is not False and (other or usual):
             raise _question(file, role, f"{other.source.name} has" if other else "its layout usually has")
         # A published layout has all that it should, and a summary names no patient or day.
         expected = not file.roles.layout and (role == "provider_id" or "beneficiaries" not in file.roles.columns)

@@ -18,7 +18,7 @@ FACTS = (
 
 def kinds_of(files: Sequence[Input]) -> list[str]:
     """Unless the user says, the files that look most like claims are claims, and the others describe people."""
-    said = [file.choices.get(KIND) for file in files]
+    said = [_said(file) for file in files]
     may_be_claims = [file for file, kind in zip(files, said, strict=True) if kind in (None, CLAIMS, HEADERS)]
     most = max(map(_likeness_to_claims, may_be_claims), default=0)
     kinds = []
@@ -30,6 +30,12 @@ def kinds_of(files: Sequence[Input]) -> list[str]:
         else:
             kinds.append(HEADERS if any(_heads(file, other) for other in may_be_claims) else CLAIMS)
     return kinds
+
+
+def _said(file: Input) -> str | None:
+    """The kind that the user gave, or else the layout's, which is more exact than "a table of attributes"."""
+    chosen, layout = file.choices.get(KIND), layout_of(file.source.headers)
+    return layout.kind if layout and layout.kind and chosen in (None, TABLE) else chosen
 
 
 def _likeness_to_claims(file: Input) -> int:

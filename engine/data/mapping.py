@@ -76,6 +76,13 @@ def layout_of(headers: Iterable[str]) -> Layout | None:
     return next(fitting, None)
 
 
+def usually_paid(headers: Iterable[str]) -> bool | None:
+    """Whether a file's layout has an amount paid, where the layout says."""
+    layout = layout_of(headers) or Layout("", "")
+    listed = [layout.roles[role] for role in ("paid", "average_paid", "claim_paid") if role in layout.roles]
+    return any(listed) if listed else None
+
+
 def find(header: str, headers: Sequence[str]) -> str | None:
     """The header that a user means by `header`."""
     return header if header in headers else next((h for h in headers if key(h) == key(header) != ""), None)
@@ -137,10 +144,11 @@ def assign(name: str, headers: Sequence[str], choices: Mapping[str, str], strict
             about="services",
         )
     options = {"amounts": layout.amounts} if layout.amounts else {}
-    if "claim_paid" in columns and "paid" not in chosen:
-        columns.setdefault("paid", columns["claim_paid"])
-    if "paid" in columns and columns["paid"] == columns.get("claim_paid"):
-        options["amounts"] = "per-claim"
+    # A claim's payment that has no line's own beside it is the amount paid, and counts once a claim.
+    if (whole := columns.get("claim_paid")) and columns.get("paid", whole) == whole:
+        del columns["claim_paid"]
+        if chosen.get("paid") != []:
+            columns["paid"], options["amounts"] = whole, "per-claim"
     return Roles(
         {role: columns[role] for role in ROLES if role in columns},
         averages,
@@ -210,6 +218,8 @@ def _with_provider(columns: Headers, choices: Mapping[str, str], usual: list[str
     # The file's names are its usual provider's, and must never be put to someone else's id.
     someone_else = usual and audited and audited[0] not in usual
     dropped = ["provider_id", *(role for role in NAMES if someone_else and role not in choices)]
+    if columns.get("provider_npi") == audited:
+        dropped.append("provider_npi")
     kept = {role: found for role, found in columns.items() if role not in dropped}
     return kept | {"provider_id": audited} if audited else kept
 

@@ -43,6 +43,7 @@ ROLES = {
     "rendering_id": Role("Rendering provider", "person"),
     "attending_id": Role("Attending provider", "person"),
     "referring_id": Role("Ordering, referring or prescribing provider", "person", detail=True),
+    "provider_npi": Role("Provider's NPI, beside another id", "person", detail=True),
     "operating_id": Role("Operating provider", "person", detail=True),
     "admitting_id": Role("Admitting provider", "person", detail=True),
     "supervising_id": Role("Supervising provider", "person", detail=True),
@@ -55,6 +56,7 @@ ROLES = {
     "bill_type": Role("Type of bill", "id", detail=True),
     "revenue_code": Role("Revenue code", "id", detail=True),
     "beneficiary_zip": Role("Patient's ZIP code", "id", detail=True),
+    "previous_beneficiary_id": Role("Patient's earlier id", "person", detail=True),
     "risk_score": Role("Patient's risk score", "number", detail=True),
     "birth_date": Role("Patient's date of birth", "birth"),
     "death_date": Role("Patient's date of death", "date"),
@@ -84,7 +86,7 @@ AVERAGE = "average_"
 PROVIDERS = ("rendering_id", "billing_id", "attending_id")  # Whom to audit, in this order, where nothing says.
 # Everyone whom a claim can name. A supplier or a pharmacy is the billing provider, and a prescriber the referring one.
 PARTIES = (
-    *("provider_id", *PROVIDERS, "referring_id", "operating_id", "admitting_id"),
+    *("provider_id", "provider_npi", *PROVIDERS, "referring_id", "operating_id", "admitting_id"),
     *("supervising_id", "other_id", "facility_id", "group_id"),
 )
 # What `claim_type` holds where the file says. Otherwise it is unknown.
@@ -93,9 +95,16 @@ CLAIM_TYPES = (
     *("home health", "hospice", "equipment", "pharmacy"),
 )
 KIND = "kind"  # What a file is, where its headers mislead
-KINDS = CLAIMS, HEADERS, PROVIDER_TABLE, PATIENTS = ("claims", "claim headers", "providers", "patients")
+CLAIMS, HEADERS, PROVIDER_TABLE, PATIENTS = "claims", "claim headers", "providers", "patients"
+CLAIM_CODES, PATIENT_IDS = "claim codes", "patient ids"
+KINDS = (CLAIMS, HEADERS, PROVIDER_TABLE, PATIENTS, CLAIM_CODES, PATIENT_IDS)
 TABLE = "attributes"  # Providers or patients, whichever its columns show
-JOINED_ON = {PROVIDER_TABLE: "provider_id", PATIENTS: "beneficiary_id"}
+JOINED_ON = {
+    PROVIDER_TABLE: "provider_id",
+    PATIENTS: "beneficiary_id",
+    CLAIM_CODES: "claim_id",
+    PATIENT_IDS: "previous_beneficiary_id",
+}
 OPTIONS = columns.OPTIONS | {"amounts": ("per-line", "per-claim"), KIND: (*KINDS, TABLE)}
 
 # What a table of attributes can add to the lines, by the id that it is joined on.
@@ -103,8 +112,10 @@ ATTRIBUTES = {
     "beneficiary_id": ("birth_date", "death_date", "beneficiary_zip", "risk_score"),
     "provider_id": (
         *("provider_name", "provider_first_name", "specialty", "entity_type", "city", "state", "zip", "billing_id"),
-        *("address", "risk_score"),
+        *("provider_npi", "address", "risk_score"),
     ),
+    "claim_id": ("beneficiary_id", "diagnosis", "line_number"),
+    "previous_beneficiary_id": ("beneficiary_id",),
 }
 
 

@@ -9,12 +9,16 @@ DERIVED = r"per|rank|std\w*|dev|national|coefficient|ratio|rate|pct|percent|scor
 COUNT = r"num|number|count|cnt|n|total|tot|unique"
 PATIENT = r"benes?|beneficiar\w+|patients?|pat|members?|mbr|recipients?|recip|clients?|enrollees?"
 PROVIDER = r"providers?|prov|prvdr|physician|doctor|npi|practitioner"
+ORDERER = r"referring|referrer|ordering|orderer|prescriber|prescribing"
 AVERAGE_WORDS = r"avg|average|mean|per"
 
 # Role -> (words that a header must have, one of each; words that it must not have). Earlier roles choose first.
 HINTS = {
     "specialty": ([r"specialt\w+|speciality|spclty|spec|taxonomy"], "referring"),
     "description": (["description|desc"], "diagnosis|dx"),
+    "diagnosis": ([r"diagnos[ie]s|diag|dx|dgns|icd"], "desc|description|type|version|poa|count|procedure|proc|group"),
+    "referring_id": ([ORDERER], "name|type|specialty|date|dt|city|state|zip|count"),
+    "beneficiary_zip": ([PATIENT, "zip|postal|zipcode"], DERIVED),
     "paid_date": (["paid|payment|pd", "date|dt"], DERIVED),
     "service_date": (["date|dt|dos|day"], "birth|death|end|thru|to|admit|admission|discharge|received"),
     "paid": (

@@ -4,6 +4,8 @@ import pytest
 
 from engine.data import open_dataset, preview, views
 from engine.data.lines import year_in_name
+from engine.data.profiles import provider_profiles
+from engine.data.roles import PARTIES
 from engine.errors import InputError
 
 TAF_LINES = """BENE_ID,CLM_ID,LINE_NUM,LINE_SRVC_BGN_DT,SRVC_PRVDR_NPI,LINE_PRCDR_CD,LINE_PRCDR_MDFR_CD_1,\
@@ -61,6 +63,278 @@ TAF_HEADERS = """BENE_ID,CLM_ID,CLM_TYPE_CD,BLG_PRVDR_NPI,POS_CD,SRVC_BGN_DT,MDC
 def test_layout(opened, column, texts, expected):
     dataset = opened(*texts)
     assert {name: column(dataset, name) for name in expected} == expected
+
+
+@pytest.fixture
+def shows(opened, column):
+    """Open texts as one dataset, and compare some columns of its lines. Dates are given as text."""
+
+    def check(*texts, **expected):
+        dataset = opened(*texts)
+        found = {name: column(dataset, f"{name}::varchar" if "date" in name else name) for name in expected}
+        assert found == expected
+        return dataset
+
+    return check
+
+
+def test_a_facilitys_line_has_its_own_date_and_payment(shows):
+    shows(
+        """BENE_ID,CLM_ID,NCH_CLM_TYPE_CD,CLM_FROM_DT,CLM_THRU_DT,PRVDR_NUM,CLM_PMT_AMT,CLM_LINE_NUM,REV_CNTR,REV_CNTR_DT,\
+HCPCS_CD,REV_CNTR_PMT_AMT_AMT,REV_CNTR_PRVDR_PMT_AMT
+        B1,C1,40,2023-03-01,2023-03-29,22501,210,1,300,2023-03-15,80053,8,10
+        B1,C1,40,2023-03-01,2023-03-29,22501,210,2,821,,90999,160,200""",
+        paid=[10, 200],
+        service_date=["2023-03-15", "2023-03-01"],
+        end_date=["2023-03-15", "2023-03-29"],
+        revenue_code=["0300", "0821"],
+        provider_id=["022501"] * 2,
+    )
+
+
+def test_a_rif_base_file_gives_its_lines_their_facility(shows):
+    dataset = shows(
+        """BENE_ID,CLM_ID,NCH_CLM_TYPE_CD,CLM_FROM_DT,PRVDR_NUM,ORG_NPI_NUM,OP_PHYSN_NPI,CLM_PMT_AMT,CLM_DRG_CD,\
+CLM_FAC_TYPE_CD,CLM_SRVC_CLSFCTN_TYPE_CD,CLM_FREQ_CD,PRNCPAL_DGNS_CD,ICD_DGNS_CD1,ICD_DGNS_CD2
+        B1,C1,60,2023-03-01,220135,1000000012,1000000020,9000,0470,1,1,1,M1711,I10,M1711
+        B2,C2,20,2023-04-01,225001,1000000038,,3000,000,2,1,1,Z471,,""",
+        """BENE_ID,CLM_ID,CLM_THRU_DT,CLM_LINE_NUM,NCH_CLM_TYPE_CD,REV_CNTR,HCPCS_CD,RNDRNG_PHYSN_NPI
+        B1,C1,2023-03-04,1,60,0120,,1000000046
+        B1,C1,2023-03-04,2,60,0360,,1000000046
+        B2,C2,2023-04-20,1,20,0120,,""",
+        provider_id=["220135", "220135", "225001"],
+        claim_type=["inpatient", "inpatient", "nursing facility"],
+        bill_type=["111", "111", "211"],
+        drg=["470", "470", None],
+        diagnosis=["M1711 I10", "M1711 I10", "Z471"],
+        operating_id=["1000000020", "1000000020", None],
+    )
+    assert dataset.account.paid == 12_000
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [
+            """BENE_ID,CLM_ID,RFR_PHYSN_NPI,CARR_CLM_BLG_NPI_NUM,PRF_PHYSN_NPI,ORG_NPI_NUM,LINE_NCH_PMT_AMT
+            B1,C1,1000000012,1000000020,1000000038,1000000046,9"""
+        ],
+        [
+            "BENE_ID,CLM_ID,CLM_PMT_AMT,RFR_PHYSN_NPI,CARR_CLM_BLG_NPI_NUM\nB1,C1,9,1000000012,1000000020",
+            "BENE_ID,CLM_ID,LINE_NUM,PRF_PHYSN_NPI,ORG_NPI_NUM,LINE_NCH_PMT_AMT\nB1,C1,1,1000000038,1000000046,9",
+        ],
+        [
+            """BENE_ID,CLM_ID,PRVDR_NUM,CLM_PMT_AMT,ORG_NPI_NUM,AT_PHYSN_NPI,OP_PHYSN_NPI,OT_PHYSN_NPI
+            B1,C1,220135,9,1000000012,1000000020,1000000038,1000000046"""
+        ],
+        [
+            """provider_id,code,paid,ordering_npi,referring_npi,supplier_npi
+            P1,A4253,9,1000000012,1000000020,1000000038""",
+            "provider_id,npi\nP1,1000000046",
+        ],
+    ],
+)
+def test_everyone_named_on_a_claim_is_read(opened, column, texts):
+    dataset = opened(*texts)
+    named = {party for role in PARTIES for party in column(dataset, role)}
+    assert named >= {"1000000012", "1000000020", "1000000038", "1000000046"}
+    assert dataset.account.paid == 9
+
+
+def test_equipment_is_held_against_its_supplier(shows):
+    shows(
+        """BENE_ID,CLM_ID,CLM_PMT_AMT,RFR_PHYSN_NPI,LINE_NUM,PRVDR_NUM,PRVDR_NPI,HCPCS_CD,LINE_NCH_PMT_AMT
+        B1,D1,901,1000000079,1,1234560001,1000000061,A4253,8
+        B1,D1,901,1000000079,2,1234560001,1000000061,L0650,893""",
+        provider_id=["1000000061"] * 2,
+        referring_id=["1000000079"] * 2,
+        claim_type=["equipment"] * 2,
+        paid=[8, 893],
+    )
+
+
+CCLF = [
+    """CUR_CLM_UNIQ_ID,PRVDR_OSCAR_NUM,BENE_MBI_ID,CLM_TYPE_CD,CLM_FROM_DT,CLM_THRU_DT,CLM_PMT_AMT,CLM_ADJSMT_TYPE_CD,\
+CLM_EFCTV_DT,CLM_MDCR_NPMT_RSN_CD,PRNCPL_DGNS_CD
+    101,990001,OLD,40,2023-03-01,2023-03-04,100,0,2023-03-20,~,E119
+    102,990001,OLD,40,2023-03-01,2023-03-04,100,1,2023-04-20,~,E119
+    103,990001,OLD,40,2023-03-01,2023-03-04,80,2,2023-04-20,~,E119""",
+    """CUR_CLM_UNIQ_ID,CLM_LINE_NUM,BENE_MBI_ID,CLM_TYPE_CD,CLM_LINE_FROM_DT,CLM_LINE_PROD_REV_CTR_CD,\
+CLM_LINE_INSTNL_REV_CTR_DT,CLM_LINE_HCPCS_CD,PRVDR_OSCAR_NUM,CLM_LINE_CVRD_PD_AMT
+    101,1,OLD,40,2023-03-01,0300,1000-01-01,80053,990001,100
+    102,1,OLD,40,2023-03-01,0300,1000-01-01,80053,990001,100
+    103,1,OLD,40,2023-03-02,0300,1000-01-01,80048,990001,80""",
+    "CUR_CLM_UNIQ_ID,BENE_MBI_ID,CLM_VAL_SQNC_NUM,CLM_PRCDR_CD,PRVDR_OSCAR_NUM\n103,OLD,1,0SRC0J9,990001",
+    """CUR_CLM_UNIQ_ID,BENE_MBI_ID,CLM_VAL_SQNC_NUM,CLM_DGNS_CD,PRVDR_OSCAR_NUM
+    103,OLD,10,N183,990001
+    103,OLD,2,I10,990001
+    103,OLD,1,E119,990001""",
+    """CUR_CLM_UNIQ_ID,CLM_LINE_NUM,BENE_MBI_ID,CLM_TYPE_CD,CLM_LINE_FROM_DT,CLM_LINE_HCPCS_CD,CLM_LINE_CVRD_PD_AMT,\
+RNDRG_PRVDR_NPI_NUM,CLM_PRCSG_IND_CD,CLM_ADJSMT_TYPE_CD,CLM_LINE_DGNS_CD,CLM_DGNS_1_CD
+    201,1,NEW,71,2023-05-01,99213,50,1000000012,A,0,I10,E119
+    201,2,NEW,71,2023-05-01,36415,0,1000000012,N,0,I10,E119""",
+    """CUR_CLM_UNIQ_ID,CLM_LINE_NUM,BENE_MBI_ID,CLM_TYPE_CD,CLM_LINE_FROM_DT,CLM_LINE_HCPCS_CD,CLM_LINE_CVRD_PD_AMT,\
+PAYTO_PRVDR_NPI_NUM,ORDRG_PRVDR_NPI_NUM
+    301,1,OLDEST,82,2023-05-02,E0110,30,1000000020,1000000012""",
+    """CUR_CLM_UNIQ_ID,BENE_MBI_ID,CLM_LINE_NDC_CD,CLM_TYPE_CD,CLM_LINE_FROM_DT,CLM_SRVC_PRVDR_GNRC_ID_NUM,\
+CLM_PRSBNG_PRVDR_GNRC_ID_NUM,CLM_LINE_BENE_PMT_AMT
+    401,NEW,93726701,02,2023-05-03,1000000038,1000000012,4""",
+    "BENE_MBI_ID,BENE_ZIP_CD,BENE_DOB,BENE_DEATH_DT\nNEW,04101,1940-05-05,2023-06-01",
+    """HICN_MBI_XREF_IND,CRNT_NUM,PRVS_NUM,PRVS_ID_EFCTV_DT
+    M,NEW,OLD,2020-01-01
+    M,OLD,OLDEST,2019-01-01
+    M,NEW,NEW,2023-04-01""",
+]
+
+
+def test_the_nine_cclf_files(shows):
+    dataset = shows(
+        *CCLF,
+        claim_type=["outpatient", "professional", "equipment", "pharmacy"],
+        provider_id=["990001", "1000000012", "1000000020", "1000000038"],
+        code=["80048", "99213", "E0110", "00093726701"],
+        paid=[80, 50, 30, None],
+        service_date=["2023-03-02", "2023-05-01", "2023-05-02", "2023-05-03"],
+        diagnosis=["E119 I10 N183", "I10 E119", None, None],
+        referring_id=[None, None, "1000000012", "1000000012"],
+        beneficiary_id=["NEW"] * 4,
+        death_date=["2023-06-01"] * 4,
+    )
+    assert dataset.account.paid == 160
+
+
+def test_a_cclf_cancellation_is_positive_and_takes_its_claim_back(opened):
+    assert opened(CCLF[0]).account.paid == 80
+
+
+@pytest.mark.parametrize("code", "7GHIJKMPQ")
+@pytest.mark.parametrize(("header", "prefix"), [("claim_frequency_code", ""), ("type_of_bill", "013")])
+def test_each_adjustment_replaces_its_claim(opened, code, header, prefix):
+    text = f"""provider_id,beneficiary_id,claim_id,service_date,code,{header},paid_date,paid
+        H1,B1,1,2023-03-01,99284,{prefix}1,2023-03-20,500
+        H1,B1,1,2023-03-01,99284,{prefix}{code},2023-06-20,300"""
+    assert opened(text).account.paid == 300
+
+
+def test_tmsis_versions_and_supplements(shows):
+    shows(
+        """BENE_ID,MSIS_ID,CLM_ID,CLM_NUM_ORIG,CLM_TYPE_CD,ADJUST_CD,ADJDCTN_DT,SRVC_BGN_DT,BLG_PRVDR_NPI,MDCD_PD_AMT
+        B1,M1,T1,O1,1,0,10MAR2023,01MAR2023,1000000012,100
+        B1,M1,T2,O1,1,4,20MAR2023,01MAR2023,1000000012,70
+        B2,M2,T3,O2,1,0,10MAR2023,02MAR2023,1000000012,90
+        B2,M2,T4,O2,1,1,20MAR2023,02MAR2023,1000000012,90
+        ,M3,T5,O3,3,0,10MAR2023,03MAR2023,1000000012,80
+        ,M3,T6,O3,5,0,20MAR2023,03MAR2023,1000000012,140""",
+        paid=[70, 80, 140],
+        supplemental=[False, False, True],
+        beneficiary_id=["B1", "M3", "M3"],
+    )
+
+
+def test_tmsis_stays_drugs_and_patients(shows):
+    dataset = shows(
+        """BENE_ID,MSIS_ID,CLM_ID,SRVC_BGN_DT,ADMSN_DT,CVRD_DAYS_NF,BLG_PRVDR_NPI,MDCD_PD_AMT
+        B1,M1,L1,01MAR2023,15JAN2023,31,1000000012,6000""",
+        """BENE_ID,MSIS_ID,CLM_ID,LINE_NUM,REV_CNTR_CD,NDC,SRVC_PRVDR_NPI,LINE_MDCD_PD_AMT
+        B1,M1,L1,1,0120,00093726701,1000000020,6000""",
+        """BENE_ID,MSIS_ID,CLM_ID,RX_FILL_DT,BLG_PRVDR_NPI,PRSCRBNG_PRVDR_NPI,MDCD_PD_AMT
+        B1,M1,R1,05MAR2023,1000000038,1000000046,12""",
+        """BENE_ID,MSIS_ID,CLM_ID,LINE_NUM,RX_FILL_DT,NDC,NDC_QTY,DAYS_SUPPLY,LINE_MDCD_PD_AMT
+        B1,M1,R1,1,05MAR2023,00093726701,60,30,12""",
+        "BENE_ID,MSIS_ID,BENE_ZIP_CD,BIRTH_DT,DEATH_DT\nB1,M1,041011234,05MAY1940,",
+        claim_type=["nursing facility", "pharmacy"],
+        provider_id=["1000000012", "1000000038"],
+        referring_id=[None, "1000000046"],
+        code=[None, "00093726701"],
+        days_supply=[None, 30],
+        beneficiary_zip=["04101"] * 2,
+    )
+    assert dataset.account.paid == 6012
+
+
+def test_the_earliest_hospital_files_give_the_total_payment(shows):
+    headers = "APC,Provider Id,Outpatient Services,Average Total Payments"
+    shows(f"{headers}\n0012 - Debridement,10001,23,25.5", paid=[586.5])
+    shows(f"{headers},Average Medicare Payment Amount\n0012 - Debridement,10001,23,25.5,20", paid=[460])
+
+
+@pytest.mark.parametrize("party", ["Suplr", "Rfrg"])
+def test_a_rental_is_never_priced_with_a_purchase(opened, party):
+    dataset = opened(
+        f"""{party}_NPI,{party}_Prvdr_Spclty_Desc,HCPCS_Cd,Suplr_Rentl_Ind,Tot_Suplr_Srvcs,Avg_Suplr_Mdcr_Pymt_Amt
+        1000000012,Pharmacy,E0601,Y,100,40
+        1000000012,Pharmacy,E0601,N,2,500"""
+    )
+    totals = views.services(dataset).arrow("select modifier, specialty, paid from t order by paid").to_pylist()
+    assert [tuple(row.values()) for row in totals] == [(None, "Pharmacy", 1000), ("RR", "Pharmacy", 4000)]
+
+
+def test_the_type_of_claim_is_what_the_file_says(shows):
+    said = {
+        "SNF,,": "nursing facility",
+        "Inpatient,0211,": "nursing facility",
+        "institutional,131,": "outpatient",
+        "institutional,329,": "home health",
+        ",81,": "hospice",
+        "Inpatient - professional,,470": "professional",
+        "DME,,": "equipment",
+        "Rx,,": "pharmacy",
+        ",,470": "inpatient",
+        "medical,,000": None,
+        "P,,": None,
+    }
+    rows = [f"P1,B{number},22,2023-03-01,2023-03-09,5,{cells}" for number, cells in enumerate(said)]
+    header = "provider_id,beneficiary_id,pos,admission_date,discharge_date,paid,claim_type,bill_type,drg"
+    shows("\n".join([header, *rows]), claim_type=list(said.values()), setting=list(said.values()))
+
+
+def test_several_diagnoses_a_line(shows):
+    shows(
+        """provider_id,paid,dx1,dx2,DX 10,member_zip
+        P1,5,e11.9,NULL,I10,4101
+        P1,5,4019.0,250.0,4019,04101-1234
+        P1,5,,,,""",
+        diagnosis=["E119 I10", "4019 2500", None],
+        beneficiary_zip=["04101", "04101", None],
+    )
+    shows('provider_id,paid,diagnosis\nP1,5,"E11.9; I10,Z79.4"', diagnosis=["E119 I10 Z794"])
+
+
+def test_a_detail_that_cannot_be_read_costs_no_line(shows):
+    dataset = shows(
+        "provider_id,code,paid,risk_score,referring_npi\nP1,A,5,1.2,1.23E+09\nP1,B,6,pending,1000000012",
+        paid=[5, 6],
+        risk_score=[1.2, None],
+        referring_id=[None, "1000000012"],
+    )
+    assert sum("left blank" in note for note in dataset.account.notes) == 2
+
+
+def test_new_headers_ask_no_new_question(shows):
+    shows(
+        "provider_id,patient_id,code,ndc,paid,line_paid,dos,fill_date,payer,plan\nP1,B1,J1100,1,5,6,2023-03-01,x,A,B",
+        code=["J1100"],
+        paid=[5],
+    )
+
+
+def test_a_tables_details_fill_the_lines_and_stay_its_columns(shows):
+    dataset = shows(
+        "provider_id,beneficiary_id,code,paid\nP1,B1,A,5\nP1,B2,A,6",
+        "provider_id,Provider Address,risk_score\nP1,1 Main St,1.5",
+        "member_id,zip,address,raf\nB1,4101,9 Elm St,0.7",
+        address=["1 Main St"] * 2,
+        risk_score=[0.7, 1.5],
+        beneficiary_zip=["04101", None],
+        zip=[None, None],
+    )
+    assert {"Provider Address", "Risk score"} <= set(provider_profiles(dataset).table.columns)
+    assert "raf" in views.beneficiaries(dataset).columns
+
+
+def test_a_surveys_columns_keep_their_numbers(opened):
+    dataset = opened("clinic,diagnosis,group_id,bill_type\nA,1,3,2\nB,0,4,1")
+    assert (dataset.roles, views.frame(dataset).frame()["bill_type"].sum()) == ({}, 3)
 
 
 @pytest.mark.parametrize(

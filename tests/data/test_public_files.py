@@ -13,6 +13,19 @@ TOTALS = [
     ("claims/tuva_medical_claim.csv.gz", 6_075, 516_261),
     ("claims/synthea_encounters.csv", 604, 285_980),
     ("other/hospital_outpatient_2015.xlsx", 13_528, 6_283_908_129),
+    ("claims/rif/carrier.csv", 221, 112_166),
+    ("claims/rif/inpatient.csv", 16, 36_386),
+    ("claims/rif/outpatient.csv", 19, 132_056),
+    ("claims/rif/snf.csv", 67, 32_053),
+    ("claims/rif/hha.csv", 15, 7_290),
+    ("claims/rif/hospice.csv", 8, 5_314),
+    ("claims/rif/dme.csv", 1, 0),
+    ("claims/rif/pde.csv", 18, 34),
+    ("claims/desynpuf_inpatient.csv.gz", 5_775, 55_731_120),
+    ("claims/desynpuf_outpatient.csv", 2, 130),
+    ("medicaid/spending_first_headers.csv", 5_000, 3_506_085_617),
+    ("part_d/by_provider_and_drug_one_row.csv", 1, 8_829),
+    ("outcomes/by_provider.csv.gz", 5_916, 503_261_049),
 ]
 
 
@@ -25,6 +38,47 @@ def test_totals(workspace, shared, name, rows, paid):
         assert dataset.lines.where(provider_id="010001")["zip"].iloc[0] == "36301"
     if "desynpuf" in name:
         assert dataset.lines.where(denied=True)["paid"].sum() == 141_440
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "paid"), [("tuva_pharmacy_claim.csv", 612, 188_001), ("desynpuf_prescriptions.csv", 2, 280)]
+)
+def test_prescriptions_that_name_no_provider(workspace, shared, name, rows, paid):
+    dataset = open_dataset(workspace, [shared / "data/claims" / name])
+    assert (dataset.account.rows_read, round(dataset.account.paid)) == (rows, paid)
+    assert dataset.lines.query("select distinct claim_type, length(code) from t").to_numpy().tolist() == [
+        ["pharmacy", 11]
+    ]
+
+
+def test_medicaid_months(workspace, shared):
+    dataset = open_dataset(workspace, [shared / "data/medicaid/spending_later_headers.csv"])
+    assert (dataset.account.rows_read, round(dataset.account.paid_read)) == (80, 2_652_964)
+    lines = dataset.lines.frame()
+    assert {"0450", "00731"} <= set(lines["code"])
+    first = lines.sort_values("line_id").iloc[0]
+    assert (f"{first['service_month']:%F}", first["year"], first["beneficiaries"]) == ("2022-08-01", 2022, 72)
+    assert not dataset.has("service_date")
+
+
+def test_every_rif_file_makes_one_dataset(workspace, shared):
+    dataset = open_dataset(workspace, sorted((shared / "data/claims/rif").iterdir()))
+    totals = dataset.lines.query("select claim_type, round(sum(paid)) from t group by 1")
+    assert dict(totals.to_numpy().tolist()) == {
+        **{"professional": 112_166, "inpatient": 36_386, "outpatient": 132_056, "nursing facility": 32_053},
+        **{"home health": 7_290, "hospice": 5_314, "equipment": 0, "pharmacy": 34},
+    }
+    patient = dataset.lines.where(beneficiary_id="-1000006")
+    assert set(patient["beneficiary_zip"]) == {"01730"}
+
+
+def test_every_tuva_file_makes_one_dataset(workspace, shared):
+    dataset = open_dataset(workspace, sorted((shared / "data/claims").glob("tuva_*")))
+    assert dataset.account.paid == pytest.approx(516_261 + 188_001, abs=1)
+    types = dataset.lines.query("select distinct claim_type from t")["claim_type"]
+    assert set(types) == {"professional", "inpatient", "outpatient", "hospice", "pharmacy"}
+    assert dataset.has("death_date", "diagnosis", "revenue_code")
+    assert not dataset.has("state")  # It is the patient's.
 
 
 def test_years_come_from_the_names(workspace, shared):

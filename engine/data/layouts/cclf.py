@@ -1,6 +1,7 @@
 """The Claim and Claim Line Feed (CCLF) that CMS sends to accountable care organisations, with headers added."""
 
 from engine.data.layouts.layout import Layout
+from engine.data.roles import CLAIM_CODES, PATIENT_IDS
 
 CLAIM = {
     "beneficiary_id": "BENE_MBI_ID | BENE_HIC_NUM",
@@ -59,7 +60,6 @@ EQUIPMENT = PART_B | {
     "referring_id": "ORDRG_PRVDR_NPI_NUM | CLM_RFRG_PRVDR_NPI_NUM",
     "other_id": "CLM_RFRG_PRVDR_NPI_NUM",
 }
-# It gives what the patient paid, and nothing of what the plan did.
 PART_D = CLAIM | {
     "provider_id": "CLM_SRVC_PRVDR_GNRC_ID_NUM",
     "billing_id": "CLM_SRVC_PRVDR_GNRC_ID_NUM",
@@ -67,7 +67,10 @@ PART_D = CLAIM | {
     "code": "CLM_LINE_NDC_CD",
     "services": "CLM_LINE_SRVC_UNIT_QTY",
     "days_supply": "CLM_LINE_DAYS_SUPLY_QTY",
+    "paid": "",  # It gives what the patient paid, and nothing of what the plan did.
 }
+CODES = CLAIM | {"line_number": "CLM_VAL_SQNC_NUM", "diagnosis": "CLM_DGNS_CD"}
+CROSSWALK = {"beneficiary_id": "CRNT_NUM", "previous_beneficiary_id": "PRVS_NUM"}
 PATIENT = {
     "beneficiary_id": "BENE_MBI_ID | BENE_HIC_NUM",
     "birth_date": "BENE_DOB",
@@ -90,6 +93,8 @@ LAYOUTS = (
         amounts="per-line",
         provider_digits=6,
     ),
+    Layout("CCLF3, procedures", "CUR_CLM_UNIQ_ID, CLM_PRCDR_CD", CODES, kind=CLAIM_CODES),
+    Layout("CCLF4, diagnoses", "CUR_CLM_UNIQ_ID, CLM_VAL_SQNC_NUM, CLM_DGNS_CD", CODES, kind=CLAIM_CODES),
     Layout(
         "CCLF5, physicians",
         "CUR_CLM_UNIQ_ID, RNDRG_PRVDR_NPI_NUM | CLM_RNDRG_PRVDR_NPI_NUM",
@@ -100,4 +105,5 @@ LAYOUTS = (
     Layout("CCLF6, equipment", "CUR_CLM_UNIQ_ID, PAYTO_PRVDR_NPI_NUM", EQUIPMENT, "equipment", "per-line"),
     Layout("CCLF7, Part D", "CUR_CLM_UNIQ_ID, CLM_LINE_NDC_CD", PART_D, "pharmacy", "per-line"),
     Layout("CCLF8, beneficiaries", "BENE_MBI_ID | BENE_HIC_NUM, BENE_DOB", PATIENT),
+    Layout("CCLF9, patients' earlier ids", "CRNT_NUM, PRVS_NUM", CROSSWALK, kind=PATIENT_IDS),
 )

@@ -4,6 +4,7 @@
 HEADERS = {
     "provider_id": """npi, Rndrng_NPI, National Provider Identifier, provider_npi, Rndrng_Prvdr_CCN, Provider,
         provider_number, prov_id, prov_npi""",
+    "provider_npi": "npi, prov_npi, National Provider Identifier",
     "beneficiary_id": "bene_id, patient_id, member_id, recipient_id, DESYNPUF_ID",
     "claim_id": "clm_id, claim_number, claim_no",
     "line_number": "claim_line_number, line_num, line_no, claim_line, clm_line_num",

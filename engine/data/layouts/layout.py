@@ -23,4 +23,5 @@ class Layout:
     claim_type: str | None = None  # Of the claims that do not state their own
     amounts: str | None = None
     provider_digits: int = 0
+    kind: str | None = None  # One of roles.KINDS, for a file that would otherwise pass for claims
     header_of: tuple[str, ...] = ()  # The layouts that hold its lines, where a claim is split between two files

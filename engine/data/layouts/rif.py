@@ -4,6 +4,7 @@ The claim's type is in NCH_CLM_TYPE_CD and its type of bill, so one layout serve
 """
 
 from engine.data.layouts.layout import Layout
+from engine.data.roles import CLAIM_CODES
 
 CLAIM = {
     "beneficiary_id": "BENE_ID, DESYNPUF_ID",
@@ -132,6 +133,11 @@ LAYOUTS = (
         "CLM_ID, CLM_PMT_AMT, CARR_NUM | CARR_CLM_PMT_DNL_CD | CARR_CLM_BLG_NPI_NUM | RFR_PHYSN_NPI",
         PART_B_BASE,
         header_of=("RIF carrier claims", "RIF equipment claims"),
+    ),
+    Layout(
+        "RIF condition, occurrence, span, value or demonstration codes",
+        "CLM_ID, RLT_COND_CD_SEQ | RLT_OCRNC_CD_SEQ | RLT_SPAN_CD_SEQ | RLT_VAL_CD_SEQ | DEMO_ID_SQNC_NUM",
+        kind=CLAIM_CODES,
     ),
     Layout("RIF Part D events", "BENE_ID, PDE_ID", DRUG_EVENT, "pharmacy", "per-line"),
     Layout(

@@ -1,6 +1,7 @@
 """Medicaid's T-MSIS Analytic Files (TAF): a header file and a line file for each of four kinds of claim."""
 
 from engine.data.layouts.layout import Layout
+from engine.data.roles import CLAIM_CODES
 
 # BENE_ID is blank for people whom CMS could not match.
 PATIENT = {"beneficiary_id": "BENE_ID | MSIS_ID"}
@@ -75,5 +76,6 @@ LAYOUTS = (
     ),
     Layout("T-MSIS inpatient or long-term care, headers", f"{HEADERS}, ADMSN_DT", HEADER, header_of=(STAYS,)),
     Layout("T-MSIS other services, headers", HEADERS, HEADER, header_of=(SERVICES,)),
+    Layout("T-MSIS occurrence codes", "CLM_ID, MSIS_ID, OCRNC_CD", PATIENT, kind=CLAIM_CODES),
     Layout("T-MSIS demographics", "MSIS_ID, DEATH_DT, BIRTH_DT", PATIENT),
 )
