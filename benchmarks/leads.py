@@ -11,10 +11,10 @@ import pandas as pd
 from benchmarks.measurement import Measurement
 from engine.casework.leads import QueueSettings, queue
 from engine.casework.worklist import Worklist
-from engine.checks.lists.exclusion_list import store_list, use_list
 from engine.core.runner import task_seed
 from engine.data import Dataset, open_dataset, views
 from engine.data.simulator.claims import simulate_claims
+from engine.exclusions import lists
 from engine.workspace import Workspace
 from scripts import driving
 
@@ -67,7 +67,7 @@ def _world(workspace: Workspace, seed: int) -> dict[str, int]:
         simulation.claims.to_parquet(folder / "claims.parquet", index=False)
         simulation.exclusions.to_csv(folder / "exclusions.csv", index=False)
         dataset = open_dataset(workspace, [folder / "claims.parquet"])
-        use_list(workspace, store_list(workspace, folder / "exclusions.csv"))
+        lists.use(workspace, lists.keep(workspace, folder / "exclusions.csv"))
         settings = QueueSettings.current(dataset)
     leads = Worklist.open(dataset, queue(dataset, settings)).rows()
     planted = simulation.planted[~simulation.planted.honest]

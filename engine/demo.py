@@ -2,22 +2,22 @@
 
 import pandas as pd
 
-from engine.checks.lists.exclusion_list import IN_USE, store_list, use_list
 from engine.coclustering.settings import PAPER, Settings
 from engine.core.choices import forget_choices
 from engine.core.table import Table
 from engine.data import Dataset
 from engine.data.demo import demo_simulation
+from engine.exclusions import lists
 from engine.workspace import Workspace
 
 
 def store(workspace: Workspace) -> Workspace:
     """The demo's own workspace, with its exclusion list. A visitor who removes the list does not get it back."""
     demo = workspace.demo()
-    if not demo.records.history(IN_USE):
+    if not lists.ever_used(demo):
         with demo.scratch() as folder:
             demo_simulation().exclusions.to_csv(path := folder / "exclusions.csv", index=False)
-            use_list(demo, store_list(demo, path), "The demo's fictional list")
+            lists.use(demo, lists.keep(demo, path, name="The demo's fictional list"))
     return demo
 
 

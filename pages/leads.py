@@ -7,7 +7,6 @@ from engine.casework.comparison import ComparisonSettings, comparison
 from engine.casework.leads import QueueSettings, queue
 from engine.casework.queue_files import workbook
 from engine.casework.worklist import Worklist, readable
-from engine.checks.exclusion import Exclusion
 from engine.checks.shared.runs import runs_table
 from engine.core.words import about_dollars, count, dollars, plural
 from engine.data import views
@@ -92,9 +91,7 @@ if not (others := worklist.others(SHOWN_ROWS)).empty:
     table(others, "other-providers", OTHERS, provider="provider_id")
 
 gone_section(whole)
-when_opened(
-    "Exclusion list", "exclusion section", lambda: exclusion_section(dataset, Exclusion.current(dataset, 0).matching)
-)
+when_opened("Exclusion lists", "exclusion section", lambda: exclusion_section(dataset))
 when_opened("Settings, export and restore", "desk settings", lambda: desk_settings(dataset))
 when_opened("What was and was not checked", "queue notes", lambda: table(runs_table(ranked.runs), "checks", RUNS))
 

@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 
-from engine.casework import audits, decisions, practices
-from engine.checks.lists import exclusion_list
+from engine.casework import audits, decisions
 from engine.errors import InputError
+from engine.exclusions import lists, rulings
 from engine.workspace import Workspace
 
 # The kinds of record that are exported, and the fields without which a page could not show one.
 FIELDS = {
     decisions.DECISION: {"format", "status", "reason", "owner", "note", "evidence"},
-    practices.KNOWN_PRACTICE: {"providers", "known", "reason"},
-    exclusion_list.ENTRIES: {"columns", "data"},
-    exclusion_list.IN_USE: {"digest", "name"},
-    exclusion_list.RULING: {"provider_id", "entry", "same"},
+    decisions.KNOWN_PRACTICE: {"providers", "known", "reason"},
+    lists.ENTRIES: {"parquet"},
+    lists.LIST: {"list", "in_use"},
+    rulings.RULING: {"provider_id", "entry", "same"},
     audits.DRAW: {"description", "sentence", "provider_id", "frame_hash"},
     audits.MANIFEST: {"json"},
     audits.APPRAISAL: {"estimate", "sentence"},

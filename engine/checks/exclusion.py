@@ -1,112 +1,26 @@
-"""Who in a dataset is on the exclusion list, and what they were paid while excluded."""
+"""Who is named on a dataset's claims and on an exclusion list, and what was paid while they were excluded."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
 from typing import Any, Self
 
 import pandas as pd
 
-from engine.checks.lists.exclusion_list import list_in_use, rulings, stored_entries
 from engine.checks.shared.check import CannotRun, Check
 from engine.checks.shared.findings import Evidence, findings_table, marks_table
-from engine.core.cache import analysis
 from engine.core.runner import Runner
-from engine.core.table import Table, total
-from engine.core.words import count, dollars, plural
+from engine.core.words import dollars, listing, plural
 from engine.data import Dataset, views
-from engine.workspace import Workspace
+from engine.exclusions.matching import ExclusionSettings, Matching, matching
 
-# A row that has only its year may fall on any day of it, so it counts only if the whole year does.
-LISTED_LINES = """
-with named as (
-    select provider_id, line_id, paid,
-        coalesce(service_date, make_date(year, 1, 1)) as earliest,
-        coalesce(service_date, make_date(year, 12, 31)) as latest,
-        unnest(list_distinct([provider_id, rendering_id, attending_id, billing_id])) as id
-    from t
-    where provider_id in (select id from listed) or rendering_id in (select id from listed)
-        or attending_id in (select id from listed) or billing_id in (select id from listed)
-)
-select named.*, entry, id || ' excluded on ' || excluded as detail,
-    case
-        when latest < excluded::date then 'before'
-        when earliest >= reinstated::date then 'after'
-        when earliest >= excluded::date and (reinstated is null or latest < reinstated::date) then 'during'
-        else 'unknown'
-    end as timing
-from named join listed using (id) where provider_id is not null"""
-
-MATCHES = f"""
-select provider_id, id, entry, name, excluded, reinstated, waived, npi is null as by_name,
-    greatest({total("if(timing = 'during', paid, 0)")}, 0) as dollars,
-    bool_and(timing = 'before') as predates, bool_or(timing = 'unknown') as undated
-from t join listed using (id, entry) group by all order by dollars desc, provider_id, entry"""
-
-# Names match whatever the order of their words, their case, accents and punctuation.
-WORDS = r"list_sort(regexp_extract_all(upper(strip_accents(replace({}, '''', ''))), '[\pL\d]+'))"
-CANDIDATES = f"""
-with spellings as (
-    select *, unnest([{WORDS.format("name")}, {WORDS.format("name || ' ' || middle_name")}]) as words
-    from entries where npi is null and state <> ''
-)
-select distinct provider_id, t.name, t.specialty, t.city, t.state, entry, s.name as listed_name,
-    s.specialty as listed_specialty, s.city as listed_city, excluded
-from t join spellings s on upper(t.state) = s.state and {WORDS.format("t.name")} = words
-where len(words) > 0 order by provider_id, entry"""
-
-
-@dataclass(frozen=True)
-class ExclusionSettings:
-    digest: str  # Of a stored list.
-    confirmed: tuple[tuple[str, str], ...] = ()  # The provider and entry of each confirmed match by name.
-
-    @classmethod
-    def ruled_in(cls, workspace: Workspace, digest: str) -> "ExclusionSettings":
-        return cls(digest, tuple(sorted(pair for pair, ruling in rulings(workspace).items() if ruling.body["same"])))
-
-
-@dataclass(frozen=True)
-class Exclusions:
-    evidence: Evidence
-    matches: pd.DataFrame  # Reinstated providers too, who make no lead.
-    candidates: pd.DataFrame  # The same name and state as an entry with no NPI.
-    summary: str
-
-
-@analysis("Matching the exclusion list")
-def exclusions(dataset: Dataset, settings: ExclusionSettings, runner: Runner) -> Exclusions:
-    entries = stored_entries(dataset.workspace, settings.digest)
-    confirmed = pd.DataFrame(list(settings.confirmed), columns=["id", "entry"], dtype="str").merge(entries)
-    listed = pd.concat([entries.dropna(subset="npi").assign(id=entries.npi.dropna()), confirmed])
-    lines = Table(dataset.lines.arrow(LISTED_LINES, listed=listed))
-    matches = lines.query(MATCHES, listed=listed)
-    matches["sentence"] = pd.Series([_sentence(match) for match in matches.itertuples()], dtype="str")
-
-    # Without a payment, only the provider's own exclusion is a lead, and only while it may still matter.
-    own = (matches.id == matches.provider_id) & (matches.reinstated.isna() | matches.undated)
-    least, greatest = Exclusion.strengths
-    findings = matches[(matches.dollars > 0) | own].assign(
-        headline=lambda match: [_headline(each) for each in match.itertuples()],
-        id=lambda match: match.provider_id,
-        key=lambda match: match.entry,
-        name=None,
-        strength=lambda match: (match.dollars > 0).map({True: greatest, False: least}),
-    )
-    during = "select * replace (provider_id as id), entry as key from t where timing = 'during' and paid <> 0"
-    marks = marks_table("exclusion", lines.arrow(during))
-    candidates = views.providers(dataset).query(CANDIDATES, entries=entries)
-    summary = (
-        f"The exclusion list has {plural(len(entries), 'entry', 'entries')} and matches "
-        f"{plural(matches.provider_id.nunique(), 'provider')}."
-    )
-    if unnumbered := entries.npi.isna().sum():
-        summary += (
-            f" Entries with no NPI: {count(unnumbered)}. They give {plural(len(candidates), 'candidate')} "
-            "by name and state, counted only once a person confirms them."
-        )
-    notes = (summary, *_caveats(dataset, matches))
-    return Exclusions(
-        Evidence(findings_table("exclusion", findings), marks, notes), matches, candidates, " ".join(notes)
-    )
+FIGURES = ("lines", "during", "waived", "undated", "doubtful", "straddles")
+# What to say of the lines that are not counted, by their timing
+UNCOUNTED = {
+    "waived": "that a waiver may cover",
+    "undated": "with no date",
+    "doubtful": "for which the list cannot show that the exclusion stood",
+    "straddles": "that may fall outside the exclusion",
+}
 
 
 @dataclass(frozen=True)
@@ -116,60 +30,161 @@ class Exclusion(Check):
     needs = ()
     strengths = (0.30, 0.99)
     method = (
-        "The provider, and everyone named on its claims, is matched to the exclusion list by NPI. A match by name and "
-        "state counts only once a person has confirmed it. Payments count from the day of exclusion to the day before "
-        "reinstatement."
+        "Everyone named on a claim, the orderer included, is matched to the exclusion lists by NPI. A match by name or "
+        "by a state's provider number counts only once a person has confirmed it. Payments count from the day of "
+        "exclusion to the day before reinstatement, and once however many lists name the person."
     )
     innocent = (
-        "A waiver, a reinstatement newer than the list, or a mistyped NPI. Verify the identity with OIG before acting."
+        "A waiver, a reinstatement newer than the list, a mistyped NPI, or a sanction that does not reach this payer. "
+        "Verify the identity with the list's publisher before acting."
     )
 
-    matching: ExclusionSettings | None = None
+    matching: ExclusionSettings = field(default_factory=ExclusionSettings)
 
     @classmethod
     def current(cls, dataset: Dataset, seed: int) -> Self:
-        digest = list_in_use(dataset.workspace)
-        return cls(ExclusionSettings.ruled_in(dataset.workspace, digest) if digest else None)
+        return cls(ExclusionSettings.current(dataset))
 
     def find(self, dataset: Dataset, runner: Runner) -> Evidence:
-        if self.matching is None:
+        if not self.matching.lists:
             raise CannotRun("No exclusion list is loaded.")
-        return exclusions(dataset, self.matching, runner).evidence
+        result = matching(dataset, self.matching, runner)
+        matches = worded_matches(result)
+        least, greatest = self.strengths
+        was_paid = (matches.dollars > 0) | (matches.unpriced > 0)
+        # Without a payment, only a party's own exclusion is a lead, and only while it may still matter.
+        may_matter = matches.in_force | (matches[["during", *UNCOUNTED]].sum(axis="columns") > 0)
+        is_own = matches.id == matches.party
+        found = matches.assign(
+            key=matches.party,
+            name=matches.listed_name.where(is_own),
+            strength=was_paid.map({True: greatest, False: least}),
+        )[was_paid | (is_own & may_matter)]
+        marks = result.lines.arrow(
+            "select *, party as key from t semi join found using (id, party)", found=found[["id", "party"]]
+        )
+        notes = [f"{kept.name}: {' '.join([kept.summary, *kept.limits])}" for kept in self.matching.lists]
+        notes.append(summary(dataset, self.matching, result))
+        return Evidence(findings_table(self.name, found, FIGURES), marks_table(self.name, marks), tuple(notes))
+
+    def blind_spots(self, dataset: Dataset) -> dict[str, str]:
+        return {"with no date": "coalesce(service_date, admission_date, service_month) is null and year is null"}
 
     def inputs(self) -> str:
-        if self.matching is None:
+        if not self.matching.lists:
             return ""
-        confirmed = plural(len(self.matching.confirmed), "confirmed match", "confirmed matches")
-        return f"The list with the hash {self.matching.digest}, and {confirmed} by name."
+        lists = listing(f"{kept.name} (hash {kept.digest})" for kept in self.matching.lists)
+        confirmed = len(self.matching.confirmed) + len(self.matching.confirmed_if_alike)
+        return f"{lists}, and {plural(confirmed, 'confirmed match', 'confirmed matches')} by name."
 
 
-def _headline(match: Any) -> str:
-    who = "Excluded" if match.id == match.provider_id else f"Its claims name {match.name}, excluded"
-    paid = f"; paid {dollars(match.dollars)} while excluded" if match.dollars > 0 else ""
-    return f"{who} on {match.excluded}{paid}."
+def worded_matches(result: Matching) -> pd.DataFrame:
+    """`result.matches`, with `listed_name`, `in_force`, `headline` and `sentence`."""
+    entries: dict[str, list[Any]] = {}
+    for entry in result.entries.astype(object).where(result.entries.notna(), None).itertuples():
+        entries.setdefault(str(entry.party), []).append(entry)
+    today = date.today().isoformat()
+    words = [
+        (
+            _name(own := entries[str(match.party)]),
+            any(entry.reinstated is None or entry.reinstated > today for entry in own),
+            _headline(match, own),
+            _sentence(match, own),
+        )
+        for match in result.matches.itertuples()
+    ]
+    types = {"listed_name": "str", "in_force": "bool", "headline": "str", "sentence": "str"}
+    return result.matches.join(pd.DataFrame(words, columns=list(types)).astype(types))
 
 
-def _sentence(match: Any) -> str:
-    who = "Excluded" if match.id == match.provider_id else f"Its claims name {match.name} ({match.id}), excluded"
-    when = f"on {match.excluded}" + ("" if pd.isna(match.reinstated) else f" and reinstated on {match.reinstated}")
+def summary(dataset: Dataset, settings: ExclusionSettings, result: Matching) -> str:
+    """What the lists found in this dataset, and what they could not."""
+    matches, candidates = result.matches, result.candidates
+    parties = matches.party.nunique()
+    sentences = [f"{plural(parties, 'provider')} named on these claims {'is' if parties == 1 else 'are'} on a list."]
+    if len(candidates):
+        sentences.append(
+            f"The lists give {plural(len(candidates), 'candidate')} by name or provider number, "
+            "counted only once a person confirms the match."
+        )
+    if len(matches) and (matches.before == matches.lines).all():
+        sentences.append("All the matched claims predate their exclusions.")
+    if not parties and views.providers(dataset).query(r"from t where provider_id similar to '\d{10}' limit 1").empty:
+        sentences.append("No provider id in this file looks like an NPI, so finding no match proves nothing.")
+    if not dataset.has("provider_name"):
+        sentences.append("These claims give no providers' names, so an entry with no NPI cannot be found by name.")
+    newest = max((kept.newest for kept in settings.lists if kept.newest), default=None)
+    if newest and not dataset.lines.query("select 1 from t where service_date > ?::date limit 1", [newest]).empty:
+        sentences.append(f"The lists know of no exclusion after {newest}, and these claims run later.")
+    return " ".join(sentences)
+
+
+def _name(entries: list[Any]) -> str | None:
+    return next((entry.name for entry in entries if entry.name), None)
+
+
+def _who(match: Any, entries: list[Any]) -> str:
+    """The start of a sentence, up to its verb."""
+    verb = "revoked" if all(entry.issuer == "CMS" for entry in entries) else "excluded"
+    if match.id == match.party:
+        return verb.capitalize()
+    name = _name(entries)
+    return f"Its claims name {f'{name} ({match.party})' if name else match.party}, {verb}"
+
+
+def _headline(match: Any, entries: list[Any]) -> str:
+    when = f"on {entries[0].excluded}" if entries[0].excluded else "on an unknown date"
+    if len({entry.excluded for entry in entries}) > 1:
+        when = f"first {when}"
+    whose = " to others" if match.id == match.party and not match.bills else ""
+    paid = f"; {dollars(match.dollars)} paid{whose} while excluded" if match.dollars > 0 else ""
+    return f"{_who(match, entries)} {when}{paid}."
+
+
+def _sentence(match: Any, entries: list[Any]) -> str:
+    sources: dict[str, list[str]] = {}
+    for entry in entries:
+        status = f": {entry.status.lower()}" if entry.status else ""
+        sources.setdefault(_period(entry), []).append(entry.list + status)
+    periods = listing(f"{period} ({'; '.join(dict.fromkeys(names))})" for period, names in sources.items())
+    sentences = [f"{_who(match, entries)} {periods}; {_payments(match)}."]
+    uncounted = [
+        f"{plural(lines, 'line')} {why}" for timing, why in UNCOUNTED.items() if (lines := getattr(match, timing))
+    ]
+    if uncounted:
+        sentences.append(f"Not counted: {listing(uncounted)}.")
+    for day, state in dict.fromkeys((entry.waived, entry.waiver_state) for entry in entries if entry.waived):
+        scope = f"covers {state}" if state else "does not say what it covers"
+        sentences.append(f"A waiver from {day} {scope}.")
+    if any(entry.by_name for entry in entries):
+        sentences.append("A person confirmed the match, which is not by NPI.")
+    return " ".join(sentences)
+
+
+def _period(entry: Any) -> str:
+    start = f"on {entry.excluded}" if entry.excluded else "on a date that the list does not give"
+    if entry.reinstated:
+        return f"{start}, until {entry.reinstated}"
+    if entry.sure_until is None:
+        return start
+    if entry.sure_until == entry.excluded:
+        return f"{start}, until a date that the list does not give"
+    return f"{start}, until {entry.sure_until} at least"
+
+
+def _payments(match: Any) -> str:
+    if match.dollars > 0 and match.id == match.party and match.other_providers:
+        others = plural(match.other_providers, "other provider")
+        paid_to = f"it and {others}" if match.bills else others
+        return f"{dollars(match.dollars)} was paid to {paid_to} on claims that name it while excluded"
     if match.dollars > 0:
-        paid = f"paid {dollars(match.dollars)} for services while excluded"
-    elif match.predates:
-        paid = "all its claims here predate the exclusion"
-    elif match.undated:
-        paid = "this file's dates cannot show whether anything was paid while excluded"
-    else:
-        paid = "nothing was paid while excluded"
-    extras = {
-        " Rows that may fall outside the exclusion are not counted.": match.dollars > 0 and match.undated,
-        f" A waiver was granted on {match.waived}.": pd.notna(match.waived),
-        " Matched by name and state, and confirmed by a person.": match.by_name,
-    }
-    return f"{who} {when}; {paid}." + "".join(text for text, applies in extras.items() if applies)
-
-
-def _caveats(dataset: Dataset, matches: pd.DataFrame) -> list[str]:
-    if not matches.empty:
-        return ["All the matched claims predate their exclusions."] if matches.predates.all() else []
-    no_npi = views.providers(dataset).query(r"from t where regexp_full_match(provider_id, '\d{10}') limit 1").empty
-    return ["No provider id in this file looks like an NPI, so finding no match proves nothing."] if no_npi else []
+        return f"paid {dollars(match.dollars)} for services while excluded"
+    if match.unpriced:
+        return f"{plural(match.during, 'line')} billed while excluded, for amounts that the file does not give"
+    if match.during:
+        return f"{plural(match.during, 'line')} billed while excluded, and nothing paid"
+    if match.before == match.lines:
+        return "all the claims here predate the exclusion"
+    if match.undated or match.doubtful or match.straddles:
+        return "the dates cannot show whether anything was paid during the exclusion"
+    return "no payment is counted against it" if match.waived else "nothing was paid during the exclusion"

@@ -4,7 +4,8 @@ from typing import Annotated, cast
 
 import typer
 
-from engine.commands.leads import Exclusions, queue_for
+from engine.commands.exclusion_options import Exclusions, ListColumns
+from engine.commands.leads import queue_for
 from engine.commands.options import Attributes, Columns, DatasetName, Files, Scheduler, Seed, note, opened
 
 
@@ -20,6 +21,7 @@ def decide(
     ] = None,
     remark: Annotated[str, typer.Option("--note", metavar="TEXT", help="Kept in the provider's history.")] = "",
     exclusions: Exclusions = None,
+    list_columns: ListColumns = None,
     columns: Columns = None,
     attributes: Attributes = None,
     seed: Seed = 0,
@@ -35,7 +37,7 @@ def decide(
     decision = decisions.checked(decisions.Decision(cast(decisions.Status, status.strip().lower()), reason, "", remark))
     with opened(files, dataset_name, columns, attributes, scheduler) as (dataset, runner):
         profile_of(dataset, provider)
-        dossier = Dossier.open(dataset, queue_for(dataset, exclusions, seed, runner), provider)
+        dossier = Dossier.open(dataset, queue_for(dataset, exclusions, list_columns, seed, runner), provider)
     decision = replace(decision, owner=dossier.standing.owner if owner is None else owner)
     is_new = decisions.decide(dataset, dossier.queue, provider, decision, after=len(dossier.standing.history))
     note(dossier.summary)

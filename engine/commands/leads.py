@@ -1,21 +1,15 @@
 """`claimscope leads`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
-
+from engine.commands.exclusion_options import Exclusions, ListColumns, exclusion_check
 from engine.commands.options import Attributes, Columns, DatasetName, Files, Out, Scheduler, Seed, note, opened
 
 if TYPE_CHECKING:
     from engine.casework.leads import Queue
     from engine.core.runner import Runner
     from engine.data import Dataset
-
-Exclusions = Annotated[
-    Path | None,
-    typer.Option("--exclusions", metavar="FILE", help="OIG's exclusion list. By default, the one the dashboard uses."),
-]
 
 
 def leads(
@@ -24,6 +18,7 @@ def leads(
     dataset_name: DatasetName = None,
     out: Out,
     exclusions: Exclusions = None,
+    list_columns: ListColumns = None,
     columns: Columns = None,
     attributes: Attributes = None,
     seed: Seed = 0,
@@ -37,7 +32,7 @@ def leads(
     from engine.core.words import dollars, plural
 
     with opened(files, dataset_name, columns, attributes, scheduler) as (dataset, runner):
-        queue = queue_for(dataset, exclusions, seed, runner)
+        queue = queue_for(dataset, exclusions, list_columns, seed, runner)
         to_compare = ComparisonSettings.of(dataset, queue.settings)
         worklist = Worklist.open(dataset, queue, comparison(dataset, to_compare, runner) if to_compare else None)
     rows = leads_table(worklist)
@@ -49,12 +44,10 @@ def leads(
     note(f"{plural(len(live), 'lead')}, with {dollars(live.at_risk.sum())} at risk.{dismissed}")
 
 
-def queue_for(dataset: "Dataset", exclusions: Path | None, seed: int, runner: "Runner") -> "Queue":
-    """A list given here serves this run only: the dashboard keeps the one it has."""
+def queue_for(
+    dataset: "Dataset", exclusions: list[Path] | None, list_columns: list[str] | None, seed: int, runner: "Runner"
+) -> "Queue":
     from engine.casework.leads import QueueSettings, queue
-    from engine.checks.exclusion import Exclusion, ExclusionSettings
-    from engine.checks.lists.exclusion_list import store_list
 
-    digest = store_list(dataset.workspace, exclusions) if exclusions else None
-    instead = [Exclusion(ExclusionSettings.ruled_in(dataset.workspace, digest))] if digest else []
+    instead = [exclusion_check(dataset, exclusions or [], list_columns or [])] if exclusions or list_columns else []
     return queue(dataset, QueueSettings.current(dataset, seed, *instead), runner)

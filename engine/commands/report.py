@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from engine.commands.leads import Exclusions, queue_for
+from engine.commands.exclusion_options import Exclusions, ListColumns
+from engine.commands.leads import queue_for
 from engine.commands.options import Attributes, Columns, DatasetName, Files, Out, Scheduler, Seed, note, opened
 
 
@@ -15,6 +16,7 @@ def report(
     provider: Annotated[str, typer.Option("--provider", metavar="ID", help="The provider's id, as in the file.")],
     out: Out,
     exclusions: Exclusions = None,
+    list_columns: ListColumns = None,
     show_beneficiaries: Annotated[
         bool, typer.Option("--show-beneficiaries", help="Print beneficiary ids, which are otherwise masked.")
     ] = False,
@@ -30,6 +32,6 @@ def report(
 
     with opened(files, dataset_name, columns, attributes, scheduler) as (dataset, runner):
         profile_of(dataset, provider)  # A mistyped id should not have to wait for the fits.
-        dossier = Dossier.open(dataset, queue_for(dataset, exclusions, seed, runner), provider)
+        dossier = Dossier.open(dataset, queue_for(dataset, exclusions, list_columns, seed, runner), provider)
     write_results(out, {"report.html": case_report(dossier, show_beneficiaries)})
     note(dossier.summary)

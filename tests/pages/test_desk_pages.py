@@ -3,7 +3,6 @@ import pytest
 
 from engine.casework.decisions import Decision, decide
 from engine.casework.leads import QueueSettings, current_queue, queue
-from engine.checks.lists.exclusion_list import store_list, use_list
 from engine.data import catalog, open_dataset
 from engine.demo import planted
 
@@ -69,19 +68,6 @@ def test_a_link_to_a_newer_dataset_says_so_and_offers_a_way_on(page, workspace):
     app.query_params["dataset"] = "abc"
     assert "newer ClaimScope" in app.run().warning[0].value
     assert app.get("page_link")
-
-
-def test_a_candidate_enters_the_queue_when_confirmed(page, workspace, tmp_path):
-    (tmp_path / "few.csv").write_text(
-        "provider_id,provider_name,state,year,paid\nA,Jo Doe,ME,2023,70\n", encoding="utf-8"
-    )
-    (tmp_path / "list.csv").write_text(
-        "LASTNAME,FIRSTNAME,STATE,NPI,EXCLDATE\nDOE,JO,ME,0000000000,20200101\n", encoding="utf-8"
-    )
-    use_list(workspace, store_list(workspace, tmp_path / "list.csv"))
-    app = page("leads", open_dataset(workspace, [tmp_path / "few.csv"]))
-    assert opened(app, "exclusion section").metric[0].value == "0"
-    assert press(app, "Confirm the match").dataframe[0].value["At risk"].tolist() == [70]
 
 
 def test_the_tours_look_alike_is_cleared_and_can_be_put_back(page, demo):

@@ -1,1 +1,0 @@
-"""Reference lists that users load, and that checks read."""
