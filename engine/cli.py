@@ -26,6 +26,8 @@ COMMANDS = [
     "draw",
     "random",
     "appraise",
+    "backup",
+    "restore",
     "log",
 ]
 

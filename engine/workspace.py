@@ -39,6 +39,10 @@ class Workspace:
         home.chmod(0o700)
         workspace = cls(home, actor or getpass.getuser(), home / "records.sqlite")
         workspace._clear_abandoned_scratch()
+        if workspace.is_format_1:
+            from engine.migration.folder import migrate
+
+            migrate(workspace)
         return workspace
 
     def demo(self, visitor: str | None = None) -> "Workspace":
@@ -61,6 +65,16 @@ class Workspace:
     @property
     def records(self) -> Records:
         return Records(self.records_file, self.actor)
+
+    @property
+    def is_format_1(self) -> bool:
+        """Whether release 1.0 wrote this folder, or its migration was cut short."""
+        return self.records.format == 1 or any(self.home.glob("datasets/*/dataset.json"))
+
+    @property
+    def format_1_copy(self) -> Path:
+        """The folder as it was before its migration."""
+        return self.home / "format-1"
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:

@@ -12,6 +12,8 @@ from engine.core.records import Record, Records
 from engine.core.stored import Damaged, parse, to_builtins
 from engine.core.words import listing, plural
 from engine.data import Dataset
+from engine.data.catalog import Entry, Files
+from engine.data.versions import version_of
 from engine.errors import InputError
 from engine.sampling import draw
 from engine.sampling.appraisal import Finding
@@ -56,17 +58,18 @@ def draw_sample(dataset: Dataset, request: Request, seed: float, spares: int = 0
     keep_frame(dataset.records, manifest, frame.units)
     universe = request.recipe.universe
     provider_id = universe.provider_id if universe else None
-    source = cited(dataset.number, [file.name for file in dataset.kept])
-    drawn = Drawn(manifest.description, manifest.sentence, provider_id, manifest.frame_hash, dataset.version, source)
+    source = citation(dataset.entry, dataset.kept)
+    drawn = Drawn(manifest.description, manifest.sentence, provider_id, manifest.frame_hash, **source)
     dataset.records.add_once(MANIFEST, manifest.key, {"json": manifest.to_json()})
     dataset.records.add_once(DRAW, manifest.key, to_builtins(drawn))
     return manifest, frame
 
 
-def cited(number: int | None, files: list[str]) -> str:
-    """A version in words. Files that a command named may be none of the numbered ones."""
-    names = listing(files) if len(files) <= 3 else plural(len(files), "file")
-    return f"version {number} ({names})" if number else names
+def citation(entry: Entry, files: Files) -> dict[str, str]:
+    """A version as `Drawn` cites it. Files that a command named may be none of the numbered ones."""
+    names = listing(file.name for file in files) if len(files) <= 3 else plural(len(files), "file")
+    numbers = [version.number for version in entry.versions if version.files == files]
+    return {"version": version_of(files), "drawn_from": f"version {numbers[-1]} ({names})" if numbers else names}
 
 
 def keep_frame(records: Records, manifest: Manifest, units: pd.DataFrame) -> None:

@@ -1,39 +1,100 @@
-"""All of an office's casework as one file, and that file merged back."""
+"""All of an office's casework as one file, and that file merged back. It holds no claims files."""
 
-from dataclasses import replace
+import hashlib
+import json
+from dataclasses import dataclass, replace
 
-from engine.casework import audits, decisions
-from engine.errors import InputError
-from engine.exclusions import lists, rulings
+from filelock import FileLock
+
+from engine.casework.homes import rehomed
+from engine.core.records import Record, in_utc
+from engine.core.stored import Damaged, document, parse
+from engine.core.words import listing, plural
+from engine.data import catalog
+from engine.errors import InputError, require_version
+from engine.migration.records import is_demo_export, upgraded
 from engine.workspace import Workspace
 
-# The kinds of record that are exported, and the fields without which a page could not show one.
-FIELDS = {
-    decisions.DECISION: {"format", "status", "reason", "owner", "note", "evidence"},
-    decisions.KNOWN_PRACTICE: {"providers", "known", "reason"},
-    lists.ENTRIES: {"parquet"},
-    lists.LIST: {"list", "in_use"},
-    rulings.RULING: {"provider_id", "entry", "same"},
-    audits.DRAW: {"description", "sentence", "provider_id", "frame_hash"},
-    audits.MANIFEST: {"json"},
-    audits.APPRAISAL: {"estimate", "sentence"},
-    audits.REVIEW: {"columns"},
-}
+FORMAT = 2
+WHAT = "This backup"
+
+
+@dataclass(frozen=True)
+class Backup:
+    """The two logs, whole, so that a new kind of record needs no mention here. Format 1 had only `records`."""
+
+    records: list[Record]
+    catalog: tuple[Record, ...] = ()
+    demo: bool = False
+
+
+@dataclass(frozen=True)
+class Restored:
+    added: int
+    already_here: int
+    waiting: dict[str, list[str]]  # Each dataset whose claims are not here, with the files that it had
+
+    @property
+    def sentences(self) -> list[str]:
+        already = f" {self.already_here:,} of the backup's were here already." if self.already_here else ""
+        sentences = [f"Restored {plural(self.added, 'record')}.{already}"]
+        for name, files in self.waiting.items():
+            sentences.append(f'"{name}" holds casework but no claims here. Add {listing(files) or "its files"} to it.')
+        return sentences
 
 
 def export(workspace: Workspace) -> bytes:
-    """Every decision, known practice, exclusion list, sample and appraisal, with its history."""
-    return workspace.records.export(list(FIELDS))
+    """Every record with its history, and the names, versions and file digests of the datasets that they belong to."""
+    records = workspace.records.everything()  # First, so that the catalog has every dataset that they cite
+    content = {
+        "format": FORMAT,
+        "demo": workspace.is_demo,
+        "catalog": [vars(record) for record in catalog.records(workspace).everything()],
+        "records": [vars(record) for record in records],
+    }
+    return json.dumps(content | {"sha256": _checksum(content)}, indent=1).encode()
 
 
-def restore(workspace: Workspace, exported: bytes) -> int:
-    """Merge an export, and count the revisions that were new. Records cannot be taken back, so it is tried first."""
-    with workspace.scratch() as folder:
-        trial = replace(workspace, records_file=folder / "trial.sqlite")
-        trial.records.restore(exported)
-        for kind, fields in FIELDS.items():
-            if any(not fields <= set(record.body) for record in trial.records.history(kind)):
-                raise InputError(f"This export is damaged: a record of kind “{kind}” is incomplete.")
-        for record in trial.records.history(decisions.DECISION):
-            decisions.read(record.body)
-        return workspace.records.restore(export(trial))
+def restore(workspace: Workspace, content: bytes) -> Restored:
+    """Merge a backup, or an export of format 1. Nothing is overwritten, and a file that is refused changes nothing."""
+    if workspace.is_demo:
+        raise InputError("Casework cannot be restored into the demo.")
+    version, backup = _read(content)
+    if backup.demo or (version == 1 and is_demo_export(backup.records)):
+        raise InputError("This is the demo's casework, which is fictional and is never mixed with yours.")
+    with FileLock(workspace.folder("locks") / "restore.lock"):
+        if version == 1:
+            records = upgraded(workspace, backup.records)
+        else:
+            records = rehomed(workspace, backup.catalog, backup.records)
+        added = workspace.records.merge(records)
+    worked_on = {record.dataset for record in records}
+    waiting = {
+        entry.name: _last_files(entry)
+        for entry in catalog.stored_datasets(workspace)
+        if entry.id in worked_on and not entry.state.files
+    }
+    return Restored(added, len(records) - added, waiting)
+
+
+def _read(content: bytes) -> tuple[int, Backup]:
+    body = document(content, WHAT)
+    require_version("backup", body.get("format"), FORMAT)
+    if body["format"] != 1 and body.pop("sha256", None) != _checksum(body):
+        raise Damaged(f"{WHAT} is damaged: it was changed after it was made.")
+    backup = parse(body, Backup, WHAT)
+    try:
+        records = [replace(record, at=in_utc(record.at)) for record in backup.records]
+    except (ValueError, OverflowError):
+        raise Damaged(f"{WHAT} is damaged: a record's time cannot be read.") from None
+    return body["format"], replace(backup, records=records)
+
+
+def _checksum(content: dict) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+
+def _last_files(entry: catalog.Entry) -> list[str]:
+    if entry.versions:
+        return [file.name for file in entry.versions[-1].files]
+    return [entry.state.awaits] if entry.state.awaits else []

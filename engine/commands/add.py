@@ -41,7 +41,7 @@ def add(
         else:
             entry = add_files(workspace, dataset_name, files or [], columns, attributes or [], runner)
         dataset = load_dataset(workspace, entry.id, runner)
-    unchanged = before and before.versions == entry.versions
+    unchanged = before and before.state.files == entry.state.files
     note(f"{entry.name} already held that, and is unchanged." if unchanged else f"{entry.versions[-1].change}.")
     note_reading(dataset)
     print_reading(dataset)

@@ -4,24 +4,29 @@ import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
-from datetime import UTC, datetime
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from engine.errors import InputError, require_version
 
-FORMAT = 1
-SCHEMA = """
-create table if not exists records (
-    kind text not null, key text not null, at text not null, actor text not null, dataset text,
-    body text not null, unique (kind, key, at, actor, body)
-)"""
-# Revisions are counted, not stored, so that a restored export merges into the history in time order.
+FORMAT = 2
+SCHEMA = (
+    """create table if not exists records (
+    kind text not null, key text not null, at text not null, actor text not null, dataset text, body text not null)""",
+    "create index if not exists by_key on records (kind, key, dataset)",
+    f"pragma user_version = {FORMAT}",
+)
+INSERT = "insert into records values (?, ?, ?, ?, ?, ?)"
+STAMPS = "select kind, key, at, actor, dataset from records"
+# Revisions are counted, not stored, so that a restored backup merges into the history in time order.
 NUMBERED = """
 select kind, key, row_number() over (partition by kind, key, dataset order by at, rowid), at, actor, dataset, body
 from records where {} order by at, rowid"""
 OWN = "(:dataset is null or dataset = :dataset)"
+
+Stamp = tuple[str, str, str, str]
 
 
 class Conflict(InputError):
@@ -37,6 +42,11 @@ class Record:
     actor: str
     dataset: str | None  # The id of the dataset that it belongs to. None where it is the whole office's.
     body: dict[str, Any]
+
+    @property
+    def stamp(self) -> Stamp:
+        """The same in every copy of this revision, whatever its format and its dataset's id there."""
+        return self.kind, self.key, self.at, self.actor
 
 
 @dataclass(frozen=True)
@@ -67,10 +77,7 @@ class Records:
                     f"{last_actor or 'Someone'} changed this while you had it open, so yours was not saved. "
                     "Read their change, then save again."
                 )
-            # A clock that runs behind must not file the newest revision among the old ones.
-            at = max(datetime.now(UTC).isoformat(timespec="microseconds"), last_at or "")
-            row = (kind, key, at, self.actor, self.dataset, json.dumps(body))
-            db.execute("insert or ignore into records values (?, ?, ?, ?, ?, ?)", row)
+            db.execute(INSERT, (kind, key, now(after=last_at), self.actor, self.dataset, json.dumps(body)))
 
     def add_once(self, kind: str, key: str, body: dict[str, Any]) -> None:
         """Write a record that is never revised, unless it is there already."""
@@ -79,12 +86,10 @@ class Records:
 
     def history(self, kind: str, key: str | None = None) -> list[Record]:
         """Every revision of one record, or of all of a kind, oldest first."""
-        condition = f"kind = :kind and {OWN}" + ("" if key is None else " and key = :key")
-        with self._connected() as db:
-            rows = db.execute(
-                NUMBERED.format(condition), {"kind": kind, "key": key, "dataset": self.dataset}
-            ).fetchall()
-        return [Record(k, key, n, at, who, owner, json.loads(body)) for k, key, n, at, who, owner, body in rows]
+        return self._select("kind = :kind" + ("" if key is None else " and key = :key"), kind=kind, key=key)
+
+    def everything(self) -> list[Record]:
+        return self._select("true")
 
     def get(self, kind: str, key: str) -> Record | None:
         """The newest revision of one record."""
@@ -105,23 +110,43 @@ class Records:
         with self._connected() as db:
             db.execute("delete from records")
 
-    def export(self, kinds: Sequence[str]) -> bytes:
-        """The whole history of these kinds, as JSON that `restore` reads."""
-        records = [asdict(record) for kind in kinds for record in self.history(kind)]
-        return json.dumps({"format": FORMAT, "records": records}, indent=1).encode()
-
-    def restore(self, exported: bytes) -> int:
-        """Merge an export into the log, and count the revisions that were new. Nothing is overwritten."""
-        try:
-            content = json.loads(exported)
-            require_version("export", content.get("format"), FORMAT)
-            rows = [_restored_row(Record(**fields)) for fields in content["records"]]
-        except InputError:
-            raise
-        except (ValueError, TypeError, KeyError, AttributeError):
-            raise InputError("This file is not an export of ClaimScope's records, or it is cut off.") from None
+    def stamps(self) -> dict[Stamp, str | None]:
+        """Every revision in the log, with its dataset."""
         with self._connected() as db:
-            return db.executemany("insert or ignore into records values (?, ?, ?, ?, ?, ?)", rows).rowcount
+            return {row[:4]: row[4] for row in db.execute(STAMPS)}
+
+    def merge(self, records: Sequence[Record]) -> int:
+        """Add the revisions that are not here yet, all or none, and count them."""
+        with self._connected() as db:
+            db.execute("begin immediate")
+            present = {row[:4] for row in db.execute(STAMPS)}
+            new = [record for record in records if record.stamp not in present]
+            db.executemany(INSERT, map(_row, new))
+        return len(new)
+
+    @property
+    def format(self) -> int:
+        """0 where nothing has been written."""
+        if not Path(self.path).exists():
+            return 0
+        with closing(sqlite3.connect(self.path, timeout=30)) as db:
+            return db.execute("pragma user_version").fetchone()[0]
+
+    def copy_to(self, path: Path) -> None:
+        with self._connected() as db, closing(sqlite3.connect(path)) as copy:
+            db.backup(copy)
+
+    def rewrite(self, records: Sequence[Record]) -> None:
+        """Replace the whole log, in one step and in today's format. Only a migration may."""
+        with self._connected() as db:
+            for statement in ("begin immediate", "drop table records", *SCHEMA):
+                db.execute(statement)
+            db.executemany(INSERT, map(_row, records))
+
+    def _select(self, condition: str, **values: str | None) -> list[Record]:
+        with self._connected() as db:
+            rows = db.execute(NUMBERED.format(f"{condition} and {OWN}"), values | {"dataset": self.dataset}).fetchall()
+        return [Record(k, key, n, at, who, owner, json.loads(body)) for k, key, n, at, who, owner, body in rows]
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
@@ -129,18 +154,23 @@ class Records:
             (version,) = db.execute("pragma user_version").fetchone()
             require_version("records file", version, FORMAT)
             if version == 0:
-                db.executescript(f"begin immediate; {SCHEMA}; pragma user_version = {FORMAT}; commit")
+                db.executescript(";".join(["begin immediate", *SCHEMA, "commit"]))
             db.execute("pragma secure_delete = on")
             yield db
 
 
-def _restored_row(record: Record) -> tuple[str | None, ...]:
-    at = datetime.fromisoformat(record.at).astimezone(UTC).isoformat(timespec="microseconds")
-    return (
-        str(record.kind),
-        str(record.key),
-        at,
-        str(record.actor),
-        record.dataset,
-        json.dumps(dict(record.body)),
-    )
+def now(after: str | None = None) -> str:
+    """Later than `after` even on a clock that runs behind, so that the newest revision is never filed among the old."""
+    moment = datetime.now(UTC)
+    if after:
+        moment = max(moment, datetime.fromisoformat(after) + timedelta(microseconds=1))
+    return moment.isoformat(timespec="microseconds")
+
+
+def in_utc(at: str) -> str:
+    """A time as the log writes it, so that times sort as text."""
+    return datetime.fromisoformat(at).astimezone(UTC).isoformat(timespec="microseconds")
+
+
+def _row(record: Record) -> tuple[str | None, ...]:
+    return *record.stamp, record.dataset, json.dumps(record.body)

@@ -60,6 +60,9 @@ def inheriting(entry: Entry, file: KeptFile, arriving: Sources) -> KeptFile:
         if (receipt := entry.sources.receipt(kept.digest)) and _keys(receipt.sheet.headers) == headers:
             inherited |= kept.choices
             break
+    if not entry.sources.receipt(file.digest):  # A restored dataset's file is read as it was on the other machine.
+        earlier = {kept.digest: kept.choices for version in entry.versions for kept in version.files}
+        inherited = earlier.get(file.digest, {}) | inherited
     said = {role: header for role, header in file.choices.items() if role not in file.remembered}
     return _with(_with(file, inherited), said)
 

@@ -30,6 +30,7 @@ class State:
     question: str = ""
     asked_of: str = ""  # The name of the file that the question is about
     asked_for: str = ""  # The role or option that would answer it
+    awaits: str = ""  # The name of its claims file, where an export of format 1 gave no digest
     implicit: bool = False  # A command made it for its files, and nobody has named or changed it.
     deleted: bool = False  # Its decisions wait for one of its files.
     change: str = ""  # What led to this state, in words
@@ -82,8 +83,12 @@ def records(workspace: Workspace) -> Records:
 
 def entries(workspace: Workspace) -> list[Entry]:
     """Every dataset, the deleted ones that left decisions too. The last changed is first."""
+    return entries_in(workspace, records(workspace).history(STATE))
+
+
+def entries_in(workspace: Workspace, states: list[Record]) -> list[Entry]:
     histories: dict[str, list[Record]] = {}
-    for record in records(workspace).history(STATE):
+    for record in states:
         histories[record.key] = [*histories.pop(record.key, []), record]
     return [_entry(workspace, history) for history in reversed(histories.values())]
 
@@ -141,6 +146,12 @@ def holder(workspace: Workspace, digests: Collection[str]) -> Entry | None:
     return min(matches.values(), key=lambda entry: entry.name, default=None)
 
 
+def awaiting(workspace: Workspace, files: Files, claims: Collection[str]) -> Entry | None:
+    """The dataset that has never had a file here, and knows one of these claims files by its name alone."""
+    names = {file.name for file in files if file.digest in claims}
+    return next((entry for entry in entries(workspace) if entry.state.awaits in names and not entry.state.claims), None)
+
+
 def keep_selection(entry: Entry, link: str, files: Files) -> None:
     own = records(entry.workspace).of(entry.id)
     if not own.get(SELECTION, link):
@@ -151,7 +162,8 @@ def follow(workspace: Workspace, link: str) -> tuple[Entry, Files]:
     """The dataset and the files that a link names. It comes from an address, so it is never taken as a path."""
     if selection := records(workspace).get(SELECTION, link):
         files = tuple(parse(file, KeptFile, "A stored dataset") for file in selection.body["files"])
-        return entry_of(workspace, selection.dataset or ""), files
+        entry = entry_of(workspace, selection.dataset or "")
+        return entry, (files if files and entry.state.files else entry.state.files)
     entry = entry_of(workspace, link)
     if entry.state.deleted:
         raise Damaged("That dataset has been deleted.")

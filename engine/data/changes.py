@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from engine.core import cache
 from engine.core.choices import forget_choices
+from engine.core.records import Records
 from engine.core.runner import Runner
 from engine.core.stored import Damaged
 from engine.core.words import listing, plural
@@ -121,6 +122,7 @@ def delete_dataset(entry: Entry) -> None:
         casework.delete(sparing=OUTLIVES_DELETION)
         cache.forget(entry)
         forget_choices(entry)
+        _forget_format_1_copy(entry)
         shutil.rmtree(entry.folder, ignore_errors=True)
         claims = current(entry).state.claims
         catalog.records(workspace).of(entry.id).delete()
@@ -173,14 +175,28 @@ def revived(entry: Entry, name: str) -> Entry:
     return replace(entry, state=State(free, claims=entry.state.claims, implicit=True))
 
 
+def _forget_format_1_copy(entry: Entry) -> None:
+    """The copy that the migration made holds the same claims and samples, under the ids of the old links."""
+    copy = entry.workspace.format_1_copy
+    old_records = Records(copy / "records.sqlite", entry.workspace.actor)
+    links = catalog.records(entry.workspace).of(entry.id).latest(catalog.SELECTION)
+    for folder in copy.glob("datasets/*"):
+        if folder.name in links:
+            shutil.rmtree(folder)
+    if old_records.format:
+        for link in links:
+            old_records.of(link).delete()
+
+
 def _destination(workspace: Workspace, name: str | None, files: Files, arriving: Sources) -> Entry:
     if name is not None and (entry := catalog.named(workspace, name)):
         return entry
     claims = [file.digest for file in files]
     with suppress(InputError):  # Whatever is wrong with the files is said when they are built.
         claims = claims_among(inputs_of(files, arriving))
+    awaiting = catalog.awaiting(workspace, files, claims)
     if name is None:
-        return catalog.holder(workspace, claims) or catalog.new_entry(workspace, name_for(files), claims)
+        return catalog.holder(workspace, claims) or awaiting or catalog.new_entry(workspace, name_for(files), claims)
     # Casework that was done on these files, before they had a name or on another machine, comes along.
     unclaimed = [
         entry
@@ -188,7 +204,7 @@ def _destination(workspace: Workspace, name: str | None, files: Files, arriving:
         if entry.state.implicit or not (entry.state.files or entry.state.waiting)
     ]
     unclaimed.sort(key=lambda entry: not workspace.records.of(entry.id).exist())
-    return unclaimed[0] if unclaimed else catalog.new_entry(workspace, name, claims)
+    return unclaimed[0] if unclaimed else awaiting or catalog.new_entry(workspace, name, claims)
 
 
 def _claimed(entry: Entry, name: str | None, new: Files) -> Entry:

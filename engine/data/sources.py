@@ -77,11 +77,7 @@ class Sources:
             return
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         partial = self.cells(digest).with_suffix(".linked")
-        partial.unlink(missing_ok=True)
-        try:
-            os.link(other.cells(digest), partial)
-        except OSError:
-            shutil.copyfile(other.cells(digest), partial)
+        link_or_copy(other.cells(digest), partial)
         self.cells(digest).unlink(missing_ok=True)  # Renaming one link of a file onto another would leave both.
         partial.replace(self.cells(digest))
         self.keep(digest, receipt.sheet, receipt.stamp, receipt.reader)
@@ -110,6 +106,15 @@ class Sources:
 
     def _receipt_file(self, digest: str) -> Path:
         return self.folder / f"{digest}.json"
+
+
+def link_or_copy(source: Path | str, target: Path | str) -> None:
+    """For files that are never changed in place. Not every disk has hard links."""
+    Path(target).unlink(missing_ok=True)
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copyfile(source, target)
 
 
 def inputs_of(files: Sequence[KeptFile], *places: Sources | None) -> list[Input]:

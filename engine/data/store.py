@@ -40,7 +40,7 @@ def open_dataset(
         inputs = inputs_of(files, arriving, entry.sources if entry else None)
         check_columns(columns, inputs)
         claims = claims_among(inputs)
-        entry = entry or catalog.holder(workspace, claims)
+        entry = entry or catalog.holder(workspace, claims) or catalog.awaiting(workspace, files, claims)
         entry = entry or catalog.new_entry(workspace, name_for(files), claims, implicit=True)
         dataset = _selected(entry, files, arriving, runner)
     remember(dataset, columns)

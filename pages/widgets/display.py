@@ -74,10 +74,15 @@ def table(
 
 
 def download(
-    label: str, file_name: str, content: Callable[[], bytes | str], quiet: bool = False, primary: bool = False
+    label: str,
+    file_name: str,
+    content: Callable[[], bytes | str],
+    quiet: bool = False,
+    primary: bool = False,
+    of_dataset: bool = True,
 ) -> None:
     """A download that is built, and logged, when clicked. `content` sees no session state."""
-    dataset = current_dataset()
+    dataset = current_dataset() if of_dataset else None
     here = dataset.workspace if dataset else workspace()
     safe_name = re.sub(r"[^\w.\-]+", "-", file_name)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.core.records import Conflict, Records
+from engine.core.records import Conflict, Record, Records
 from engine.errors import InputError
 
 
@@ -38,22 +38,20 @@ def test_of_many_who_write_after_the_same_revision_one_wins(records):
     assert len(records.history("decision")) == 1
 
 
-def test_a_restored_export_merges_in_time_order_and_only_once(records, tmp_path):
+def test_records_merge_in_time_order_and_only_once(records, tmp_path):
     records.append("decision", "P1", {"status": "reviewing"})
     other = Records(tmp_path / "other.sqlite", "second")
     other.append("decision", "P1", {"status": "escalated"})
-    exported = records.export(["decision"])
-    assert [other.restore(exported), other.restore(exported)] == [1, 0]
+    assert [other.merge(records.everything()) for _ in range(2)] == [1, 0]
     assert [r.body["status"] for r in other.history("decision", "P1")] == ["reviewing", "escalated"]
 
 
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [(b"a,b\n1,2", "not an export"), (b'{"format": 1, "records": [{}]}', "not an export"), (b'{"format": 9}', "newer")],
-)
-def test_a_bad_export_is_refused(records, content, message):
-    with pytest.raises(InputError, match=message):
-        records.restore(content)
+def test_a_clock_that_runs_behind_loses_no_revision(records):
+    records.merge([Record("decision", "P1", 1, "2999-01-01T00:00:00.000000+00:00", "first", None, {"open": True})])
+    for is_open in (False, True):
+        records.append("decision", "P1", {"open": is_open})
+    history = records.history("decision", "P1")
+    assert [r.body["open"] for r in history] == [True, False, True] and len({r.stamp for r in history}) == 3
 
 
 def test_deleting_a_dataset_spares_other_records(records):
@@ -68,7 +66,7 @@ def test_format_1_opens_and_a_newer_one_is_refused(records):
     shutil.copy(Path(__file__).parents[1] / "fixtures" / "records-1.sqlite", records.path)
     assert [r.body["status"] for r in records.history("decision", "P1")] == ["reviewing", "escalated"]
     with closing(sqlite3.connect(records.path)) as db:
-        db.execute("pragma user_version = 2")
+        db.execute("pragma user_version = 3")
     with pytest.raises(InputError, match="newer ClaimScope"):
         records.history("decision")
 

@@ -1,14 +1,11 @@
-"""Who is audited, and the export and restoring of casework."""
+"""Who is audited."""
 
 from functools import partial
 
 import streamlit as st
 
-from engine.casework import backup
-from engine.core.words import plural
 from engine.data import Dataset, correct
-from engine.errors import InputError
-from pages.widgets import download, in_background, is_public, plain, use_dataset
+from pages.widgets import in_background, plain, use_dataset
 
 AUDITED = {"billing_id": "Billing provider", "rendering_id": "Rendering provider", "attending_id": "Attending provider"}
 
@@ -16,13 +13,6 @@ AUDITED = {"billing_id": "Billing provider", "rendering_id": "Rendering provider
 def desk_settings(dataset: Dataset) -> None:
     if not dataset.workspace.is_demo:
         _who_is_audited(dataset)
-    st.caption(
-        "An export holds every decision, exclusion list, sample and appraisal, with its history. Samples may "
-        "name patients. Restoring adds what is missing here, and overwrites nothing."
-    )
-    download("Export all casework", "casework.json", partial(backup.export, dataset.workspace))
-    if not is_public():
-        _restore(dataset)
 
 
 def _who_is_audited(dataset: Dataset) -> None:
@@ -45,16 +35,3 @@ def _who_is_audited(dataset: Dataset) -> None:
         if chosen := in_background(f"{dataset.id} audited as {column}", "Regrouping the claims", work):
             use_dataset(chosen)
             st.rerun()
-
-
-def _restore(dataset: Dataset) -> None:
-    with st.form("restore", clear_on_submit=True, border=False):
-        upload = st.file_uploader("An earlier export", type="json")
-        if st.form_submit_button("Restore") and upload:
-            try:
-                added = backup.restore(dataset.workspace, upload.getvalue())
-            except InputError as error:
-                st.warning(plain(error))
-            else:
-                st.toast(f"Restored {plural(added, 'record')}.")
-                st.rerun()

@@ -1,0 +1,22 @@
+"""`claimscope backup`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from engine.commands.options import note
+
+
+def backup(file: Annotated[Path, typer.Argument(metavar="FILE", dir_okay=False, help="The file to write.")]) -> None:
+    """Write all casework to one file. It holds no claims files, but its samples may name patients."""
+    from engine.casework.backup import export
+    from engine.core.export import write_results
+    from engine.workspace import Workspace
+
+    def write(path: Path) -> None:
+        path.touch(mode=0o600)
+        path.write_bytes(export(Workspace.open()))
+
+    write_results(file.parent, {file.name: write})
+    note(f"All casework is in {file}. Guard it: its samples may name patients.")
