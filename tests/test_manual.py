@@ -1,4 +1,7 @@
-"""Every `sh` and `python` block of the manual runs, top to bottom, in a folder that holds only the demo files."""
+"""Every `sh` and `python` block of the manual runs, top to bottom, in a folder that holds only the demo files.
+
+So does every block of the released manual.
+"""
 
 import os
 import re
@@ -20,6 +23,28 @@ def named(page):
     return page.relative_to(ROOT).as_posix()
 
 
+def commands_in(text):
+    commands = []
+    for language, block in BLOCK.findall(text):
+        if language == "python":
+            commands.append(["python", "-c", block])
+        else:
+            commands += [shlex.split(line, comments=True) for line in block.replace("\\\n", " ").splitlines()]
+    return [command for command in commands if command]
+
+
+def scripts():
+    """Each page's commands. A released page is left out where today's runs the same ones, in the same order."""
+    today = {named(page): commands_in(page.read_text("utf-8")) for page in PAGES}
+    released = {}
+    for page in (ROOT / "tests/fixtures/manual-1.txt").read_text("utf-8").split("\n## ")[1:]:
+        name, commands = page.partition("\n")[0], commands_in(page)
+        remaining = iter(today.get(name, []))
+        if not all(command in remaining for command in commands):
+            released[f"released {name}"] = commands
+    return [pytest.param(commands, id=name) for name, commands in (today | released).items() if commands]
+
+
 @pytest.fixture
 def run(cli, tmp_path, tmp_path_factory, monkeypatch):
     """Run a command in the test's folder: in this process, unless an installed wheel is under test."""
@@ -38,19 +63,14 @@ def run(cli, tmp_path, tmp_path_factory, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=named)
-def test_every_command_and_snippet_runs(page, run, tmp_path_factory):
+@pytest.mark.parametrize("commands", scripts())
+def test_every_command_and_snippet_runs(commands, run, tmp_path_factory):
     demo = tmp_path_factory.getbasetemp() / "manual-demo"
     if not demo.exists():
         run("claimscope", "simulate", "--out", demo)
     shutil.copytree(demo, "demo")
-    for language, text in BLOCK.findall(page.read_text("utf-8")):
-        if language == "python":
-            run("python", "-c", text)
-        else:
-            for line in text.replace("\\\n", " ").splitlines():
-                if command := shlex.split(line, comments=True):
-                    run(*command)
+    for command in commands:
+        run(*command)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=named)

@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 import plotly.io
 from plotly.offline import get_plotlyjs
 
-from engine.casework.audits import samples_of
+from engine.casework.audits import changes_since, samples_of, stored_manifest
 from engine.casework.dossier import Dossier
 from engine.casework.leads import current_queue
 from engine.casework.masking import Mask
@@ -35,6 +35,7 @@ def case_report(dossier: Dossier, show_beneficiaries: bool = False) -> str:
     figures = [_embedded(exhibit.figure(), f"figure-{n}") for n, exhibit in enumerate(shown)]
     trend = _embedded(dossier.trend_figure(), "trend")
     samples = samples_of(dossier.dataset, dossier.provider_id)
+    manifests = [stored_manifest(dossier.dataset.records, sample.key) for sample in samples]
     limits = [
         _embedded(sample.appraisal and overpayment_limits(sample.appraisal), f"limits-{n}")
         for n, sample in enumerate(samples)
@@ -50,6 +51,7 @@ def case_report(dossier: Dossier, show_beneficiaries: bool = False) -> str:
         masked=not show_beneficiaries,
         typed=mask.text if mask else str,
         samples=samples,
+        changes={manifest.key: changes_since(dossier.dataset, manifest) for manifest in manifests if manifest},
         limits=limits,
         history=_records(dossier.history()),
         methods=dossier.checks() or [run.check for run in dossier.queue.runs if not run.obstacle],

@@ -51,7 +51,7 @@ def appraise(
     else:
         tables = {"amounts": result.amounts, "rates": result.rates, "cross_checks": result.cross_checks}
         summary = asdict(result.finding) | {"sentence": result.finding.sentence}
-    if entry := _recording_dataset(workspace, review, dataset_name):
+    if entry := _recording_dataset(workspace, review, dataset_name, drawn is not None):
         reviews.save_review(entry, review)
     if out:
         files = {f"{name}.csv": rows for name, rows in tables.items()}
@@ -61,7 +61,7 @@ def appraise(
     print_json(summary | {"checked_against_manifest": review.manifest is not None, "notes": result.notes})
 
 
-def _recording_dataset(workspace: "Workspace", review: "Review", name: str | None) -> "Entry | None":
+def _recording_dataset(workspace: "Workspace", review: "Review", name: str | None, manifest_given: bool) -> "Entry | None":
     """The one that is named, or else the one that the sample was drawn from."""
     from engine.casework.reviews import drawn_in
     from engine.data import catalog
@@ -69,6 +69,8 @@ def _recording_dataset(workspace: "Workspace", review: "Review", name: str | Non
     if name is not None:
         return catalog.require_named(workspace, name)
     holders = drawn_in(workspace, review.manifest) if review.manifest else []
+    if manifest_given and review.manifest:  # Unlike a workbook, it names the dataset.
+        holders = [entry for entry in holders if entry.name == review.manifest.source] or holders
     if len(holders) > 1:
         names = listing(sorted(f'"{entry.name}"' for entry in holders))
         raise InputError(f"This sample was drawn in several datasets: {names}.", "Say which with --dataset NAME.")
