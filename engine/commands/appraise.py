@@ -61,7 +61,9 @@ def appraise(
     print_json(summary | {"checked_against_manifest": review.manifest is not None, "notes": result.notes})
 
 
-def _recording_dataset(workspace: "Workspace", review: "Review", name: str | None, manifest_given: bool) -> "Entry | None":
+def _recording_dataset(
+    workspace: "Workspace", review: "Review", name: str | None, manifest_given: bool
+) -> "Entry | None":
     """The one that is named, or else the one that the sample was drawn from."""
     from engine.casework.reviews import drawn_in
     from engine.data import catalog

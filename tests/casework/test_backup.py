@@ -2,11 +2,11 @@ import json
 from pathlib import Path
 
 import pytest
-from engine.exclusions import lists
 
 from engine.casework import backup
 from engine.data import add_files, catalog, delete_dataset, open_dataset, rename, stored_datasets
 from engine.errors import InputError
+from engine.exclusions import lists
 from engine.workspace import Workspace
 
 OLD = Path(__file__).parents[1] / "fixtures" / "format-1"

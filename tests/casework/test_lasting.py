@@ -1,6 +1,5 @@
 """Whatever is done, in any order, no record is lost or shown on the wrong dataset. A plain dictionary is the truth."""
 
-import copy
 import random
 from dataclasses import dataclass, field
 
@@ -8,8 +7,9 @@ import pandas as pd
 import pytest
 
 from engine.analyses.samples import Request
-from engine.casework import audits, backup, reviews
+from engine.casework import audits, backup, decisions, reviews
 from engine.casework.designs import save_design, saved_designs
+from engine.casework.leads import QueueSettings, queue
 from engine.core import cache
 from engine.data import add_files, catalog, correct, open_dataset, remove_file, rename
 from engine.sampling.manifest import Recipe
@@ -28,6 +28,10 @@ class Truth:
     notes: list[str] = field(default_factory=list)
     estimates: dict[str, float | None] = field(default_factory=dict)  # By sample
     designs: set[str] = field(default_factory=set)
+
+
+def queue_of(dataset):
+    return queue(dataset, QueueSettings.current(dataset))
 
 
 class Office:
@@ -72,12 +76,11 @@ class Office:
 
     def refit(self, payer):
         cache.forget(self.entry(payer))
-        dataset = self.dataset(payer)
-        queue(dataset, QueueSettings.current(dataset))
 
     def decide(self, payer):
         self.truth[payer].notes.append(note := f"{payer} {self.step}")
-        DECIDE
+        dataset = self.dataset(payer)
+        decisions.decide(dataset, queue_of(dataset), "P1", decisions.Decision("reviewing", note=note))
 
     def draw(self, payer):
         dataset, request = self.dataset(payer), Request(Recipe(universe=Universe("P1", strata=1)), Sizing(size=10))
@@ -122,7 +125,7 @@ class Office:
             samples = audits.samples_of(dataset)
             estimates = {sample.key: sample.appraisal and sample.appraisal.estimate for sample in samples}
             assert estimates == pytest.approx(truth.estimates)
-            assert NOTES == truth.notes
+            assert [each.decision.note for each in decisions.history(dataset, queue_of(dataset))] == truth.notes
             assert set(saved_designs(dataset)) >= truth.designs == set(dataset.records.latest("design"))
             for sample in samples:
                 manifest = audits.stored_manifest(dataset.records, sample.key)

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from engine.exclusions import lists
 
 from engine.casework import audits, backup, reviews
 from engine.casework.designs import saved_designs
 from engine.core.access_log import access_log
 from engine.core.records import Records
 from engine.data import add_files, catalog, delete_dataset, load_dataset, open_dataset, stored_datasets
+from engine.exclusions import lists
 from engine.migration import folder
 from engine.sampling.design import Design
 from engine.sampling.manifest import Manifest
