@@ -139,6 +139,7 @@ STEPS = ("add", "remove", "correct", "rename", "refit", "decide", "draw", "appra
 @pytest.mark.parametrize("seed", range(4))
 def test_no_record_is_lost_or_shown_on_the_wrong_dataset(tmp_path, seed):
     office = Office(tmp_path, seed)
-    for office.step, step in enumerate(office.random.sample(STEPS * 2, 2 * len(STEPS)), 1):
+    for step in office.random.sample(STEPS * 2, 2 * len(STEPS)):
+        office.step += 1
         getattr(office, step)(office.random.choice(PAYERS))
         office.check()
