@@ -1,29 +1,53 @@
-"""What is in my file, did you read it right, and what can I do with it?"""
+"""What is in my files, did you read them right, and what can I do with them?"""
 
 import streamlit as st
+from pages.sections.upload.backup import back_up_and_restore
 
-from pages.sections.upload import opening, reconciliation, role_editor, stored
-from pages.widgets import current_dataset, demo_buttons, heading, is_public
+from engine.data.preview import previews
+from pages.sections.upload import files, picker, reconciliation, status, stored
+from pages.widgets import current_dataset, current_entry, demo_buttons, heading, is_public, plain, workspace
 
-opening.finish_pending()
-dataset = current_dataset()
+entry, dataset = current_entry(), current_dataset()
+own = entry if entry and not entry.workspace.is_demo else None  # The demo cannot be changed.
+listed = previews(entry) if entry else []
 
-if dataset:
-    reconciliation.finding(dataset)
-    reconciliation.next_steps(dataset)
-    if not dataset.workspace.is_demo:
-        role_editor.show(dataset)
-    reconciliation.account(dataset)
-    st.subheader("Open other data", anchor=False)
-else:
-    heading(
-        "Open claims, billing data or any table, or try the demo.",
-        "The demo is fictional, and has unusual providers planted in it for you to find.",
-    )
+status.show()
+with st.container():
+    if own:
+        files.question(own, listed)
+    if dataset:
+        reconciliation.finding(dataset)
+        reconciliation.next_steps(dataset)
+        if own and not own.state.waiting:
+            files.guesses(own, listed)
+    elif entry:
+        heading(f"No rows of {entry.name} are in use.", "Its casework is kept. Add or correct its files here.")
+    else:
+        heading(
+            "Open claims, billing data or any table, or try the demo.",
+            "Files that are opened together make one dataset, which keeps its casework as you add to it.",
+        )
 
-demo_buttons()
 if is_public():
     st.caption("This is the public demo, so it takes no files. Install ClaimScope to open your own.")
 else:
-    opening.choose_files()
-    stored.show(dataset)
+    picker.choose_files(own)
+
+with st.container():
+    if entry and listed:
+        files.show(entry, listed, editable=bool(own))
+    if dataset:
+        reconciliation.account(dataset)
+    if own and own.versions:
+        with st.expander(f"Versions ({len(own.versions)})"):
+            stored.versions(own)
+
+st.subheader("Datasets", anchor=False)
+if not is_public():
+    stored.show()
+demo_buttons()
+st.caption("The demo is fictional, and has unusual providers planted in it for you to find.")
+if not is_public():
+    with st.expander("Back up or restore casework"):
+        back_up_and_restore()
+    st.caption(f"Everything is stored in {plain(workspace().home)}, and is sent nowhere else.")

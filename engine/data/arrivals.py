@@ -14,7 +14,7 @@ from engine.data.input import Input, KeptFile
 from engine.data.interpret import interpreted
 from engine.data.mapping import KNOWN, check_choices, find
 from engine.data.paths import Paths, tables
-from engine.data.reading.header import key
+from engine.data.reading.header import key, keys_of
 from engine.data.roles import KIND, OPTIONS, PROVIDERS
 from engine.data.sources import Sources
 from engine.workspace import Workspace
@@ -51,13 +51,13 @@ def corrected(entry: Entry, files: Files, columns: Mapping[str, str]) -> Files:
 
 def inheriting(entry: Entry, file: KeptFile, arriving: Sources) -> KeptFile:
     """Next month's file is read like the last one with its headers, and held against the same providers."""
-    headers = _keys(arriving.source(file).headers)
+    headers = keys_of(arriving.source(file).headers)
     inherited: dict[str, str] = {}
     for kept in entry.state.files:
         if kept.choices.get("provider_id") in PROVIDERS:
             inherited["provider_id"] = kept.choices["provider_id"]
     for kept in reversed(entry.state.files):
-        if (receipt := entry.sources.receipt(kept.digest)) and _keys(receipt.sheet.headers) == headers:
+        if (receipt := entry.sources.receipt(kept.digest)) and keys_of(receipt.sheet.headers) == headers:
             inherited |= kept.choices
             break
     if not entry.sources.receipt(file.digest):  # A restored dataset's file is read as it was on the other machine.
@@ -94,7 +94,3 @@ def _with(file: KeptFile, columns: Mapping[str, str]) -> KeptFile:
         choices=answers.without(file.choices, columns) | said,
         remembered=answers.without(file.remembered, columns),
     )
-
-
-def _keys(headers: Sequence[str]) -> set[str]:
-    return {key(header) for header in headers}

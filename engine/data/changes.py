@@ -15,8 +15,10 @@ from engine.data import catalog
 from engine.data.arrivals import arrivals, check_columns, claims_among, corrected, inheriting, remember
 from engine.data.catalog import Entry, Files, State
 from engine.data.dataset import Dataset
+from engine.data.input import KeptFile
 from engine.data.paths import Paths
 from engine.data.reading.columns import ColumnError
+from engine.data.reading.header import keys_of
 from engine.data.sources import Sources, inputs_of
 from engine.data.versions import built, turn
 from engine.errors import InputError
@@ -34,10 +36,12 @@ def add_files(
     attributes: Paths = (),
     runner: Runner | None = None,
     hold: bool = False,
+    apart_from: Entry | None = None,
 ) -> Entry:
     """Start the dataset of this name, or add to it. With no name, it is the one that holds any of the files.
 
     With `hold`, files about which there is a question wait in the dataset for `correct`, and are not refused.
+    Files that the user wants `apart_from` a dataset are never added to it.
     """
     runner, columns = runner or Runner(), dict(columns or {})
     with arrivals(workspace, paths, attributes, columns, runner) as (new, arriving):
@@ -49,6 +53,14 @@ def add_files(
             entry = _claimed(current(entry), name, new)
             files = _joined(entry.state.files, tuple(inheriting(entry, file, arriving) for file in new))
             added = tuple(file for file in files if file not in entry.state.files)
+            if added and apart_from and apart_from.id == entry.id:
+                raise InputError(
+                    f"Some of these files are already in {entry.name}. Add the others to it, or give the separate "
+                    "dataset a name."
+                )
+            # A file that is corrected and sent again takes the place of the one that waited.
+            waiting = tuple(file for file in entry.state.waiting if file.name not in {each.name for each in new})
+            entry = replace(entry, state=replace(entry.state, waiting=waiting))
             change = f"{'Added' if entry.state.files else 'Started with'} {_names(added)}"
             try:
                 dataset = commit(entry, files, change, runner, arriving)
@@ -58,8 +70,9 @@ def add_files(
                 for file in added:
                     entry.sources.take(file.digest, arriving)
                 return _held(entry, _joined(entry.state.waiting, added), question)
+            entry = _admitted(dataset.entry, dataset.entry.state.waiting, {}, None, runner)
     remember(dataset, columns)
-    return dataset.entry
+    return entry
 
 
 def set_files(workspace: Workspace, name: str, paths: Paths, attributes: Paths = ()) -> Entry:
@@ -71,8 +84,18 @@ def set_files(workspace: Workspace, name: str, paths: Paths, attributes: Paths =
             return commit(current(entry), files, f"Started with {_names(files)}", runner, arriving).entry
 
 
-def correct(entry: Entry, columns: Mapping[str, str], digest: str | None = None, runner: Runner | None = None) -> Entry:
-    """Change what one file's columns mean, or every file's. Answering for a waiting file lets those files in."""
+def correct(
+    entry: Entry,
+    columns: Mapping[str, str],
+    digest: str | None = None,
+    runner: Runner | None = None,
+    alike: bool = False,
+) -> Entry:
+    """Change what one file's columns mean, or every file's. With `alike`, those with that file's headers change too.
+
+    Files that were waiting for this answer are let in.
+    """
+    runner = runner or Runner()
     with turn(entry):
         entry = current(entry)
         answering = digest in _digests(entry.state.waiting) or not entry.state.files
@@ -80,29 +103,40 @@ def correct(entry: Entry, columns: Mapping[str, str], digest: str | None = None,
         chosen = tuple(file for file in files if digest in (None, file.digest))
         if not chosen:
             raise InputError(f"That file is no longer in {entry.name}.")
+        if alike:
+            chosen = tuple(file for file in files if _headers(entry, file) == _headers(entry, chosen[0]))
         check_columns(columns, inputs_of(chosen, entry.sources))
         files = tuple(corrected(entry, (file,), columns)[0] if file in chosen else file for file in files)
         if answering:
-            return _admitted(entry, files, columns, digest, runner or Runner())
-        dataset = commit(entry, files, f"Changed the columns of {_names(chosen)}", runner or Runner())
+            return _admitted(entry, files, columns, digest, runner)
+        dataset = commit(entry, files, f"Changed the columns of {_names(chosen)}", runner)
+        entry = _admitted(dataset.entry, dataset.entry.state.waiting, {}, None, runner)
     remember(dataset, columns, digest)
-    return dataset.entry
+    return entry
 
 
 def remove_file(entry: Entry, digest: str, runner: Runner | None = None) -> Entry:
-    """Leave a file out from now on. The earlier versions keep their copy of it."""
+    """Leave a file out from now on. The earlier versions keep their copy of it.
+
+    A dataset that never held anything but this waiting file goes with it.
+    """
+    runner = runner or Runner()
     with turn(entry):
         entry = current(entry)
         if digest in _digests(entry.state.waiting):
             waiting = tuple(file for file in entry.state.waiting if file.digest != digest)
-            return _admitted(entry, waiting, {}, None, runner or Runner())
+            if waiting or entry.state.files or entry.state.claims or entry.workspace.records.of(entry.id).exist():
+                return _admitted(entry, waiting, {}, None, runner)
+            delete_dataset(entry)
+            return replace(entry, state=State(entry.name, deleted=True))
         removed = tuple(file for file in entry.state.files if file.digest == digest)
         files = tuple(file for file in entry.state.files if file.digest != digest)
         if not removed:
             return entry
         if not files:
             raise InputError(f"That is the only file of {entry.name}. Add another, or delete the dataset.")
-        return commit(entry, files, f"Removed {_names(removed)}", runner or Runner()).entry
+        entry = commit(entry, files, f"Removed {_names(removed)}", runner).entry
+        return _admitted(entry, entry.state.waiting, {}, None, runner)
 
 
 def rename(entry: Entry, name: str) -> Entry:
@@ -216,8 +250,9 @@ def _claimed(entry: Entry, name: str | None, new: Files) -> Entry:
 
 
 def _admitted(entry: Entry, waiting: Files, columns: Mapping[str, str], digest: str | None, runner: Runner) -> Entry:
+    """Try the waiting files again. They are let in, or wait with the question that remains."""
     if not waiting:
-        return entry.changed(replace(entry.state, waiting=(), question=""))
+        return entry.changed(replace(entry.state, waiting=(), question="")) if entry.state.waiting else entry
     change = f"{'Added' if entry.state.files else 'Started with'} {_names(waiting)}"
     entry = replace(entry, state=replace(entry.state, waiting=waiting))
     try:
@@ -242,6 +277,11 @@ def _joined(files: Files, new: Files) -> Files:
         else:
             joined[file.digest] = replace(file, name=catalog.unused(file.name, [each.name for each in joined.values()]))
     return tuple(joined.values())
+
+
+def _headers(entry: Entry, file: KeptFile) -> set[str]:
+    receipt = entry.sources.receipt(file.digest)
+    return keys_of(receipt.sheet.headers if receipt else ())
 
 
 def _digests(files: Files) -> set[str]:

@@ -18,9 +18,7 @@ SHARED_ROLES = ("paid", "provider_id", "beneficiary_id", "service_date")
 
 def interpreted(inputs: Sequence[Input]) -> list[Input]:
     """Raises `ColumnError` where only the user can say. No cell is read, so this is quick."""
-    glanced = [replace(file, roles=_assigned(file, _own_choices(file), strict=False)) for file in inputs]
-    kinded = [replace(file, kind=kind) for file, kind in zip(glanced, kinds_of(glanced), strict=True)]
-    read = [file if file.joined_on else replace(file, roles=_assigned(file, file.choices)) for file in kinded]
+    read = [file if file.joined_on else replace(file, roles=_assigned(file, file.choices)) for file in glanced(inputs)]
     files = [file for file in read if not file.joined_on]
     if not files:
         raise InputError("A table of attributes needs claims to describe. Add those first.")
@@ -28,6 +26,12 @@ def interpreted(inputs: Sequence[Input]) -> list[Input]:
     for file in files:
         _check_complete(file, files)
     return [_as_table(file, files) if file.joined_on else file for file in read]
+
+
+def glanced(inputs: Sequence[Input]) -> list[Input]:
+    """Each file's kind and likeliest roles, with no question asked."""
+    files = [replace(file, roles=_assigned(file, _own_choices(file), strict=False)) for file in inputs]
+    return [replace(file, kind=kind) for file, kind in zip(files, kinds_of(files), strict=True)]
 
 
 def _assigned(file: Input, choices: dict[str, str], strict: bool = True) -> Roles:

@@ -57,7 +57,7 @@ def attempted(key: str, label: str, work: Callable[[Runner], Result]) -> Result 
     job = JOBS.start(key, label, work)
     name = digest(key)  # A widget's key reaches the browser, and this may be a path.
     if not job.finished.wait(PATIENCE_SECONDS):
-        _progress(job, name)
+        progress(job, name)
     elif job.refused:
         JOBS.forget(key)
         refusals[key] = job.failure
@@ -72,7 +72,7 @@ def attempted(key: str, label: str, work: Callable[[Runner], Result]) -> Result 
 
 
 @st.fragment(run_every=0.4)
-def _progress(job: Job, name: str) -> None:
+def progress(job: Job, name: str) -> None:
     if job.finished.is_set():
         st.rerun()
     st.progress(job.fraction, f"{plain(job.label)}…")

@@ -1,7 +1,14 @@
+import shutil
+
 import pytest
 
-from engine.data import open_dataset, stored_datasets
+from engine.data import add_files, load_dataset, open_dataset, stored_datasets
+from pages.sections.upload.reconciliation import ANALYSES
 from pages.server import policy
+
+HEADER = "provider_id,beneficiary_id,code,service_date,paid\n"
+JANUARY, FEBRUARY = HEADER + "P1,B1,A1,2024-01-20,100", HEADER + "P2,B1,A1,2024-02-20,20"
+APART = "Open as a separate dataset"
 
 
 @pytest.fixture
@@ -11,59 +18,144 @@ def inbox(tmp_path, monkeypatch):
     return tmp_path / "inbox"
 
 
+@pytest.fixture
+def send(page, inbox):
+    """Pick files on a newly loaded page, and press a button: `send("Open", jan=JANUARY)`."""
+
+    def sent(button, name="", **contents):
+        for stem, content in contents.items():
+            (inbox / f"{stem}.csv").write_text(content, encoding="utf-8")
+        app = page("upload", correcting="True")
+        widget(app.multiselect, "Or files").set_value([f"{stem}.csv" for stem in contents])
+        widget(app.text_input, "Name of the new").set_value(name)
+        return press(app, button)
+
+    return sent
+
+
+def widget(widgets, label):
+    return next(each for each in widgets if each.label.replace("\\", "").startswith(label))
+
+
 def press(app, label):
-    next(button for button in app.button if button.label == label).click().run()
+    widget(app.button, label).click().run()
     assert not app.exception
-
-
-def text(app):
-    return " ".join(element.value for element in [*app.markdown, *app.caption, *app.warning]).replace("\\", "")
-
-
-def open_from_inbox(page, inbox, content):
-    (inbox / "claims.csv").write_text(content, encoding="utf-8")
-    app = page("upload")
-    app.multiselect[0].select("claims.csv").run()
-    press(app, "Open")
+    assert "--" not in text(app)
     return app
 
 
-def test_the_rows_and_dollars_reconcile(page, inbox):
-    app = open_from_inbox(page, inbox, "provider_id,claim_id,paid\nP1,A,100\nP1,A,-100\nP2,B,1200")
+def text(app):
+    shown = [*app.markdown, *app.caption, *app.warning, *app.error]
+    return " ".join(element.value for element in shown).replace("\\", "")
+
+
+def only_dataset(workspace):
+    (entry,) = stored_datasets(workspace)
+    return load_dataset(workspace, entry.id)
+
+
+def test_the_rows_and_dollars_reconcile(send):
+    app = send("Open", claims="provider_id,claim_id,paid,batch\nP1,A,100,x\nP1,A,-100,x\nP2,B,1200,x")
     assert "Read 3 rows (2 set aside), 1 provider and $1,200 paid from claims.csv." in text(app)
-    assert "For Rings and Co-clusters, no column gives the patient." in text(app)
-    assert app.dataframe[0].value[["rows", "paid"]].to_numpy().tolist() == [[3, 1200], [2, 0], [1, 1200]]
+    assert "For Rings, Co-clusters and Memberships, no column gives the patient." in text(app)
+    assert app.dataframe[0].value.to_numpy().tolist() == [["claims.csv", "Claims or other rows", 3, 3, "batch"]]
+    assert app.dataframe[1].value[["rows", "paid"]].to_numpy().tolist() == [[3, 1200], [2, 0], [1, 1200]]
 
 
-def test_unknown_headers_are_guessed_and_confirmed(page, inbox):
-    app = open_from_inbox(page, inbox, "Doctor,Qty,Payment\nD1,3,10")
-    assert next(box for box in app.selectbox if box.label == "Amount paid").value == "Payment"
+def test_a_dataset_grows_shrinks_and_is_renamed(send, workspace):
+    send("Open", "Plan", jan=JANUARY)
+    app = send("Add to Plan", feb=FEBRUARY)
+    assert "$120 paid from Plan" in text(app)
+    assert "$20 paid" in text(press(app, "Remove it"))
+    widget(app.text_input, "New name").set_value("Plan A")
+    assert "from Plan A" in text(press(app, "Save the name"))
+    assert list(app.dataframe[-1].value["change"]) == ["Removed jan.csv", "Added feb.csv", "Started with jan.csv"]
+    assert only_dataset(workspace).number == 3
+
+
+def test_opening_apart_never_changes_a_dataset(send, workspace):
+    send("Open", "Plan", jan=JANUARY)
+    assert "already in Plan" in text(send(APART, jan=JANUARY, feb=FEBRUARY))
+    assert 'already named "Plan"' in text(send(APART, "plan", feb=FEBRUARY))
+    assert only_dataset(workspace).number == 1
+    assert "$20 paid from feb.csv" in text(send(APART, feb=FEBRUARY))
+    app = send(APART, jan=JANUARY)
+    assert "$100 paid from Plan" in text(app)
+    widget(app.selectbox, "Stored").set_value(stored_datasets(workspace)[0].id).run()
+    assert "$20 paid from feb.csv" in text(press(app, "Switch to it"))
+
+
+def test_unknown_headers_are_guessed_and_confirmed(send, workspace):
+    app = send("Open", claims="Doctor,Qty,Payment\nD1,3,10")
+    assert widget(app.selectbox, "Amount paid").value == "Payment"
     app.radio[0].set_value("average_paid").run()
+    assert "$30 paid" in text(press(app, "Use these columns"))
+    assert only_dataset(workspace).account.paid == 30
+    assert "as remembered from an earlier file" in text(send(APART, other="Doctor,Qty,Payment\nD2,3,10"))
+
+
+def test_one_answer_lets_in_every_file_with_those_headers(send, workspace):
+    app = send("Open", a=HEADER + "P1,B1,A1,01/02/2014,5", b=HEADER + "P1,B1,A1,01/03/2014,5")
+    assert "day and month could be either way round" in text(app)
+    widget(app.selectbox, "Dates").set_value("day-first").run()
+    assert not press(app, "Use these columns").error
+    assert set(only_dataset(workspace).lines.frame()["service_date"].dt.month) == {2, 3}
+
+
+def test_a_question_about_a_file_that_is_already_in(send, workspace):
+    send("Open", "Plan", jan="provider_id,beneficiary_id,code,service_date,Net\nP1,B1,A1,2024-01-20,100")
+    app = send("Add to", feb=FEBRUARY)
+    widget(app.selectbox, "Amount paid").set_value("Net").run()
+    assert not press(app, "Use these columns").error
+    assert only_dataset(workspace).account.paid == 120
+
+
+def test_a_files_kind_is_corrected(send, workspace):
+    app = send("Open", jan=JANUARY, roster=FEBRUARY)
+    widget(app.selectbox, "File").set_value("roster.csv").run()
+    widget(app.selectbox, "What roster").set_value("providers").run()
     press(app, "Use these columns")
-    assert "$30 paid" in text(app)
-    assert "as remembered from an earlier file" in text(open_from_inbox(page, inbox, "Doctor,Qty,Payment\nD2,3,10"))
+    assert list(app.dataframe[0].value["kind"]) == ["Claims or other rows", "Table about providers"]
+    assert only_dataset(workspace).account.paid == 100
 
 
-def test_a_question_about_a_column_is_answered_on_the_page(page, inbox):
-    app = open_from_inbox(page, inbox, "provider_id,service_date,paid\nP1,01/02/2014,5")
-    assert "day and month could be either way round. Say which under Columns" in text(app)
-    next(box for box in app.selectbox if box.label.startswith("Dates")).set_value("day-first").run()
-    press(app, "Use these columns")
-    assert app.session_state["in use"].dataset.lines.frame()["service_date"][0].month == 2
-
-
-def test_a_file_that_is_no_table_gets_a_message(page, inbox):
-    assert "claims.csv is empty." in text(open_from_inbox(page, inbox, ""))
-
-
-def test_deleting_asks_first(page, inbox, workspace):
-    app = open_from_inbox(page, inbox, "provider_id,paid\nP1,5")
-    press(app, "Delete this dataset")
-    assert "Decisions about providers stay" in text(app)
-    assert stored_datasets(workspace)
-    press(app, "Delete it")
+def test_a_waiting_file_is_replaced_or_left_out(send, workspace):
+    spoiled = HEADER + "1.23E+09,B1,A1,2024-01-20,7"
+    assert "Not added: jan.csv" in text(app := send("Open", jan=spoiled))
+    assert "try the demo" in text(press(app, "Leave out"))
     assert not stored_datasets(workspace)
-    assert "try the demo" in text(app)
+    send("Open", jan=spoiled)
+    assert not send("Add to", jan=JANUARY).error
+    assert only_dataset(workspace).account.paid == 100
+
+
+def test_a_refusal_outlasts_a_reload(send, page):
+    assert "claims.csv is empty." in text(send("Open", claims=""))
+    assert "claims.csv is empty." in text(app := page("upload"))
+    assert not press(app, "Dismiss").error
+
+
+def test_a_damaged_dataset_is_mended_or_deleted(send, page, workspace):
+    send("Open", "Plan", jan=JANUARY)
+    shutil.rmtree(stored_datasets(workspace)[0].folder)
+    assert "damaged or gone" in text(page("upload"))
+    assert "$100 paid" in text(send("Add to", jan=JANUARY))
+    shutil.rmtree(stored_datasets(workspace)[0].folder)
+    app = page("upload")
+    assert "What goes:** ClaimScope's copy of jan.csv, 1 version" in text(app)
+    assert "try the demo" in text(press(app, "Delete it"))
+    assert not stored_datasets(workspace)
+
+
+@pytest.mark.parametrize("content", ["name,size\na,1\nb,2", "provider_id,size\nP1,1\nP2,2"])
+def test_the_pages_offered_are_those_that_open(page, inbox, workspace, content):
+    (inbox / "table.csv").write_text(content, encoding="utf-8")
+    dataset = load_dataset(workspace, add_files(workspace, None, inbox / "table.csv").id)
+    offered = {link.proto.label: not link.proto.disabled for link in page("upload", dataset).main.get("page_link")}
+    opens = {
+        title: not any("needs a column" in box.value for box in page(name, dataset).info) for name, title, _ in ANALYSES
+    }
+    assert offered == opens
 
 
 def test_the_public_demo_takes_no_files_and_shows_none(page, inbox, workspace, monkeypatch):

@@ -19,6 +19,10 @@ def key(header: str) -> str:
     return re.sub(r"[\W_]+", "", header.casefold())
 
 
+def keys_of(headers: Row) -> set[str]:
+    return {key(header) for header in headers}
+
+
 def known_count(row: Row, known: Container[str]) -> int:
     return sum(key(cell) in known for cell in row)
 

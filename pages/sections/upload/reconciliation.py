@@ -3,20 +3,25 @@
 import pandas as pd
 import streamlit as st
 
+from engine.analyses.coclusters import nouns_of
+from engine.coclustering.settings import Settings
 from engine.core.export import csv_bytes
 from engine.core.words import count, dollars, listing, plural
 from engine.data import ROLES, Dataset, views
 from pages.widgets import download, heading, notes, table
 
+LINKED = ("provider_id", "beneficiary_id")
 # Page, its name, and the roles that it needs.
 ANALYSES = (
     ("leads", "Leads", ("provider_id",)),
-    ("outliers", "Outliers", ("provider_id", "paid")),
-    ("rings", "Rings", ("provider_id", "beneficiary_id")),
-    ("coclusters", "Co-clusters", ("provider_id", "beneficiary_id")),
+    ("rings", "Rings", LINKED),
+    ("coclusters", "Co-clusters", LINKED),
+    ("memberships", "Memberships", LINKED),
+    ("outliers", "Outliers", ()),
     ("strata", "Strata", ()),
     ("draw", "Draw", ()),
 )
+CLUSTERING = ("coclusters", "memberships")  # These also take providers and their codes.
 
 
 def finding(dataset: Dataset) -> None:
@@ -38,9 +43,7 @@ def next_steps(dataset: Dataset) -> None:
     with st.container(horizontal=True):
         for page, name, roles in ANALYSES:
             missing = [ROLES[role].label.lower() for role in roles if not dataset.has(role)]
-            if page == "coclusters" and dataset.has(
-                "provider_id", "code"
-            ):  # Billing summaries cluster against their codes.
+            if page in CLUSTERING and nouns_of(dataset, Settings()):
                 missing = []
             icon = ":material/block:" if missing else ":material/check_circle:"
             st.page_link(f"pages/{page}.py", label=name, icon=icon, disabled=bool(missing))
@@ -50,6 +53,7 @@ def next_steps(dataset: Dataset) -> None:
 
 
 def account(dataset: Dataset) -> None:
+    st.subheader("Rows and dollars", anchor=False)
     account = dataset.account
     aside = sum(lines for _, lines, _ in account.set_aside)
     unit = "line" if account.lines + aside > account.rows_read else "row"

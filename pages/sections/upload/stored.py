@@ -1,49 +1,95 @@
-"""The datasets kept between visits: opening one again, and deleting one."""
+"""The datasets kept between visits: their versions, and switching, renaming and deleting them."""
 
+import pandas as pd
 import streamlit as st
 
 from engine.core.access_log import log_access
-from engine.data import Dataset, delete_dataset, load_dataset, stored_datasets
+from engine.core.runner import Runner
+from engine.core.words import listing, plural
+from engine.data import delete_dataset, rename, stored_datasets
 from engine.data.catalog import Entry
-from pages.widgets import plain, use_dataset, workspace
+from pages.sections.upload import status
+from pages.widgets import current_entry, plain, table, use_dataset, workspace
+
+MOST_NAMED = 5
+VERSIONS: dict = {
+    "number": ("Version", "count"),
+    "change": ("Change", "long"),
+    "files": ("Files", "count"),
+    "who": "By",
+    "when": "When (UTC)",
+}
 
 
-def show(in_use: Dataset | None) -> None:
-    here = workspace()
-    datasets = {dataset.id: dataset for dataset in stored_datasets(here)}
-    if datasets:
-        ids = list(datasets)
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            chosen = st.selectbox(
+def versions(entry: Entry) -> None:
+    rows = [
+        (each.number, each.change, len(each.files), each.who, f"{pd.Timestamp(each.when):%Y-%m-%d %H:%M}")
+        for each in reversed(entry.versions)
+    ]
+    table(pd.DataFrame(rows, columns=list(VERSIONS)), "versions", VERSIONS)
+
+
+def show() -> None:
+    here, in_use = workspace(), current_entry()
+    entries = {entry.id: entry for entry in stored_datasets(here)}
+    if not entries:
+        return
+    ids = list(entries)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = entries[
+            st.selectbox(
                 "Stored datasets",
                 ids,
-                index=ids.index(in_use.id) if in_use and in_use.id in ids else 0,
-                format_func=lambda dataset_id: datasets[dataset_id].name,
+                ids.index(in_use.id) if in_use and in_use.id in ids else 0,
+                lambda dataset_id: _described(entries[dataset_id]),
+                key=f"stored {in_use and in_use.id} {status.changes_done()}",
             )
-            if st.button("Use this dataset", disabled=bool(in_use and in_use.id == chosen)):
-                use_dataset(load_dataset(here, chosen))
-                st.rerun()
-            if st.button("Delete this dataset", icon=":material/delete:"):
-                st.session_state["deleting"] = chosen
-        if st.session_state.get("deleting") == chosen:
-            _confirm(datasets[chosen], in_use)
-    st.caption(f"Everything is stored in {plain(here.home)}, and is sent nowhere else.")
+        ]
+        is_open = bool(in_use and in_use.id == chosen.id)
+        st.button("Switch to it", disabled=is_open, on_click=use_dataset, args=[chosen])
+        key = f"{chosen.id} {status.changes_done()}"
+        with st.popover("Rename", icon=":material/edit:", key=f"rename {key}"):
+            _rename(chosen, in_use)
+        with st.popover("Delete", icon=":material/delete:", key=f"delete {key}"):
+            _delete(chosen, None if is_open else in_use)
 
 
-def _confirm(dataset: Entry, in_use: Dataset | None) -> None:
-    with st.container(border=True):
-        st.markdown(
-            f"Deleting **{plain(dataset.name)}** removes ClaimScope's copy of the data, its results, its strata and "
-            "its samples, for everyone. **Decisions about providers stay**, and so does the access log. Your own files "
-            "are not touched."
-        )
-        with st.container(horizontal=True):
-            if st.button("Delete it", type="primary"):
-                delete_dataset(dataset)
-                log_access(dataset.workspace, "deleted", "dataset", dataset.name)
-                if in_use and not in_use.folder.exists():
-                    use_dataset(None)
-            elif not st.button("Keep it"):
-                return
-    del st.session_state["deleting"]
-    st.rerun()
+def _described(entry: Entry) -> str:
+    state = entry.state
+    held = [plural(len(state.files), "file") if state.files else "no files"]
+    if state.waiting:
+        held.append(f"{len(state.waiting)} not added")
+    return f"{entry.name} ({', '.join(held)})"
+
+
+def _rename(entry: Entry, shown_next: Entry | None) -> None:
+    with st.form(f"name {entry.id}", border=False):
+        name = st.text_input("New name", entry.name)
+        submitted = st.form_submit_button("Save the name")
+
+    def change(_: Runner) -> Entry | None:
+        rename(entry, name)
+        return shown_next
+
+    if submitted:
+        status.start("Renaming", change)
+
+
+def _delete(entry: Entry, shown_next: Entry | None) -> None:
+    names = [file.name for file in (*entry.state.files, *entry.state.waiting)]
+    copies = listing(names) if 0 < len(names) <= MOST_NAMED else plural(len(names), "file")
+    st.markdown(
+        f"Deleting **{plain(entry.name)}** is for everyone, and cannot be undone.\n\n"
+        f"**What goes:** ClaimScope's copy of {plain(copies)}, {plural(len(entry.versions), 'version')}, and all its "
+        "results, designs, samples, reviews and appraisals.\n\n"
+        "**What stays:** your own files, the access log, and decisions about providers, known practices and exclusion "
+        "matches, which come back with any of its claims files."
+    )
+
+    def change(_: Runner) -> Entry | None:
+        delete_dataset(entry)
+        log_access(entry.workspace, "deleted", "dataset", entry.name)
+        return shown_next
+
+    if st.button("Delete it", type="primary", key=f"delete it {entry.id}"):
+        status.start(f"Deleting {entry.name}", change)

@@ -1,0 +1,137 @@
+"""What one file is and which column is which: shown with sample values, and open to correction."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from engine.core.words import listing, plural
+from engine.data import ROLES, correct, preview, roles
+from engine.data.catalog import Entry
+from engine.data.input import Input
+from engine.data.preview import Preview
+from engine.data.roles import AMOUNTS, ATTRIBUTES, AVERAGE, JOINED_ON, KIND
+from pages.sections.upload import status
+from pages.widgets import notes, plain
+
+KINDS = {
+    roles.CLAIMS: "Claims or other rows",
+    roles.HEADERS: "Claim headers",
+    roles.PROVIDER_TABLE: "Table about providers",
+    roles.PATIENTS: "Table about patients",
+}
+ALWAYS_SHOWN = ("provider_id", "beneficiary_id", "paid", "code", "service_date", "services")
+OPTIONS = {
+    "dates": ("Dates such as 01/02/2014", {"month-first": "Month first", "day-first": "Day first"}),
+    "decimal": ("Numbers such as 1.234", {"point": "The point marks decimals", "comma": "The comma marks decimals"}),
+    "amounts": (
+        "An amount on every line of a claim",
+        {"per-line": "Is that line's", "per-claim": "Is the claim's total"},
+    ),
+}
+PER_ROW = 3
+
+
+def edit(entry: Entry, file: Preview, alike: int, place: str, asked: str = "") -> None:
+    """With a role or an option that is `asked` for, just that is shown until the user wants more."""
+    if not file.read:
+        return
+    key = f"{place} {entry.id} {entry.revision} {file.kept.digest}"
+    editor = Editor(file.read, file.guesses, preview.sample_values(file.read), key, asked)
+    choices = editor.choices()
+    every = alike > 0 and st.checkbox(f"Also for {plural(alike, 'other file')} with these headers", True, key=key)
+    if st.button("Use these columns", type="primary", key=f"use {key}", disabled=status.is_busy() or not choices):
+        digest = file.kept.digest
+        status.start("Reading the values", lambda runner: correct(entry, choices, digest, runner, alike=every))
+
+
+@dataclass(frozen=True)
+class Editor:
+    """Each box gives its choice where that differs from how the file is read now."""
+
+    file: Input
+    guesses: dict[str, str]
+    samples: dict[str, list[str]]
+    key: str
+    asked: str
+
+    def choices(self) -> dict[str, str]:
+        first, second, third = st.columns(PER_ROW, vertical_alignment="bottom")
+        kind = first.selectbox(
+            f"What {plain(self.file.kept.name)} is",
+            KINDS,
+            list(KINDS).index(self.file.kind),
+            KINDS.__getitem__,
+            key=f"kind {self.key}",
+        )
+        choices = {KIND: kind} if kind != self.file.kind or self.asked == KIND else {}
+        joined_on = JOINED_ON.get(kind)
+        asked = joined_on if joined_on and self.asked in JOINED_ON.values() else self.asked.removeprefix(AVERAGE)
+        if asked:
+            with second:
+                if asked in OPTIONS:
+                    choices |= self._option(asked)
+                elif asked in ROLES:
+                    choices |= self._role(asked, is_asked=True)
+            if not third.toggle("Show the other columns", key=f"all {self.key}"):
+                return choices
+        possible = [joined_on, *ATTRIBUTES[joined_on]] if joined_on else list(ROLES)
+        choices |= self._roles([role for role in possible if role != asked], [joined_on] if joined_on else ALWAYS_SHOWN)
+        options = [option for option in OPTIONS if option != asked and not (joined_on and option == "amounts")]
+        for cell, option in zip(st.columns(PER_ROW), options, strict=False):
+            with cell:
+                choices |= self._option(option)
+        if unused := self.file.unused:
+            notes([f"Kept with no role: {listing(unused)}."])
+        return choices
+
+    def _roles(self, possible: list[str], always: list[str] | tuple[str, ...]) -> dict[str, str]:
+        filled = {role.removeprefix(AVERAGE) for role in (*always, *self.file.roles.columns, *self.guesses)}
+        shown, grid = [role for role in possible if role in filled], st.container()
+        others = [role for role in possible if role not in filled]
+        label = "Other things that the file has"
+        shown += st.multiselect(label, others, format_func=lambda role: ROLES[role].label, key=f"more {self.key}")
+        choices: dict[str, str] = {}
+        for position, role in enumerate(shown):
+            if position % PER_ROW == 0:
+                cells = grid.columns(PER_ROW)
+            with cells[position % PER_ROW]:
+                choices |= self._role(role)
+        return choices
+
+    def _role(self, role: str, is_asked: bool = False) -> dict[str, str]:
+        now = self.file.roles.named()
+        proposed = now | self.guesses
+        guess = proposed.get(role) or proposed.get(AVERAGE + role) or ""
+        headers = ["", *self.samples]
+        header = st.selectbox(
+            ROLES[role].label,
+            headers,
+            None if is_asked and not guess else headers.index(guess),
+            lambda header: f"{header} ({', '.join(self.samples[header]) or 'empty'})" if header else "(none)",
+            placeholder="Choose its column",
+            key=f"role {role} {self.key}",
+        )
+        if header is None:
+            return {}
+        name = self._total_or_average(role, AVERAGE + role in proposed) if header and role in AMOUNTS else role
+        was = (AVERAGE + role if AVERAGE + role in now else role, now.get(role, ""))
+        return {} if (name, header) == was and header == guess and not is_asked else {name: header}
+
+    def _total_or_average(self, role: str, is_average: bool) -> str:
+        names = {role: "The row's total", AVERAGE + role: "An average per service"}
+        return st.radio(
+            f"{ROLES[role].label}: a total or an average?",
+            list(names),
+            int(is_average),
+            names.__getitem__,
+            horizontal=True,
+            label_visibility="collapsed",
+            key=f"average {role} {self.key}",
+        )
+
+    def _option(self, option: str) -> dict[str, str]:
+        label, answers = OPTIONS[option]
+        answers = {"": "Choose one" if option == self.asked else "Tell from the file"} | answers
+        now = self.file.choices.get(option, "")
+        answer = st.selectbox(label, answers, list(answers).index(now), answers.__getitem__, key=f"{option} {self.key}")
+        return {} if answer == now else {option: answer}
