@@ -1,10 +1,10 @@
 """What is in my files, did you read them right, and what can I do with them?"""
 
 import streamlit as st
-from pages.sections.upload.backup import back_up_and_restore
 
 from engine.data.preview import previews
 from pages.sections.upload import files, picker, reconciliation, status, stored
+from pages.sections.upload.backup import back_up_and_restore
 from pages.widgets import current_dataset, current_entry, demo_buttons, heading, is_public, plain, workspace
 
 entry, dataset = current_entry(), current_dataset()

@@ -18,10 +18,10 @@ def parsers_for(db: DuckDBPyConnection, inputs: Sequence[Input]) -> list[Parser]
     for position, file in enumerate(inputs):
         try:
             parsers[position] = parser(db, position, file, years[position])
-        except ColumnError as question:
-            if question.about != "dates":
+        except ColumnError as error:
+            if error.about != "dates":
                 raise
-            in_doubt[position] = question
+            in_doubt[position] = error
     witnesses = [each for each in parsers.values() if each.planner.date_order]
     for position, question in in_doubt.items():
         parsers[position] = _with_order(db, position, inputs[position], years[position], witnesses, question)

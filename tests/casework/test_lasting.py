@@ -139,7 +139,8 @@ STEPS = ("add", "remove", "correct", "rename", "refit", "decide", "draw", "appra
 @pytest.mark.parametrize("seed", range(4))
 def test_no_record_is_lost_or_shown_on_the_wrong_dataset(tmp_path, seed):
     office = Office(tmp_path, seed)
-    for step in office.random.sample(STEPS * 2, 2 * len(STEPS)):
+    steps = office.random.sample(STEPS * 2, 2 * len(STEPS))
+    for step in steps:
         office.step += 1
         getattr(office, step)(office.random.choice(PAYERS))
         office.check()
