@@ -29,6 +29,7 @@ class Exclusion(Check):
     label = "Exclusion list"
     needs = ()
     strengths = (0.30, 0.99)
+    always_a_lead = True
     method = (
         "Everyone named on a claim, the orderer included, is matched to the exclusion lists by NPI. A match by name or "
         "by a state's provider number counts only once a person has confirmed it. Payments count from the day of "

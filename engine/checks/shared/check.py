@@ -1,5 +1,6 @@
 """What a check declares. The queue, the pages, the report and the workbook know a check by this alone."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
@@ -27,12 +28,15 @@ class CannotRun(Exception):
 class Threshold:
     name: str
     value: float
+    default: float  # Where this is an int, only whole numbers will do.
     meaning: str
+    least: float
+    most: float
 
 
-def threshold(default: float, meaning: str) -> Any:
-    """A setting that an office may want to change."""
-    return field(default=default, metadata={"meaning": meaning})
+def threshold(default: float, meaning: str, least: float = 0, most: float = math.inf) -> Any:
+    """A setting that an office may change to any value from `least` to `most`."""
+    return field(default=default, metadata={"default": default, "meaning": meaning, "least": least, "most": most})
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,7 @@ class Check(ABC):
     method: ClassVar[str]
     innocent: ClassVar[str]
     of_groups: ClassVar[bool] = False  # Its findings with one key are one group, which a known practice can explain.
+    always_a_lead: ClassVar[bool] = False  # However small its dollars
 
     @classmethod
     def current(cls, dataset: Dataset, seed: int) -> Self:
@@ -81,7 +86,7 @@ class Check(ABC):
 
     def thresholds(self) -> list[Threshold]:
         declared = [each for each in fields(self) if "meaning" in each.metadata]
-        return [Threshold(each.name, getattr(self, each.name), each.metadata["meaning"]) for each in declared]
+        return [Threshold(each.name, getattr(self, each.name), **each.metadata) for each in declared]
 
     def inputs(self) -> str:
         """In words, what else it was run with, for someone who would repeat it."""
