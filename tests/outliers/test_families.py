@@ -7,9 +7,9 @@ from engine.outliers.families import family_of, read_families
 
 def test_codes_find_their_first_family():
     families = read_families()
-    found = family_of(pd.Series(["99214", "17312", "j1745", "27447", "992140", "470", None]), families)
+    found = family_of(pd.Series(["99214", "17312", "j1745", "27447", "992140", "470", None, "11103"]), families)
     kinds = [families[position].kind if position >= 0 else None for position in found]
-    assert kinds == ["levels", "add-on", "drug", "several fees", None, None, None]
+    assert kinds == ["levels", "add-on", "drug", "several fees", None, None, None, "add-on"]
 
 
 @pytest.mark.parametrize(
