@@ -48,7 +48,7 @@ def providers(dataset: Dataset) -> Table:
             join (select provider_id, {patients}::double as beneficiaries from lines group by 1) using (provider_id)"""
         return _with_attributes(db, dataset, own, "provider_id")
 
-    return _view(dataset, "providers", sql)
+    return cached_view(dataset, "providers", sql)
 
 
 def beneficiaries(dataset: Dataset) -> Table:
@@ -61,7 +61,7 @@ def beneficiaries(dataset: Dataset) -> Table:
             {total("paid")} as paid from lines where beneficiary_id is not null group by 1"""
         return _with_attributes(db, dataset, own, "beneficiary_id")
 
-    return _view(dataset, "beneficiaries", sql)
+    return cached_view(dataset, "beneficiaries", sql)
 
 
 def links(dataset: Dataset, start: date | None = None, end: date | None = None) -> Table:
@@ -74,7 +74,7 @@ def links(dataset: Dataset, start: date | None = None, end: date | None = None) 
             where {" and ".join(["provider_id is not null and beneficiary_id is not null", *period])}
             group by provider_id, beneficiary_id, {visit})
         group by all order by provider_id, beneficiary_id"""
-    return _view(
+    return cached_view(
         dataset, "links" + "".join(f"-{day:%Y%m%d}" if day else "-open" for day in (start, end)), lambda db: sql
     )
 
@@ -120,7 +120,7 @@ def services(dataset: Dataset) -> Table:
             left join (select code, max(description) as description from lines group by 1) using (code)
             order by {cell}"""
 
-    return _view(dataset, "services", sql)
+    return cached_view(dataset, "services", sql)
 
 
 def frame(dataset: Dataset) -> Table:
@@ -136,7 +136,7 @@ def frame(dataset: Dataset) -> Table:
             )
         return " union all by name ".join(parts)
 
-    return _view(dataset, "frame", sql)
+    return cached_view(dataset, "frame", sql)
 
 
 def set_aside(dataset: Dataset) -> Table:
@@ -146,7 +146,7 @@ def set_aside(dataset: Dataset) -> Table:
         db.read_parquet(str(dataset.folder / SET_ASIDE)).create_view("wanted")
         return _as_written(db, dataset, 'reason as "Why set aside"', range(len(dataset.files)))
 
-    return _view(dataset, "set_aside", sql)
+    return cached_view(dataset, "set_aside", sql)
 
 
 def source_rows(dataset: Dataset, line_ids: Iterable[int]) -> Table:
@@ -193,7 +193,8 @@ def _with_attributes(db: DuckDBPyConnection, dataset: Dataset, own: str, key: st
     return f"select own.* {joined} from ({own}) own left join attributes using ({key}) order by {key}"
 
 
-def _view(dataset: Dataset, name: str, sql: Callable[[DuckDBPyConnection], str]) -> Table:
+def cached_view(dataset: Dataset, name: str, sql: Callable[[DuckDBPyConnection], str]) -> Table:
+    """The result of a query over `lines`, streamed to the cache the first time that it is asked for."""
     entry = f"view-{name}-{dataset.version}-{code_version()}"
     path = dataset.workspace.home / "cache" / dataset.id / entry / f"{name}.parquet"
     if not _is_whole(view := Table(path)):
