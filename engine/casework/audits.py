@@ -1,7 +1,5 @@
 """A dataset's audits: each sample that was drawn, the frame that it keeps, and its appraisal."""
 
-import base64
-import io
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,7 +7,7 @@ import pandas as pd
 
 from engine.analyses.samples import Request, frame_for, frame_today
 from engine.core.records import Record, Records
-from engine.core.stored import Damaged, parse, to_builtins
+from engine.core.stored import parse, table_from_text, table_to_text, to_builtins
 from engine.core.words import listing, plural
 from engine.data import Dataset
 from engine.data.catalog import Entry, Files
@@ -77,17 +75,14 @@ def keep_frame(records: Records, manifest: Manifest, units: pd.DataFrame) -> Non
 
 
 def frame_body(units: pd.DataFrame) -> dict[str, str]:
-    return {"parquet": base64.b64encode(units.to_parquet(index=False, compression="zstd")).decode()}
+    return {"parquet": table_to_text(units)}
 
 
 def kept_frame(records: Records, manifest: Manifest) -> pd.DataFrame | None:
     """`id, stratum, position` and, for an audit, `paid`, as they stood at the draw."""
     if not (record := records.get(FRAME, manifest.frame_hash)):
         return None
-    try:
-        return pd.read_parquet(io.BytesIO(base64.b64decode(record.body["parquet"])))
-    except (ValueError, OSError):
-        raise Damaged(f"The frame kept for sample {manifest.key} is damaged.") from None
+    return table_from_text(record.body["parquet"], f"The frame kept for sample {manifest.key}")
 
 
 def verified_frame(dataset: Dataset, manifest: Manifest) -> pd.DataFrame:

@@ -1,9 +1,13 @@
 """Stored JSON back into the dataclasses that wrote it, with every field's type checked."""
 
+import base64
+import io
 import json
 from typing import Any, TypeVar
 
 import msgspec
+import pandas as pd
+import pyarrow as pa
 
 from engine.errors import InputError
 
@@ -41,6 +45,18 @@ def document(content: bytes | str, what: str) -> dict[str, Any]:
     except (ValueError, RecursionError):
         pass
     raise _damaged(what)
+
+
+def table_to_text(table: pd.DataFrame) -> str:
+    """A table inside a record: Parquet, in base 64."""
+    return base64.b64encode(table.to_parquet(index=False, compression="zstd")).decode()
+
+
+def table_from_text(text: str, what: str) -> pd.DataFrame:
+    try:
+        return pd.read_parquet(io.BytesIO(base64.b64decode(text)))
+    except (ValueError, OSError, pa.ArrowException):
+        raise _damaged(what) from None
 
 
 def _damaged(what: str) -> Damaged:

@@ -39,10 +39,15 @@ def _quiet(db: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
     return db.execute("set enable_progress_bar = false")
 
 
-def parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
-    """Figures seldom repeat, and looking for repeats among them would treble the time."""
-    repeated = [field.name for field in schema if not pa.types.is_floating(field.type)]
-    return pq.ParquetWriter(path, schema, use_dictionary=repeated)
+def parquet_writer(path: Path, schema: pa.Schema, row_number: str | None = None) -> pq.ParquetWriter:
+    """Figures seldom repeat, and looking for repeats among them would treble the time.
+
+    A file with a `row_number` column is searched by that alone, so no other column's range is recorded.
+    """
+    repeated = [field.name for field in schema if not pa.types.is_floating(field.type) and field.name != row_number]
+    return pq.ParquetWriter(
+        path, schema, use_dictionary=repeated, write_statistics=[row_number] if row_number else True
+    )
 
 
 def quote(name: str) -> str:
@@ -55,9 +60,14 @@ def literal(value: object) -> str:
     return "'" + str(value).replace("'", "''") + "'"
 
 
+def exact_sum(amount: str, places: int = 6) -> str:
+    """A sum of decimals, which is the same whatever the order of the rows."""
+    return f"sum(({amount})::decimal(18, {places}))"
+
+
 def total(amount: str) -> str:
-    """A sum that is the same whatever the order of the rows."""
-    return f"sum(({amount})::decimal(18, 6))::double"
+    """`exact_sum` as a float."""
+    return f"{exact_sum(amount)}::double"
 
 
 def write_parquet(db: duckdb.DuckDBPyConnection, sql: str, path: Path, values: Sequence[object] = ()) -> None:

@@ -1,14 +1,11 @@
 """The office's exclusion lists: keeping them, and which are in use."""
 
-import base64
 import hashlib
-import io
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 
 from engine.core import stored
 from engine.core.records import Record
@@ -86,7 +83,7 @@ class StoredEntries:
 
     @classmethod
     def of(cls, entries: pd.DataFrame) -> "StoredEntries":
-        return cls(base64.b64encode(entries.to_parquet(index=False, compression="zstd")).decode())
+        return cls(stored.table_to_text(entries))
 
 
 def described(reading: Reading) -> ExclusionList:
@@ -123,8 +120,8 @@ def entries_of(workspace: Workspace, kept: ExclusionList) -> pd.DataFrame:
     record = workspace.records.get(ENTRIES, kept.digest)
     body = stored.parse(record.body if record else {}, StoredEntries, f"The exclusion list {kept.name}")
     try:
-        return pd.read_parquet(io.BytesIO(base64.b64decode(body.parquet))).astype("str")
-    except (ValueError, OSError, pa.ArrowException):
+        return stored.table_from_text(body.parquet, "It").astype("str")
+    except stored.Damaged:
         raise stored.Damaged(f"The exclusion list {kept.name} is damaged. Remove it, and load it again.") from None
 
 

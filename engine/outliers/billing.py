@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from engine.core.table import Table
+from engine.core.table import Table, total
 from engine.outliers.families import Family, family_of
 
 ALL = "All providers"  # The specialty of those who have none.
@@ -23,10 +23,10 @@ class Billing:
 
 
 def read_billing(services: Table, families: tuple[Family, ...]) -> Billing:
-    """The view's rows, by provider and then cell. Sums are of whole numbers, so row order cannot change them."""
+    """The view's rows, by provider and then cell."""
     providers = services.query(
-        """select provider_id, coalesce(any_value(specialty), ?) as specialty, any_value(state) as state,
-            coalesce(sum(round(paid * 1e4)) / 1e4, 0) as paid, hash(provider_id) as key
+        f"""select provider_id, coalesce(any_value(specialty), ?) as specialty, any_value(state) as state,
+            coalesce({total("paid")}, 0) as paid, hash(provider_id) as key
         from t group by provider_id order by 2, 1""",
         [ALL],
     )

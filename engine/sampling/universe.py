@@ -8,7 +8,7 @@ from datetime import date
 
 import pandas as pd
 
-from engine.core.table import Table
+from engine.core.table import Table, exact_sum
 from engine.core.words import dollars, listing, plural
 from engine.errors import InputError
 
@@ -53,8 +53,8 @@ class Step:
     paid: float | None
 
 
-# Decimals add up exactly, so no total depends on the order of rows.
-PAID = "coalesce(sum(paid::decimal(18, 4)), 0)"
+# To the cent. Manifests hash these amounts, so the four places can never change.
+PAID = f"round(coalesce({exact_sum('paid', places=4)}, 0), 2)::double"
 # A number that several patients or sources use gets a mark of whose it is, which is the same in every extract.
 # Lines that share a claim and line number are told apart by their content, not their place in the file.
 PROVIDERS_LINES = """
@@ -77,7 +77,7 @@ select claim_id, line_number, beneficiary_id, service_date, code, paid, claim_to
            partition by name order by service_date, code, modifier, paid, beneficiary_id) end as line
 from named"""
 UNITS_OF_LINES = f"""
-select id, round({PAID}, 2)::double as paid, count(*) as lines,
+select id, {PAID} as paid, count(*) as lines,
        case when count(distinct claim_id) = 1 then min(claim_id) end as claim,
        min(beneficiary_id) as patient,
        min(service_date)::date::text as first_date, max(service_date)::date::text as last_date,
@@ -156,5 +156,5 @@ def _exclusions(lines: pd.DataFrame, universe: Universe) -> dict[str, pd.Series]
 
 def _step(label: str, lines: Table | pd.DataFrame, condition: str = "true", *values: str) -> Step:
     table = lines if isinstance(lines, Table) else Table(lines[["paid"]])
-    totals = table.query(f"select count(*), round({PAID}, 2)::double from t where {condition}", values)
+    totals = table.query(f"select count(*), {PAID} from t where {condition}", values)
     return Step(label, int(totals.iloc[0, 0]), float(totals.iloc[0, 1]))

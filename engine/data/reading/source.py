@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
-from engine.core.table import connect, literal
+from engine.core.table import connect, literal, parquet_writer
 from engine.core.words import listing, plural
 from engine.data.reading import limits
 from engine.data.reading.cells import Cells
@@ -202,12 +202,7 @@ def _stored(cells: Cells, target: Path | None) -> Source:
 def _write(cells: Cells, target: Path) -> None:
     """One core writes each row group while another parses the next."""
     batches = cells.data()
-    with (
-        pq.ParquetWriter(
-            target, cells.schema, write_statistics=["source_row"], use_dictionary=cells.schema.names[:-1]
-        ) as writer,
-        ThreadPoolExecutor(1) as thread,
-    ):
+    with parquet_writer(target, cells.schema, row_number="source_row") as writer, ThreadPoolExecutor(1) as thread:
         written = thread.submit(lambda: None)
         while group := list(islice(batches, BATCHES_IN_A_GROUP)):
             written.result()
