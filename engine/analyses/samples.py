@@ -2,19 +2,17 @@
 
 from dataclasses import dataclass, replace
 
-import pandas as pd
-
 from engine.analyses.strata import columns_of, frame_of
 from engine.core.cache import analysis
 from engine.core.runner import Runner
 from engine.core.table import Table
 from engine.data import Dataset
-from engine.sampling import draw
 from engine.sampling.frames import Frame
 from engine.sampling.manifest import Recipe
+from engine.sampling.sample_designs import Plan, sample_design
 from engine.sampling.sizing import Sizing
 from engine.sampling.strata.cuts import design_by_amount
-from engine.sampling.universe import UNITS, Step, Universe, in_dollars, universe_units
+from engine.sampling.universe import UNITS, Step, Universe, in_dollars, period_of, universe_units
 
 HELPS_REVIEWERS = ("name", "specialty", "city", "state")
 
@@ -26,12 +24,9 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Plan:
-    """All that a draw will be, but for which units it takes."""
+class FramePlan(Plan):
+    """A plan, and what a page shows of its frame."""
 
-    strata: pd.DataFrame  # number, rule, size, paid, sampled
-    cv: float | None
-    curve: pd.DataFrame  # size, cv
     reconciliation: tuple[Step, ...]
     sized_from: str
     frame_hash: str
@@ -44,14 +39,13 @@ class FrameUnits:
 
 
 @analysis("Planning the sample")
-def plan(dataset: Dataset, request: Request, runner: Runner) -> Plan:
+def plan(dataset: Dataset, request: Request, runner: Runner) -> FramePlan:
     frame = frame_for(dataset, request)
     runner.report("Sizing the sample", 0.8)
-    sizer = draw.sizer(frame, request.sizing)
-    allocation = sizer.allocation()
-    curve = sizer.curve(int(allocation.sum()))
-    strata = draw.strata_of(frame, allocation)
-    return Plan(strata, sizer.cv(allocation), curve, frame.reconciliation, frame.sized_from, frame.hash)
+    planned = sample_design(request.recipe).plan(frame, request.recipe, request.sizing)
+    return FramePlan(
+        **vars(planned), reconciliation=frame.reconciliation, sized_from=frame.sized_from, frame_hash=frame.hash
+    )
 
 
 @analysis("Comparing the frame with today's data")
@@ -62,16 +56,17 @@ def frame_today(dataset: Dataset, request: Request, runner: Runner) -> FrameUnit
 
 def frame_for(dataset: Dataset, request: Request) -> Frame:
     recipe, sizing = request.recipe, request.sizing
+    unpaid = recipe.programme.unpaid
     if recipe.universe is None:
         assert recipe.design
         design, offered = recipe.design, frame_of(dataset, recipe.design.source).columns
         needed = [design.id_column, *design.rules.variables, recipe.paid, recipe.size_from, recipe.region]
         helpful = [name for name in offered if name in design.outcomes or name.lower() in HELPS_REVIEWERS]
         table = columns_of(dataset, design.source, [*helpful, *needed])
-        return Frame.build(table, design, recipe.paid, recipe.size_from, recipe.region)
+        return Frame.build(table, design, recipe.paid, recipe.size_from, recipe.region, unpaid)
     _require_roles(dataset, recipe.universe)
     set_aside = [Step(reason, lines, round(paid, 2)) for reason, lines, paid in dataset.account.set_aside]
-    units, reconciliation = universe_units(dataset.lines, recipe.universe, set_aside)
+    units, reconciliation = universe_units(dataset.lines, recipe.universe, set_aside, unpaid)
     design = recipe.design or design_by_amount(
         units,
         "paid",
@@ -81,9 +76,13 @@ def frame_for(dataset: Dataset, request: Request) -> Frame:
         error_rate=sizing.error_rate,
         id_column="id",
     )
-    frame = Frame.build(units, design, "paid")
+    frame = Frame.build(units, design, "paid", keep_unpaid=unpaid)
     return replace(
-        frame, rules=[*map(in_dollars, frame.rules)], reconciliation=reconciliation, sized_from="the amounts paid"
+        frame,
+        rules=[*map(in_dollars, frame.rules)],
+        reconciliation=reconciliation,
+        sized_from="the amounts paid",
+        period=period_of(units),
     )
 
 

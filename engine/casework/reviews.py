@@ -131,7 +131,8 @@ def simulated_review(dataset: Dataset, manifest: Manifest, truth: pd.DataFrame) 
     recipe, rows = manifest.recipe, review_sheet(manifest).astype({"stratum": "str"})
     if recipe.universe:
         own = truth[truth["provider_id"] == recipe.universe.provider_id].drop(columns="paid")
-        lines = universe_lines(dataset.lines, recipe.universe)[0].merge(own, on=["claim_id", "line_number"])
+        lines = universe_lines(dataset.lines, recipe.universe, recipe.programme.unpaid)
+        lines = lines[lines["left_out"].isna()].merge(own, on=["claim_id", "line_number"])
     elif recipe.unit == "provider":
         lines = truth.assign(id=truth["provider_id"])
     else:

@@ -12,7 +12,7 @@ from engine.errors import InputError
 from engine.sampling.allocation import Moments
 from engine.sampling.columns import labels, numbers, require
 from engine.sampling.design import NOTABLE_OPTIMISM, Design, outcome_values
-from engine.sampling.universe import Step
+from engine.sampling.universe import Period, Step
 
 ORDER = "Within a stratum by id: shorter ids first, then by Unicode code point. Positions count from 1."
 MOST_REGIONS = 200
@@ -28,6 +28,7 @@ class Frame:
     sized_from: str
     regions: np.ndarray  # each stratum's region, all "" where there are none
     reconciliation: tuple[Step, ...]
+    period: Period | None = None
 
     @classmethod
     def build(
@@ -37,17 +38,20 @@ class Frame:
         paid: str | None = None,
         size_from: str | None = None,
         region: str | None = None,
+        keep_unpaid: bool = False,
     ) -> "Frame":
-        """Apply a design. Naming a `paid` column makes it an audit, which leaves out unpaid units."""
+        """Apply a design. Naming a `paid` column makes it an audit, which as a rule leaves out unpaid units."""
         require(table, filter(None, (paid, size_from, region)))
         table = table.reset_index(drop=True)
         units = pd.DataFrame({"id": design.ids(table), "stratum": design.assign(table)})
         if paid:
             units["paid"] = np.round(numbers(table[paid]), 2)
+            belongs = units["paid"] >= 0 if keep_unpaid else units["paid"] > 0
         steps = [_step("In the table", units)]
-        if paid and (unpaid := ~(units["paid"] > 0)).any():
-            steps.append(_step("Nothing paid, or a negative payment", units[unpaid]))
-            units = units[~unpaid]
+        if paid and not belongs.all():
+            label = "A blank or negative payment" if keep_unpaid else "Nothing paid, or a negative payment"
+            steps.append(_step(label, units[~belongs]))
+            units = units[belongs]
         steps.append(_step("In the universe", units))
         if units.empty:
             raise InputError("The frame has no units to sample.")
@@ -80,6 +84,10 @@ def frame_hash(units: pd.DataFrame) -> str:
     if "paid" in units:
         lines += "\t" + units["paid"].map("{:.2f}".format)
     return hashlib.sha256("\n".join([*lines.tolist(), ""]).encode()).hexdigest()
+
+
+def paid_by_stratum(units: pd.DataFrame) -> dict[int, float]:
+    return units.groupby("stratum")["paid"].agg(math.fsum).round(2).to_dict() if "paid" in units else {}
 
 
 def _caution(design: Design, measured: Moments) -> str:

@@ -1,4 +1,4 @@
-"""RAT-STATS's random numbers, so that an opposing expert can repeat any draw.
+"""Random numbers that an opposing expert can repeat: RAT-STATS's, or SHA-256's where those cannot reach every unit.
 
 Only whole-number and basic floating-point arithmetic is used, which no library version changes.
 """
@@ -8,20 +8,27 @@ import itertools
 import math
 import secrets
 import struct
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.core.words import listing
 from engine.errors import InputError
 
 MODULI = (30269, 30307, 30323)
 MULTIPLIERS = (171, 172, 170)
 LARGEST_NUMBER = 10**12  # the generator's own period is only seven times this
+RAT_STATS, SHA_256 = "rat-stats", "sha-256"
+SEQUENCES = 2**16  # that RAT-STATS's seeds can start
+TOLERABLY_UNREACHED = 1e-4  # units, in expectation
 
 
 class Stream:
     """The Wichmann-Hill sequence that a seed starts."""
+
+    description = "RAT-STATS single-stage random numbers (Wichmann-Hill), from 1 to each stratum's size"
 
     def __init__(self, seed: float) -> None:
         self._cycles = [
@@ -36,6 +43,37 @@ class Stream:
         self._used += count
         total = a + b + c
         return total - np.floor(total)
+
+    def offsets(self, count: int, span: int) -> NDArray[np.int64]:
+        """The next whole numbers, each from 0 to span - 1."""
+        return (self.uniforms(count) * span).astype(np.int64)
+
+
+class HashStream:
+    """The SHA-256 of "SEED,1", "SEED,2" and so on. Every seed starts a sequence of its own."""
+
+    description = "SHA-256 of the stratum's seed and a counter, modulo the stratum's size"
+
+    def __init__(self, seed: float) -> None:
+        starting_state(seed)  # refuses a seed that is no number
+        self._texts = (f"{seed_text(seed)},{counter}" for counter in itertools.count(1))
+
+    def offsets(self, count: int, span: int) -> NDArray[np.int64]:
+        digests = (hashlib.sha256(text.encode()).digest() for text in itertools.islice(self._texts, count))
+        return np.array([int.from_bytes(digest, "big") % span for digest in digests], np.int64)
+
+
+GENERATORS: dict[str, type[Stream] | type[HashStream]] = {RAT_STATS: Stream, SHA_256: HashStream}
+
+
+def unreached(universe: int, sample: int) -> float:
+    """How many units are expected to be in none of the samples that RAT-STATS can draw."""
+    return universe * (1 - sample / universe) ** SEQUENCES
+
+
+def generator_for(strata: Iterable[tuple[int, int]]) -> str:
+    """RAT-STATS's, unless it may give some unit no chance. Each stratum is its size and its sample's."""
+    return RAT_STATS if sum(unreached(*stratum) for stratum in strata) < TOLERABLY_UNREACHED else SHA_256
 
 
 def starting_state(seed: float) -> tuple[int, ...]:
@@ -54,9 +92,13 @@ def starting_state(seed: float) -> tuple[int, ...]:
     return tuple(state)
 
 
-def random_numbers(seed: float, low: int, high: int, size: int, spares: int = 0) -> tuple[list[int], list[int]]:
+def random_numbers(
+    seed: float, low: int, high: int, size: int, spares: int = 0, generator: str = RAT_STATS
+) -> tuple[list[int], list[int]]:
     """A sample and its spares from low to high inclusive, without repeats, in draw order."""
     span, wanted = high - low + 1, size + spares
+    if generator not in GENERATORS:
+        raise InputError(f"The generator must be {listing(GENERATORS, 'or')}.")
     if span < 1:
         raise InputError(f"The low number, {low:,}, is above the high number, {high:,}.")
     if max(abs(low), abs(high)) > LARGEST_NUMBER:
@@ -68,11 +110,10 @@ def random_numbers(seed: float, low: int, high: int, size: int, spares: int = 0)
             f"The sample and its spares need {wanted:,} different numbers, "
             f"but there are only {span:,} from {low:,} to {high:,}."
         )
-    stream = Stream(seed)
+    stream = GENERATORS[generator](seed)
     taken = np.empty(0, dtype=np.int64)
     while len(taken) < wanted:
-        offsets = (stream.uniforms(2 * wanted) * span).astype(np.int64)
-        candidates = np.concatenate([taken, low + offsets])
+        candidates = np.concatenate([taken, low + stream.offsets(2 * wanted, span)])
         _, first_seen = np.unique(candidates, return_index=True)
         taken = candidates[np.sort(first_seen)]
     return taken[:size].tolist(), taken[size:wanted].tolist()

@@ -12,11 +12,14 @@ from engine.core.stored import Damaged, document, parse
 from engine.core.words import count, dollars, plural
 from engine.errors import InputError, require_version
 from engine.sampling.design import Design
+from engine.sampling.generator import RAT_STATS
+from engine.sampling.programmes import OURS, Programme
 from engine.sampling.sizing import Sizing
-from engine.sampling.universe import Step, Universe
+from engine.sampling.universe import Period, Step, Universe
 
 FORMAT = "claimscope-manifest"
-VERSION = 1
+VERSION = 2
+STRATIFIED = "stratified"
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Recipe:
     paid: str | None = None  # the column of payments, which makes a draw from a design an audit
     size_from: str | None = None
     region: str | None = None
+    sample_design: str = STRATIFIED
+    programme: Programme = OURS
 
     def __post_init__(self) -> None:
         if self.design is None and self.universe is None:
@@ -83,11 +88,16 @@ class Manifest:
     strata: tuple[DrawnStratum, ...]
     recipe: Recipe
     items: tuple[Item, ...]
+    generator_name: str = RAT_STATS
+    period: Period | None = None  # of the services in one provider's universe; format 1 did not record it
 
     @property
     def key(self) -> str:
         """A short name that is the same for the same draw, wherever it is repeated."""
-        draw = [self.frame_hash, [[s.seed, s.sampled, s.spares] for s in self.strata]]
+        draw: list[object] = [self.frame_hash, [[s.seed, s.sampled, s.spares] for s in self.strata]]
+        choices = [self.recipe.sample_design, self.generator_name, asdict(self.recipe.programme)]
+        if choices != [STRATIFIED, RAT_STATS, asdict(OURS)]:
+            draw.append(choices)
         return "S-" + hashlib.sha256(json.dumps(draw).encode()).hexdigest()[:10]
 
     @property

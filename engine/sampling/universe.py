@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
+import numpy as np
 import pandas as pd
 
 from engine.core.table import Table, exact_sum
@@ -33,15 +34,26 @@ class Universe:
         if self.start and self.end and self.start > self.end:
             raise InputError(f"The first date, {self.start}, is after the last, {self.end}.")
 
-    @property
-    def description(self) -> str:
+    def described(self, unpaid: bool = False) -> str:
         limits = [
             f"from {self.start}" if self.start else "",
             f"up to and including {self.end}" if self.end else "",
             f"for code {listing(self.codes, 'or')}" if self.codes else "",
         ]
         scope = " ".join(filter(None, limits))
-        return f"Paid {self.unit}s of provider {self.provider_id}{f', counting services {scope}' if scope else ''}"
+        units = f"Paid and unpaid {self.unit}s" if unpaid else f"Paid {self.unit}s"
+        return f"{units} of provider {self.provider_id}{f', counting services {scope}' if scope else ''}"
+
+
+@dataclass(frozen=True)
+class Period:
+    """The first and last days of service in a universe."""
+
+    first: date
+    last: date
+
+    def __str__(self) -> str:
+        return " to ".join(f"{day.day} {day:%B %Y}" for day in dict.fromkeys((self.first, self.last)))
 
 
 @dataclass(frozen=True)
@@ -85,47 +97,62 @@ select id, {PAID} as paid, count(*) as lines,
 from t group by id"""
 
 
-def universe_lines(lines: Table, universe: Universe) -> tuple[pd.DataFrame, list[Step]]:
-    """The provider's lines that are within the audit, each with its unit's `id`, and those that are not."""
+def universe_lines(lines: Table, universe: Universe, unpaid: bool = False) -> pd.DataFrame:
+    """The provider's lines, each with its unit's `id` and, unless it is within the audit, why it is `left_out`."""
     own = lines.query(PROVIDERS_LINES, [universe.provider_id])
     if own.empty:
         raise InputError(f"Provider {universe.provider_id} has no rows in this file.")
     own["id"] = own[IDS[universe.unit][0]]
-    left_out = []
-    for label, leaves in _exclusions(own, universe).items():
-        left_out.append(_step(label, own[leaves[own.index]]))
-        own = own[~leaves[own.index]]
+    rules = _exclusions(own, universe)
+    within = own[~np.any(list(rules.values()), axis=0)]
+    _require_line_payments(within, universe)
+    # A reversal is netted against its own claim or patient before deciding whether that was paid.
+    totals = Table(within[["id", "paid"]]).query(f"select id, round({PAID}, 2)::double as paid from t group by id")
+    if not unpaid:
+        rules["Nothing paid"] = own["id"].isin(totals.loc[totals["paid"] == 0, "id"])
+    rules["Negative payment"] = own["id"].isin(totals.loc[totals["paid"] < 0, "id"])
+    first_rule = np.select(list(rules.values()), list(range(len(rules))), default=-1)
+    return own.assign(left_out=pd.Categorical.from_codes(first_rule, pd.Index(rules)))
+
+
+def _require_line_payments(own: pd.DataFrame, universe: Universe) -> None:
     if (universe.codes or universe.unit == "line") and own["claim_total"].any():
         raise InputError(
             f"The files give no payment for {plural(own['claim_total'].sum(), 'line')} in this audit, only the total "
             f"of the whole claim, so it cannot be {'limited to codes' if universe.codes else 'a sample of lines'}. "
             "Audit whole claims, or add an extract with each line's own payment."
         )
-    return own, left_out
 
 
 def universe_units(
-    lines: Table, universe: Universe, set_aside: Sequence[Step] = ()
+    lines: Table, universe: Universe, set_aside: Sequence[Step] = (), unpaid: bool = False
 ) -> tuple[pd.DataFrame, tuple[Step, ...]]:
     """A row for each unit, with `id`, `paid` and what a reviewer needs to find it; and where all other rows went.
 
     `set_aside` is what the file held that never became `lines`.
     """
-    own, steps = universe_lines(lines, universe)
-    # A reversal is netted against its own claim or patient before deciding whether that was paid.
-    units = Table(own).query(UNITS_OF_LINES) if len(own) else own
-    for label, leaves in {"Nothing paid": units["paid"] == 0, "Negative payment": units["paid"] < 0}.items():
-        steps.append(_step(label, own[own["id"].isin(units.loc[leaves, "id"])]))
-    units = units[units["paid"] > 0]
-    if units.empty:
+    own = universe_lines(lines, universe, unpaid)
+    steps = [_step(str(label), left_out) for label, left_out in own.groupby("left_out", observed=True)]
+    own = own[own["left_out"].isna()].drop(columns="left_out")
+    if not (own["paid"] > 0).any():
         causes = listing(f"{step.label.lower()} ({plural(step.rows, 'row')})" for step in steps if step.rows)
         raise InputError(f"No paid {universe.unit} is left to sample. Left out: {causes}.")
+    units = Table(own).query(UNITS_OF_LINES)
     others = _step("Other providers", lines, "provider_id is distinct from ?", universe.provider_id)
     parts = [step for step in (*set_aside, others, *steps) if step.rows]
-    parts.append(_step("In the universe", own[own["id"].isin(units["id"])]))
+    parts.append(_step("In the universe", own))
     whole = Step("In the file", sum(step.rows for step in parts), round(math.fsum(step.paid or 0 for step in parts), 2))
     repeats_id = [universe.unit] if universe.unit in units and units[universe.unit].equals(units["id"]) else []
     return units.drop(columns=repeats_id).dropna(axis=1, how="all"), (whole, *parts)
+
+
+def period_of(units: pd.DataFrame) -> Period | None:
+    """From the rows that `universe_units` gives. None where they have no dates."""
+    if "first_date" not in units:
+        return None
+    return Period(
+        date.fromisoformat(units["first_date"].dropna().min()), date.fromisoformat(units["last_date"].dropna().max())
+    )
 
 
 def in_dollars(rule: str) -> str:

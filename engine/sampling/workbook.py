@@ -5,12 +5,6 @@ import pandas as pd
 from engine.core.export import workbook_bytes
 from engine.sampling.manifest import Manifest
 
-# A frame's own columns may not take these names, or a finding could be read from the wrong one.
-RESERVED = {
-    *("id", "stratum", "stratum_size", "weight", "position", "sample"),
-    *("paid", "audited", "missing_record", "outcome", "note"),
-}
-
 FOR_AN_AUDIT = (
     "For every row of the Review sheet, enter under 'audited' what should have been paid.",
     "If the payment was right, enter the same amount. If too little was paid, enter the larger amount.",
@@ -28,6 +22,12 @@ FOR_BOTH = (
     "taking each stratum's from the top without skipping any. Decide how many before looking at results.",
     "When it is complete, open this workbook on ClaimScope's Appraise page.",
 )
+
+
+def reserved_names(audit: bool) -> set[str]:
+    """A frame's own columns may not take these names, or a result could be read from the wrong one."""
+    names = {"id", "stratum", "stratum_size", "weight", "position", "sample", "paid", "audited", "missing_record"}
+    return names | {"outcome", "note"} | ({"overpayment", "reason", "corrected_code"} if audit else set())
 
 
 def review_sheet(manifest: Manifest, spares: bool = False) -> pd.DataFrame:

@@ -11,12 +11,13 @@ import pytest
 from engine.core.table import Table
 from engine.errors import InputError
 from engine.sampling.design import Design
-from engine.sampling.draw import draw, sizer, verify
+from engine.sampling.draw import draw, verify
 from engine.sampling.frames import Frame
 from engine.sampling.generator import random_numbers
 from engine.sampling.manifest import Manifest, Recipe
 from engine.sampling.memo import methods_memo
 from engine.sampling.rules import Rules, Split
+from engine.sampling.sample_designs.stratified import sizer
 from engine.sampling.sizing import Sizing, cv_for, probe_rate
 from engine.sampling.universe import Step, Universe, universe_units
 
@@ -61,7 +62,7 @@ def test_a_stored_manifest_still_verifies_and_a_newer_one_is_refused():
     verify(Frame.build(CLINICS, manifest.recipe.design, "cost").units, manifest)
     assert manifest.key == drawn(paid="cost").key
     with pytest.raises(InputError, match="newer ClaimScope"):
-        Manifest.from_json(json.dumps(json.loads(text) | {"version": 2}))
+        Manifest.from_json(json.dumps(json.loads(text) | {"version": 3}))
     for damaged in (text[:500], "[]", DESIGN.to_json(), text.replace('"strata"', '"layers"', 1)):
         with pytest.raises(InputError, match="not a ClaimScope manifest"):
             Manifest.from_json(damaged)

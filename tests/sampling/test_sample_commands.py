@@ -16,7 +16,7 @@ HEADER = "stratum,stratum_size,paid,audited"
 CLAIMS = pd.DataFrame(
     {
         "provider_id": ["P1"] * 400 + ["P2"] * 20,
-        "claim_id": [f"{number:05}" for number in range(420)],
+        "claim_id": [f"{number:05}" for number in range(1, 421)],
         "beneficiary_id": [f"SECRET{number % 90}" for number in range(420)],
         "service_date": "2024-03-01",
         "code": "99213",

@@ -1,0 +1,78 @@
+"""The ways of selecting a sample. Each module here is one, and is found without being listed anywhere.
+
+A module is named as `Recipe.sample_design` names it, and holds one `SampleDesign` as `SAMPLE_DESIGN`.
+"""
+
+import importlib
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache
+
+import pandas as pd
+
+from engine.core.words import listing
+from engine.errors import InputError
+from engine.sampling.estimates import Estimator
+from engine.sampling.frames import Frame
+from engine.sampling.manifest import STRATIFIED, DrawnStratum, Item, Manifest, Recipe
+from engine.sampling.sizing import Sizing
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that a draw will be, but for which units it takes."""
+
+    strata: pd.DataFrame  # number, rule, size, paid, sampled
+    cv: float | None
+    curve: pd.DataFrame  # size, cv
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What a draw took. Its items need no details: those are looked up in the frame afterwards."""
+
+    strata: tuple[DrawnStratum, ...]
+    items: tuple[Item, ...]
+    cv: float | None
+    generator: str  # a name in `generator.GENERATORS`
+
+
+class SampleDesign(ABC):
+    columns: tuple[str, ...] = ()  # those that mark a table of results as this design's, where it has no manifest
+
+    @abstractmethod
+    def plan(self, frame: Frame, recipe: Recipe, sizing: Sizing) -> Plan:
+        """How many to take from where, and the precision to expect."""
+
+    @abstractmethod
+    def draw(self, frame: Frame, recipe: Recipe, sizing: Sizing, seed: float, spares: int) -> Selection:
+        """Which to take. The same frame and seed must give the same units in every release."""
+
+    @abstractmethod
+    def verify(self, units: pd.DataFrame, manifest: Manifest) -> None:
+        """Raise an InputError unless the manifest's seed picks its items from these units, which are its frame."""
+
+    @abstractmethod
+    def appraise(self, rows: pd.DataFrame) -> Estimator:
+        """How these reviewed rows stand for the universe. Audits and surveys take their totals and errors from it."""
+
+
+@cache
+def all_sample_designs() -> dict[str, SampleDesign]:
+    names = [module.name for module in pkgutil.iter_modules(__path__)]
+    return {name: importlib.import_module(f"{__name__}.{name}").SAMPLE_DESIGN for name in names}
+
+
+def sample_design(recipe: Recipe) -> SampleDesign:
+    known = all_sample_designs()
+    if recipe.sample_design not in known:
+        raise InputError(f"There is no sample design named {recipe.sample_design!r}. Choose {listing(known, 'or')}.")
+    return known[recipe.sample_design]
+
+
+def sample_design_of(columns: Collection[str]) -> SampleDesign:
+    """The design that a table's columns point to."""
+    marked = (each for each in all_sample_designs().values() if each.columns and set(each.columns) <= set(columns))
+    return next(marked, all_sample_designs()[STRATIFIED])
