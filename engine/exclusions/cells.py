@@ -9,7 +9,8 @@ from engine.data.reading import values
 from engine.exclusions.fields import DATE_TEXT
 
 NO_ID = re.compile(r"0+|9{7,}|\D*")
-NO_DATE = rf"(?i){values.NO_DATE}|na|null|none|no?|false|0?1/0?1/1900|1900-01-01.*|(indef|perm|life|curr|pres).*"
+NO_END = "(indef|perm|life|curr|pres|active|open|ongoing|still|not |never).*"
+NO_DATE = rf"(?i){values.NO_DATE}|na|null|none|no?|false|0?1/0?1/1900|1900-01-01.*|{NO_END}"
 RANGE = rf"(?i)(?:{DATE_TEXT})\s*(?:-|–|to|thru|through|until)\s*(?:{DATE_TEXT})"
 FAR_FUTURE = "2099"  # Lists write "never" as a day in 2099, 2299 or 9999.
 

@@ -13,6 +13,7 @@ from engine.errors import InputError
 from engine.exclusions import cells
 from engine.exclusions.fields import (
     DATE_ORDERS,
+    DATE_TEXT,
     FIELDS,
     IGNORE,
     NAMES,
@@ -41,9 +42,10 @@ AS_WRITTEN = ("middle_name", "address", "city", "zip", "specialty", "license", "
 DATED = ("excluded", "reinstated", "reapply", "waived", "birth_date")
 # The federal lists, by the header of their date of exclusion
 FEDERAL = {"excldate": "OIG", "revocationefctvdt": "CMS"}
-ENDED = (
-    r"(?i)(?<!not )(?<!for )\b(?:reinstated|reinstatements?\s*$|rescinded|lifted|vacated|overturned|removed|expired)"
-)
+ENDING = r"(?<!not )(?<!for )(?<!be )(?<!license )\b(?:reinstated|rescinded|lifted|vacated|overturned)"
+ENDED = rf"(?i){ENDING}|(?<!not )(?<!for )(?<!license )\b(?:reinstatements?\s*$|removed|expired)|^inactive$"
+ENDED_ON = rf"(?i){ENDING}\W+(?:on |effective |eff\.? |as of )?({DATE_TEXT})"  # As a comment may say it
+NPI_IN_NAME = r"(?i)[\s,;(-]*(?:npi\W*)?\b(\d{10})\b\)?"
 NO_NAME = r"(?i)na|null|none|unknown"
 ROWS_NAMED = 3
 
@@ -150,6 +152,10 @@ def _text(sheet: Sheet, fields: Mapping[str, str]) -> pd.DataFrame:
     if "npi" not in fields.values():
         # Some lists mix NPIs with the state's own numbers.
         text["npi"], text["number"] = text.number, text.npi
+    # Some keep an NPI beside the name, or a reinstatement in a comment.
+    text["npi"] = _joined(text.npi, text.name.str.extract(NPI_IN_NAME)[0], "; ")
+    text["name"] = text.name.str.replace(NPI_IN_NAME, "", regex=True)
+    text["reinstated"] = text.reinstated.fillna(_joined(text.status, text.reason, "; ").str.extract(ENDED_ON)[0])
     if pd.Series([sheet.title]).str.contains(ENDED).all():
         text["status"] = _joined(text.status, pd.Series("Reinstated", text.index, dtype="str"), "; ")
     return text.assign(row=f"{sheet.title} row ".lstrip() + text.index.astype("str"))
@@ -185,7 +191,7 @@ def _people(file: str, text: pd.DataFrame) -> tuple[pd.DataFrame, list[tuple[pd.
     )
     last = text.last_name.mask(first.isna() & text.last_name.str.fullmatch(NO_NAME, na=False))
     person = _joined(first, last, " ")
-    name = person.where(last.notna()).fillna(business).fillna(whole).fillna(person).fillna(alias)
+    name = person.where(last.notna()).fillna(whole).fillna(business).fillna(person).fillna(alias)
     aliases = _joined(_joined(business.mask(business == name), whole.mask(whole == name), "; "), alias, "; ")
     kind = pd.Series("person", text.index, dtype="str").where(first.notna() & last.notna())
     people = pd.DataFrame(
@@ -241,7 +247,7 @@ def _periods(
         (excluded.isna() & ~start.unreadable, f"no date of exclusion, {no_dollars}"),
         (start.unreadable, f"a date of exclusion that cannot be read, {no_dollars}"),
         (several, "several dates of exclusion, of which the last is taken."),
-        (undated_end, f"ended, but with no readable date for it, {no_dollars}"),
+        (undated_end, "ended, with no readable date for it. This counts no dollars, and ends any earlier entry."),
         (backwards, f"an end before the start, {no_dollars}"),
         (lapses, "a day when the bar runs out, and no word on what followed. Later payments are not counted."),
     ]

@@ -41,21 +41,21 @@ DATE_ORDERS = {"month-first": "Month first", "day-first": "Day first"}
 
 # Patterns are searched for in a header's key (no case, spaces or punctuation), and the first to be found wins.
 DATE = "(date|dte|dt)"
-SANCTION = "excl|sanc|susp|debar|preclu|revo[ck]|termin|term|action"
+SANCTION = "excl|sanc|susp|debar|preclu|inelig|revo[ck]|termin|term|action"
 FILED = "add(?!r)|list|post|updat|chang|modif|letter|noti[cf]|creat|publi|enter|entry|receiv|refresh|asof"
 ANY_CELLS = {
-    IGNORE: "affiliat|related|associat|employer|^owner(?!.*provider)|flag$|phone|fax|email|ssn|fein|taxid|upin",
+    IGNORE: "affiliat|related|associat|employer|^owner(?!.*provider)|flag$|phone|fax|email|^ssn|ssn$|fein|taxid|^upin",
     "birth_date": "^dob|dob$|birth",
     "waiver_state": "(waiver|wvr)st",
     "waived": "waiver|wvr",
-    "reapply": "reappl|reenrol|eligib|(period|duration|timeframe|length)(?!.*(start|begin|end))",
+    "reapply": "reappl|reenrol|(?<!in)eligib|^term$|(period|duration|timeframe|length)(?!.*(start|begin|end))",
     "reinstated": (
-        f"^(?!.*(licen|reason|comment)).*(reinstat|reindate|rescind|lifted|expir|until|thru|through|^to{DATE}?$"
-        f"|(?<!susp)end(ing|ed|s)?{DATE}?$|(?<!susp)end{DATE}|^endof)"
+        f"^(?!lic|dea|.*(licen|reason|comment)).*(reinstat|reindate|rescind|lifted|expir|until|thru|through"
+        f"|^to{DATE}?$|(?<!susp)end(ing|ed|s)?{DATE}?$|(?<!susp)end{DATE}|^endof)"
     ),
 }
 DATE_CELLS = {
-    IGNORE: "licen|convict",
+    IGNORE: "^lic|licen|^dea|convict",
     "filed": FILED,
     "effective": "effect|efctv|eff(date|dt)|start|begin|^from|from$|^activedate",
     "sanctioned": f"{SANCTION}|^{DATE}$",
@@ -65,10 +65,10 @@ TEXT_CELLS = {
     "license": "licen|^lic(no|num|nbr)?$",
     "last_name": "last.*nam|nam.*last|surname|^last$|^lname",
     "first_name": "first.*nam|nam.*first|given|^first$|^fname",
-    "middle_name": "middle|^mid(nam|init|$)|mdl|^mi$|^mname",
+    "middle_name": "middle|^mid(nam|init|$)|mdl|^(provider)?mi$|^mname",
     "alias": "aka|dba|alias|alsoknown|doingbus|alt$|altern|maiden|former|othername",
     "reason": "reason|rsn|comment|^notes?$|remarks|authority|basis|^excltype$",
-    "status": f"status|^({SANCTION})[a-z]{{0,6}}(type|taken)$|^typeof({SANCTION})|^(action|sanction)$",
+    "status": f"status|^({SANCTION})[a-z]{{0,6}}(type|taken)$|^typeof({SANCTION})|^(admin.*)?(action|sanction)$",
     "specialty": "special|occupation|profession|type|categor|classif",
     "number": "(prov|prvdr|medicaid|vendor|legacy).*(id|no|num|nbr|number)s?$|^id(s|number)?$|identifiers?$",
     "address": "addr|street|location|city.*(state|zip)|state.*zip",
@@ -77,10 +77,10 @@ TEXT_CELLS = {
     "state": "^(provider|prvdr|mailing|practice|business)?st(ate)?(cd|code|abbr.*)?$",
     IGNORE: "title|suffix|prefix|county|country|enrlmt",
     "business": "^(bus|org|compan|entity|facility|practice|corp|legalbus|nambus)(?!.*(indiv|person))",
-    "name": "name|provider|individual|entity|party|person",
+    "name": "name|individual|entity|party|person|(provider|practitioner|subject|vendor)s?$",
 }
 # A header of two names, such as "Name (Last, First)", holds the whole of one. An alias may come in parts.
-WHOLE_NAME = "last.*first|first.*last|^(provider|full|legal)?name.*(dba|aka|alias)"
+WHOLE_NAME = "last.*first|first.*last|^(provider|full|legal)?name.*(dba|aka|alias|npi)"
 PART_OF_ALIAS = "^(alias|aka|former|other).*(last|first|mid)"
 CLAIMS_HEADER = "^(bene|member|patient|claim|clm)(ficiary)?id$|^(paid|paidamount|amountpaid|servicedate)$"
 
@@ -138,7 +138,7 @@ def meanings(cells: pd.DataFrame, answers: Answers) -> tuple[dict[str, str], dic
     terminations = [header for header in headers("sanctioned") if "term" in key(header)]
     rivals = {re.sub(r"\d+$", "", key(header)) for header in starts + terminations}
     if len(rivals) == 1 and "excluded" not in taken:
-        found[starts[0]] = "excluded"
+        found |= dict.fromkeys(starts, "excluded")  # Of numbered columns, each row's first date counts.
 
     doubts: dict[str, tuple[str, ...]] = {}
     if "excluded" not in found.values():
@@ -158,7 +158,7 @@ def holds_claims(cells: pd.DataFrame) -> bool:
 
 def _guess(header: str, cells: pd.Series) -> str | None:
     """A field, or a kind of column that `meanings` weighs against the others."""
-    words = key(header)
+    words = key(header.replace("#", "no"))
     if name := _first_match(ANY_CELLS, words):
         return name
     filled = cells[cells.str.contains("[1-9]", na=False)].head(SAMPLE)

@@ -10,7 +10,7 @@ from engine.workspace import Workspace
 
 # News is an entry with an end or a waiver. It applies within its series, to the same person, and to the exclusion that
 # began on the day that it names, or to any earlier one if it names none. A state's exclusion outlasts OIG's.
-# A row that only says "reinstated" has the day of that action for its date.
+# A row that only says "reinstated" has the day of that action for its date, and is no exclusion of its own.
 WITH_NEWS = """
 with known_as as (
     select *, unnest(list_append(string_split(npis, ' '), upper(name))) as who from t
@@ -20,6 +20,7 @@ with known_as as (
             news.reinstated is not null or (news.undated_end is not null and news.excluded > listed.excluded)
         ) as reinstated,
         min(news.sure_until) filter (news.undated_end is not null and news.excluded = listed.excluded) as sure_until,
+        list(news.position) filter (news.undated_end is not null and news.excluded > listed.excluded) as ended_by,
         min(news.waived) as waived, arg_min(news.waiver_state, news.waived) as waiver_state
     from known_as listed join known_as news using (series, who)
     where coalesce(news.reinstated, news.undated_end, news.waived) is not null
@@ -37,7 +38,8 @@ select t.* replace (
     if(coalesce(t.reinstated, news.reinstated) is null, coalesce(news.sure_until, t.sure_until), null) as sure_until,
     coalesce(t.waived, news.waived) as waived,
     coalesce(t.waiver_state, news.waiver_state) as waiver_state
-) from t left join news using (position) order by position"""
+) from t left join news using (position)
+where position not in (select unnest(ended_by) from news) order by position"""
 
 
 def merged_entries(workspace: Workspace, lists: Sequence[ExclusionList]) -> Table:

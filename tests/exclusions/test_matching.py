@@ -107,7 +107,17 @@ def test_oigs_reinstatement_does_not_end_a_states_exclusion(claims, oig, typed, 
 
 def test_a_row_that_says_reinstated_ends_the_earlier_row(claims, typed, findings):
     kept = typed("NPI,Action,Action Date", f"{BACK},Excluded,2023-03-10", f"{BACK},Reinstated,2023-06-01")
-    assert findings(claims(*around_the_dates(BACK)), kept).dollars[BACK] == 320
+    found = findings(claims(*around_the_dates(BACK)), kept)
+    assert found.dollars[BACK] == 320
+    assert found.sentence[BACK].startswith("Excluded on 2023-03-10, until 2023-06-01 (state.csv: excluded);")
+
+
+@pytest.mark.parametrize(
+    ("status", "end", "paid"), [("Excluded: license expired", "", 4320), ("", "Not reinstated", 4320), ("Inactive", "", 0)]
+)
+def test_words_end_an_exclusion_only_where_they_say_so(claims, typed, findings, status, end, paid):
+    kept = typed("NPI,Status,Start Date,Reinstatement Date", f"{BARRED},{status},2023-03-10,{end}")
+    assert findings(claims(*around_the_dates(BARRED)), kept).dollars[BARRED] == paid
 
 
 def test_leave_to_apply_again_is_no_reinstatement(claims, typed, findings):

@@ -33,6 +33,16 @@ def rows(workspace, kept, *columns):
         ("Name,NPI,Exclusion Dates", "Jo Doe,#,@ - 6/30/2021", True),
         ("Name,NPI,Exclusion Date,End Date", 'Jo Doe,#.0,"January 15, 2020",12/31/2299', False),
         ("Name (Last First),NPI,Action Date", "Jo Doe,NPI #,Exclusion - 1/15/20", False),
+        ("Last Name or Business Name,First Name,NPI,Exclusion Date", "Doe,Jo,#,@", False),
+        ("Legal Business Name,SSN,NPI,Exclusion Date", "Jo Doe,123456789,#,@", False),
+        ("Provider Name,Organization Name,NPI,Effective Date", "Jo Doe,Acme,#,@", False),
+        ("Provider #,Provider Verification,Subject,Exclusion Date", "#,By phone,Jo Doe,@", False),
+        ("Name and NPI,Exclusion Date", "Jo Doe (NPI #),@", False),
+        ("Name,NPI,Sanction Date1,Sanction Date2", "Jo Doe,#,,@", False),
+        ("Name,NPI,Date Ineligible,Lic. Expiration", "Jo Doe,#,@,6/30/2021", False),
+        ("Name,NPI,Termination Date,Comments", "Jo Doe,#,@,Reinstated effective 6/30/2021", True),
+        ("Name,NPI,Termination Date,Comments", "Jo Doe,#,@,License reinstated 6/30/2021", False),
+        ("Name,NPI,Termination Date,Comments", "Jo Doe,#,@,May be reinstated on 6/30/2021", False),
     ],
 )
 def test_a_list_is_read_by_what_its_headers_mean(workspace, typed, headers, cells, ended):
