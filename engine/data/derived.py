@@ -6,6 +6,7 @@ from engine.core.table import literal
 from engine.data import codes
 from engine.data.mapping import MOST_SIDE_BY_SIDE, Roles
 from engine.data.reading import values
+from engine.data.roles import sql_type
 
 YEAR_AND_MONTH = r"^\s*((?:19|20)\d\d)[-/]?(\d\d)\s*$"
 
@@ -24,7 +25,9 @@ def combined(role: str, cells: list[str]) -> str:
     if role == "bill_type":
         facility, care, frequency = map(values.identifier, texts)
         return f"{facility} || {care} || coalesce({frequency}, '')"
-    stands_in = f"{values.PLACEHOLDER}|{values.NO_DATE}"
+    # An id may start like a date that means none, such as 1000-01-01.
+    empty = values.NO_DATE if sql_type(role) == "date" else r" *0+(\.0+)? *"
+    stands_in = f"{values.PLACEHOLDER}|{empty}"
     preferred = [f"case when not {values.matches(text, stands_in)} then {values.text(text)} end" for text in texts[:-1]]
     return f"coalesce({', '.join(preferred)}, {values.text(texts[-1])})"
 
