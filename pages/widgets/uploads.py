@@ -12,8 +12,8 @@ from engine.workspace import Workspace
 
 @contextmanager
 def uploaded_path(workspace: Workspace, upload: UploadedFile) -> Iterator[Path]:
-    """The browser chooses the name, so only its harmless characters are kept."""
+    """The browser chooses the name, so what a path cannot hold is taken out of it."""
     with workspace.scratch() as folder:
-        path = folder / (re.sub(r"[^\w. -]+", "-", upload.name)[-100:].strip(". ") or "upload")
+        path = folder / (re.sub(r'[\\/:*?"<>|\0-\x1f]', "-", upload.name)[-100:].strip(". ") or "upload")
         path.write_bytes(upload.getvalue())
         yield path

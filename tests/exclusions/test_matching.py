@@ -113,7 +113,8 @@ def test_a_row_that_says_reinstated_ends_the_earlier_row(claims, typed, findings
 
 
 @pytest.mark.parametrize(
-    ("status", "end", "paid"), [("Excluded: license expired", "", 4320), ("", "Not reinstated", 4320), ("Inactive", "", 0)]
+    ("status", "end", "paid"),
+    [("Excluded: license expired", "", 4320), ("", "Not reinstated", 4320), ("Inactive", "", 0)],
 )
 def test_words_end_an_exclusion_only_where_they_say_so(claims, typed, findings, status, end, paid):
     kept = typed("NPI,Status,Start Date,Reinstatement Date", f"{BARRED},{status},2023-03-10,{end}")

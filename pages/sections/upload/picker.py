@@ -1,22 +1,19 @@
 """Choosing files, and saying which dataset they are for."""
 
 import os
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from engine.core.runner import Runner
 from engine.data import catalog, changes
 from engine.data.catalog import Entry
 from engine.data.paths import is_hidden
 from engine.errors import InputError
-from engine.workspace import Workspace
 from pages.sections.upload import status
 from pages.widgets import plain, workspace
+from pages.widgets.uploads import uploaded_path
 
 LONGEST_LABEL = 40
 FOUND_BY_FILES = "With no name, files that a stored dataset already holds open that dataset, with its casework."
@@ -44,7 +41,8 @@ def choose_files(entry: Entry | None) -> None:
     def change(runner: Runner) -> Entry:
         if not (uploads or picked):
             raise InputError("Choose at least one file first.")
-        with _saved(here, uploads) as paths:
+        with ExitStack() as saved:
+            paths = [saved.enter_context(uploaded_path(here, upload)) for upload in uploads]
             paths += [inbox[each] for each in picked]
             if entry and adding:
                 return changes.add_files(here, changes.current(entry).name, paths, runner=runner, hold=True)
@@ -65,15 +63,3 @@ def _inbox() -> dict[str, Path]:
     folder = os.environ.get("CLAIMSCOPE_INBOX")
     entries = sorted(Path(folder).iterdir()) if folder and Path(folder).is_dir() else []
     return {path.name: path for path in entries if not is_hidden(Path(path.name))}
-
-
-@contextmanager
-def _saved(here: Workspace, uploads: Sequence[UploadedFile]) -> Iterator[list[Path]]:
-    """Each upload under its own name, less what a path cannot hold."""
-    with here.scratch() as folder:
-        names = [re.sub(r'[\\/:*?"<>|\0-\x1f]', "-", upload.name).lstrip(".") or "file" for upload in uploads]
-        paths = [folder / str(position) / name for position, name in enumerate(names)]
-        for path, upload in zip(paths, uploads, strict=True):
-            path.parent.mkdir()
-            path.write_bytes(upload.getbuffer())
-        yield paths
