@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from filelock import FileLock
 
@@ -12,11 +14,13 @@ from engine.core.stored import Damaged, document, parse
 from engine.core.words import listing, plural
 from engine.data import catalog
 from engine.errors import InputError, require_version
+from engine.exclusions import lists
 from engine.migration.records import is_demo_export, upgraded
 from engine.workspace import Workspace
 
 FORMAT = 2
 WHAT = "This backup"
+OPENING = re.compile(rb'\{\s*"format": \d+,\s*"(demo|records)"')  # Of a backup, and of an export of format 1
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class Restored:
     added: int
     already_here: int
     waiting: dict[str, list[str]]  # Each dataset whose claims are not here, with the files that it had
+    exclusion_lists: list[str]  # The names of those that it has put in use
 
     @property
     def sentences(self) -> list[str]:
@@ -40,6 +45,8 @@ class Restored:
         sentences = [f"Restored {plural(self.added, 'record')}.{already}"]
         for name, files in self.waiting.items():
             sentences.append(f'"{name}" holds casework but no claims here. Add {listing(files) or "its files"} to it.')
+        if self.exclusion_lists:
+            sentences.append(f"Now in use for exclusions: {listing(self.exclusion_lists)}.")
         return sentences
 
 
@@ -63,6 +70,7 @@ def restore(workspace: Workspace, content: bytes) -> Restored:
     if backup.demo or (version == 1 and is_demo_export(backup.records)):
         raise InputError("This is the demo's casework, which is fictional and is never mixed with yours.")
     with FileLock(workspace.folder("locks") / "restore.lock"):
+        lists_before = lists.in_use(workspace)
         if version == 1:
             records = upgraded(workspace, backup.records)
         else:
@@ -74,7 +82,16 @@ def restore(workspace: Workspace, content: bytes) -> Restored:
         for entry in catalog.stored_datasets(workspace)
         if entry.id in worked_on and not entry.state.files
     }
-    return Restored(added, len(records) - added, waiting)
+    new_lists = [kept.name for kept in lists.in_use(workspace) if kept not in lists_before]
+    return Restored(added, len(records) - added, waiting, new_lists)
+
+
+def check_replaceable(path: Path) -> None:
+    """Most commands' FILE is a file of claims, and one that is named by mistake must not be written over."""
+    if path.is_file() and path.stat().st_size:
+        with path.open("rb") as file:
+            if not OPENING.match(file.read(100)):
+                raise InputError(f"{path} is already there and is not a backup. Name a new file to write.")
 
 
 def _read(content: bytes) -> tuple[int, Backup]:

@@ -25,9 +25,7 @@ class ComparisonSettings:
     @classmethod
     def of(cls, dataset: Dataset, settings: QueueSettings) -> "ComparisonSettings | None":
         """None where there is no previous version."""
-        if not dataset.number or dataset.number == 1:
-            return None
-        return cls(settings, version_of(dataset.entry.versions[dataset.number - 2].files))
+        return cls(settings, version_of(dataset.previous_files)) if dataset.previous_files else None
 
 
 @dataclass(frozen=True)

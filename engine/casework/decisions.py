@@ -22,7 +22,7 @@ STATUSES: tuple[Status, ...] = get_args(Status)
 
 @dataclass(frozen=True)
 class Snapshot:
-    """A provider's place in the queue, as it stood. One who was no lead has no rank."""
+    """A provider's place in the queue, as it stood. One who was no lead has no rank, but may have findings."""
 
     rank: int | None
     at_risk: float | None
@@ -126,10 +126,10 @@ def _names(dataset: Dataset, queue: Queue, provider_ids: Collection[str]) -> dic
 
 
 def _snapshot(queue: Queue, provider_id: str) -> Snapshot:
+    findings = findings_on(queue, [provider_id])[provider_id]
     lead = queue.leads.where(provider_id=provider_id)
     if lead.empty:
-        return Snapshot(None, None, ())
-    findings = findings_on(queue, [provider_id])[provider_id]
+        return Snapshot(None, None, findings)
     return Snapshot(int(lead["rank"].iloc[0]), float(lead.at_risk.iloc[0]), findings)
 
 

@@ -10,7 +10,7 @@ from engine.commands.options import note
 
 def backup(file: Annotated[Path, typer.Argument(metavar="FILE", dir_okay=False, help="The file to write.")]) -> None:
     """Write all casework to one file. It holds no claims files, but its samples may name patients."""
-    from engine.casework.backup import export
+    from engine.casework.backup import check_replaceable, export
     from engine.core.export import write_results
     from engine.workspace import Workspace
 
@@ -18,5 +18,6 @@ def backup(file: Annotated[Path, typer.Argument(metavar="FILE", dir_okay=False, 
         path.touch(mode=0o600)
         path.write_bytes(export(Workspace.open()))
 
+    check_replaceable(file)
     write_results(file.parent, {file.name: write})
     note(f"All casework is in {file}. Guard it: its samples may name patients.")

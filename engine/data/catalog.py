@@ -44,6 +44,7 @@ class Version:
     change: str
     who: str
     when: str  # ISO 8601, in UTC
+    previous: Files  # What it is compared with. Nothing, for the files that a dataset was started or named with.
 
 
 @dataclass(frozen=True)
@@ -186,9 +187,12 @@ def unused(name: str, taken: Collection[str]) -> str:
 
 def _entry(workspace: Workspace, history: list[Record]) -> Entry:
     versions: list[Version] = []
+    state = State("")
     for record in history:
         require_version("dataset", record.body.get("format"), FORMAT)
-        state = parse(record.body, State, "A stored dataset")
-        if state.files and not (versions and versions[-1].files == state.files):
-            versions.append(Version(len(versions) + 1, state.files, state.change, record.actor, record.at))
+        before, state = state, parse(record.body, State, "A stored dataset")
+        last_files = versions[-1].files if versions else ()
+        if state.files and state.files != last_files:
+            previous = () if before.implicit and before.name != state.name else last_files
+            versions.append(Version(len(versions) + 1, state.files, state.change, record.actor, record.at, previous))
     return Entry(workspace, history[0].key, state, tuple(versions), len(history))

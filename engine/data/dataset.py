@@ -50,6 +50,11 @@ class Dataset:
         return next((each.number for each in reversed(self.entry.versions) if each.files == self.kept), None)
 
     @property
+    def previous_files(self) -> Files:
+        """Those of the version before. Empty for a first version, and for files that are no version."""
+        return self.entry.versions[self.number - 1].previous if self.number else ()
+
+    @property
     def is_current(self) -> bool:
         return self.kept == self.entry.state.files
 

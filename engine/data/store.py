@@ -60,10 +60,9 @@ def ready_dataset(workspace: Workspace, link: str) -> Dataset | None:
 
 
 def previous_version(dataset: Dataset, runner: Runner | None = None) -> Dataset | None:
-    """None for a first version, for files that are no version, and where the one before can no longer be read."""
-    if not dataset.number or dataset.number == 1:
+    """None where there is none, or it can no longer be read."""
+    if not (files := dataset.previous_files):
         return None
-    files = dataset.entry.versions[dataset.number - 2].files
     try:
         return as_built(dataset.entry, files) or built(dataset.entry, files, runner or Runner())
     except InputError:

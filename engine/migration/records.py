@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 from engine.casework import audits, designs
 from engine.casework.decisions import DECISION
-from engine.casework.released_decisions import from_format_1
 from engine.core.records import Record
 from engine.core.stored import parse
 from engine.data import catalog
-from engine.exclusions import released as released_exclusions
+from engine.migration import exclusion_lists
+from engine.migration.decisions import from_format_1
 from engine.sampling.appraisal import Finding
 from engine.sampling.design import Design
 from engine.sampling.manifest import Manifest
@@ -55,9 +55,9 @@ def upgraded(workspace: Workspace, old: Sequence[Record], deleted: bool = False)
     names = {record.dataset: name for record in old if (name := _dataset_name(record))}
     for record in old:
         _check(record)
-    lists = [record for record in old if record.kind in released_exclusions.KINDS]
-    others = [record for record in old if record.kind not in released_exclusions.KINDS]
-    records = [*released_exclusions.upgraded(lists), *(new for record in others for new in from_format_1(record))]
+    lists = [record for record in old if record.kind in exclusion_lists.KINDS]
+    others = [record for record in old if record.kind not in exclusion_lists.KINDS]
+    records = [*exclusion_lists.upgraded(lists), *(new for record in others for new in from_format_1(record))]
     readings = dict.fromkeys(record.dataset for record in records if record.dataset)
     homes = {old_id: _home(workspace, old_id, names.get(old_id), deleted) for old_id in readings}
     return [replace(record, dataset=homes[record.dataset]) if record.dataset else record for record in records]

@@ -38,6 +38,7 @@ def test_everything_comes_back_on_an_empty_installation_and_only_once(workspace,
     monkeypatch.setenv("CLAIMSCOPE_HOME", str(tmp_path / "new"))
     first, second = (cli("restore", tmp_path / "all.json") for _ in range(2))
     assert json.loads(first.out)["waiting"] == {"Plan A": ["january.csv"]} and json.loads(second.out)["added"] == 0
+    assert [json.loads(each.out)["exclusion_lists"] for each in (first, second)] == [["leie.csv"], []]
     new = Workspace.open()
     assert new.records.everything() == workspace.records.everything()
     assert lists.in_use(new) == lists.in_use(workspace) != ()
@@ -131,3 +132,11 @@ def test_a_backup_that_an_editor_saved_again_still_restores(workspace, elsewhere
     noted(elsewhere, "A", JANUARY, "a")
     backup.restore(workspace, backup.export(elsewhere).decode().replace("\n", "\r\n").encode("utf-8-sig"))
     assert notes(workspace) == {"A": ["a"]}
+
+
+@pytest.mark.parametrize(("name", "status"), [("january.csv", 2), ("design.json", 2), ("export.json", 0)])
+def test_a_backup_is_written_over_nothing_but_a_backup(cli, tmp_path, name, status):
+    path, content = tmp_path / name, (OLD / name).read_bytes()
+    path.write_bytes(content)
+    assert [cli("backup", path).status for _ in range(2)] == [status, status]
+    assert (path.read_bytes() == content) == bool(status)

@@ -13,7 +13,6 @@ from engine.casework.drafts import Draft
 from engine.casework.growth import REOPENS, WORSENS, Cited, growth
 from engine.casework.leads import current_queue
 from engine.casework.practices import known_practices, mark_practice, practice_of
-from engine.casework.released_decisions import from_format_1
 from engine.casework.report import case_report
 from engine.casework.standing import history_table, standing_of
 from engine.casework.worklist import Worklist
@@ -21,6 +20,7 @@ from engine.core.records import Conflict, Record
 from engine.data import add_files, correct, load_dataset, remove_file
 from engine.data.identity import is_npi
 from engine.errors import InputError
+from engine.migration.decisions import from_format_1
 
 NPI = "1234567893"  # The worked example in CMS's note on the check digit
 DISMISSED = Decision("dismissed", "Fine")

@@ -178,6 +178,31 @@ def test_an_export_finds_its_files_before_or_after_they_come(workspace, files_fi
     assert [kept.name for kept in lists.in_use(workspace)] == ["leie.csv"]
 
 
+@pytest.mark.parametrize(
+    ("choices", "in_use"), [("AB", ["B"]), ("ABA", ["A"]), ("AA", ["A"]), ("AB-", []), ("A-B", ["B"])]
+)
+def test_every_exclusion_list_keeps_its_entries_and_its_history(workspace, choices, in_use):
+    export = json.loads((OLD / "export.json").read_text(encoding="utf-8"))
+    template = next(record for record in export["records"] if record["kind"] == "exclusion entries")
+    entry = dict(zip(template["body"]["columns"], template["body"]["data"][0], strict=True))
+    export["records"] = [
+        template | {"key": name, "body": {"columns": list(entry), "data": [list((entry | {"name": name}).values())]}}
+        for name in "AB"
+    ]
+    for day, name in enumerate(choices, 1):
+        stamp = {"kind": "exclusion list", "key": "in use", "at": f"2026-02-0{day}T09:00:00+00:00", "actor": f"{day}"}
+        export["records"].append(template | stamp | {"body": {"digest": name.strip("-") or None, "name": name}})
+    backup.restore(workspace, json.dumps(export).encode())
+
+    assert [kept.name for kept in lists.in_use(workspace)] == in_use
+    assert [lists.entries_of(workspace, kept)["name"].item() for kept in lists.in_use(workspace)] == in_use
+    assert len(workspace.records.history(lists.ENTRIES)) == 2
+    taken_up = [record for record in workspace.records.history(lists.LIST) if record.body["in_use"]]
+    assert [(record.actor, record.body["list"]["name"]) for record in taken_up] == [
+        (f"{day}", name) for day, name in enumerate(choices, 1) if name != "-"
+    ]
+
+
 def test_an_export_adds_nothing_to_the_folder_that_it_came_from(home):
     workspace = Workspace.open(home)
     before = contents(workspace)

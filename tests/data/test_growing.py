@@ -120,6 +120,14 @@ def test_naming_files_brings_their_casework_along(workspace, months):
     assert add_files(workspace, "B", months[:1]).id != entry.id
 
 
+def test_files_that_were_only_looked_at_are_no_previous_version_of_a_named_dataset(workspace, months, roster):
+    open_dataset(workspace, [months[0]])
+    add_files(workspace, "Plan", [months[0]], attributes=[roster])
+    assert previous_version(open_dataset(workspace, name="Plan")) is None
+    add_files(workspace, "Plan", [months[1]])
+    assert len(previous_version(open_dataset(workspace, name="Plan")).kept) == 2
+
+
 def test_a_file_with_a_question_waits_and_the_dataset_stays_as_it_was(workspace, months, write):
     add_files(workspace, "A", months[:1])
     twins = write("provider_id,code,paid,paid_amount\nP9,X,1,2", "twins.csv")

@@ -5,11 +5,12 @@ import pytest
 
 from engine.core.records import Conflict, Record
 from engine.data import open_dataset
-from engine.exclusions import lists, released, rulings
+from engine.exclusions import lists, rulings
 from engine.exclusions.entries import read_entries
 from engine.exclusions.fields import Answers
 from engine.exclusions.matching import ExclusionSettings, matching
 from engine.exclusions.sheets import open_list
+from engine.migration import exclusion_lists
 
 VALID_NPI = "1234567893"
 DOE = {"LASTNAME": "DOE", "FIRSTNAME": "JO", "DOB": "19700215", "ADDRESS": "1 MAIN ST", "CITY": "BANGOR"}
@@ -131,16 +132,15 @@ def test_the_first_releases_list_and_rulings_still_apply(workspace, claims, oig,
         [VALID_NPI, "AL ROE", "", "", "", "ME", "2020-01-01", None, None, "0" * 16],
     ]
     old = [
-        Record(released.ENTRIES, "hash", 1, "2026-01-01", "ann", None, {"columns": columns, "data": data}),
-        Record(released.IN_USE, "in use", 1, "2026-01-02", "ann", None, {"digest": "hash", "name": "UPDATED.csv"}),
+        Record(exclusion_lists.ENTRIES, "hash", 1, "2026-01-01", "ann", None, {"columns": columns, "data": data}),
+        Record(
+            exclusion_lists.IN_USE, "in use", 1, "2026-01-02", "ann", None, {"digest": "hash", "name": "UPDATED.csv"}
+        ),
     ]
-    for record in released.upgraded(old):
+    for record in exclusion_lists.upgraded(old):
         workspace.records.append(record.kind, record.key, record.body)
     workspace.records.append("exclusion match", f"{entry} P1", {"provider_id": "P1", "entry": entry, "same": True})
     dataset = claims(JO, {"provider_id": VALID_NPI, "paid": 7})
     assert findings(dataset).dollars.to_dict() == {"P1": 100, VALID_NPI: 7}
     assert findings(dataset, oig(DOE)).dollars.to_dict() == {"P1": 100}
     assert findings(claims({"provider_name": "Someone Else", "state": "ME"}, name="other.csv")).empty
-
-    stopped = Record(released.IN_USE, "in use", 2, "2026-01-03", "ann", None, {"digest": None, "name": ""})
-    assert released.upgraded([*old, stopped]) == []
