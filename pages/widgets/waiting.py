@@ -58,7 +58,7 @@ def attempted(key: str, label: str, work: Callable[[Runner], Result]) -> Result 
     name = digest(key)  # A widget's key reaches the browser, and this may be a path.
     if not job.finished.wait(PATIENCE_SECONDS):
         progress(job, name)
-    elif job.refused:
+    elif job.failure and job.refused:
         JOBS.forget(key)
         refusals[key] = job.failure
         raise InputError(job.failure)

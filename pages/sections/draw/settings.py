@@ -207,7 +207,8 @@ def _option(label: str, scope: str, default: Any, options: Sequence[Any], **look
 
 
 def _number(label: str, scope: str, default: float, bounds: Bounds, **looks: Any) -> Any:
-    return st.number_input(label, *bounds, **looks, **with_dataset(f"{scope} {label}", default, between=bounds))
+    least, most = bounds
+    return st.number_input(label, least, most, **looks, **with_dataset(f"{scope} {label}", default, between=bounds))
 
 
 def _text(label: str, scope: str, default: str, **looks: Any) -> str:

@@ -64,7 +64,7 @@ def changed_cluster(dataset: Dataset, settings: Settings, axis: int) -> None:
     split = st.date_input(
         "The later period starts on", None, *days, width=220, **with_dataset("later period", middle, between=days)
     )
-    if (found := fitted_so_far(changes, dataset, Periods(settings, split))) is None:
+    if (found := fitted_so_far(changes, dataset, Periods(settings, split or middle))) is None:
         return
     side = found.earlier.sides[axis]
     moved, new = (rows[rows["role"] == ROLES[axis]] for rows in (found.moved, found.new))
