@@ -18,6 +18,7 @@ COMMANDS = [
     "remove",
     "datasets",
     "leads",
+    "checks",
     "decide",
     "report",
     "cocluster",

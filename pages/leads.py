@@ -6,13 +6,15 @@ from engine import demo
 from engine.casework.comparison import ComparisonSettings, comparison
 from engine.casework.leads import QueueSettings, queue
 from engine.casework.queue_files import workbook
-from engine.casework.worklist import Worklist, readable
-from engine.checks.shared.runs import runs_table
+from engine.casework.queue_words import readable
+from engine.casework.worklist import Worklist
 from engine.core.words import about_dollars, count, dollars, plural
 from engine.data import views
 from pages.sections.leads.changes import gone_section, what_changed
+from pages.sections.leads.checks import checks_section
 from pages.sections.leads.exclusions import exclusion_section
 from pages.sections.leads.filters import lead_filters
+from pages.sections.leads.other_findings import patients_section, recoupment_section
 from pages.sections.leads.settings import desk_settings
 from pages.sections.leads.tour import tour
 from pages.widgets import dataset_with, download, fitted, fitted_so_far, heading, notes, plain, table, when_opened
@@ -36,12 +38,6 @@ OTHERS: Columns = {
     "place": "Place",
     "paid": ("Paid", "dollars"),
 }
-RUNS: Columns = {
-    "Check": "Check",
-    "Ran": "Ran",
-    "Findings": ("Findings", "count"),
-    **{header: (header, "long") for header in ("Not looked at", "Notes", "Settings")},
-}
 
 dataset = dataset_with("A queue of leads", "provider_id")
 ranked = fitted(queue, dataset, QueueSettings.current(dataset))
@@ -55,7 +51,9 @@ heading(
     f"{count(live.leads)} of {plural(len(views.providers(dataset)), 'provider')} {'is' if live.leads == 1 else 'are'} "
     f"worth a look, with about {about_dollars(live.at_risk)} at risk."
     if len(whole.listed)
-    else "Nothing that could be checked in this dataset stands out.",
+    else f"No provider is worth a look, but {plural(len(ranked.small_sums), 'small sum')} can be followed up."
+    if len(ranked.small_sums)
+    else "No provider stands out in what could be checked.",
     "Start at the top: leads are ranked by evidence and dollars together, and no dollar counts twice. "
     "A lead is a reason to look, not a verdict.",
 )
@@ -69,7 +67,7 @@ for column, (status, total) in zip(st.columns(len(totals)), totals.iterrows(), s
 with (news := st.container()):
     changes = what_changed(whole)
 worklist = whole.filtered(lead_filters(whole, changes))
-rows = worklist.rows(SHOWN_ROWS)
+rows = worklist.entries(SHOWN_ROWS)
 if rows.empty:
     st.info("No lead matches." if len(whole.listed) else "The queue is empty. Search to open any provider.")
 else:
@@ -83,17 +81,20 @@ else:
         row_height=ROW_HEIGHT,
     )
     if len(rows) == SHOWN_ROWS:
-        notes([f"The first {SHOWN_ROWS} of {count(worklist.totals().leads.sum())} are shown. Downloads hold the rest."])
+        leads = count(worklist.totals().leads.sum())
+        notes([f"The first {SHOWN_ROWS} rows are shown. Downloads hold all {leads} leads."])
     download("Download the workbook", "leads.xlsx", lambda: workbook(worklist.afresh()))
 
 if not (others := worklist.others(SHOWN_ROWS)).empty:
     st.markdown("**Not in the queue**")
     table(others, "other-providers", OTHERS, provider="provider_id")
 
+recoupment_section(whole)
+patients_section(whole)
 gone_section(whole)
+checks_section(dataset, ranked)
 when_opened("Exclusion lists", "exclusion section", lambda: exclusion_section(dataset))
-when_opened("Settings, export and restore", "desk settings", lambda: desk_settings(dataset))
-when_opened("What was and was not checked", "queue notes", lambda: table(runs_table(ranked.runs), "checks", RUNS))
+when_opened("Settings", "desk settings", lambda: desk_settings(dataset))
 
 # Last, so that the queue is on the screen while the previous version is ranked.
 if to_compare and not compared:

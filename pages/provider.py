@@ -62,7 +62,7 @@ with desk:
             st.toast(plain(kept), icon=":material/edit_note:", duration="long")
         show(neighbour)
         st.rerun()
-    if units_available(dataset) and st.button("Draw a sample of claims", icon=":material/casino:"):
+    if dossier.bills and units_available(dataset) and st.button("Draw a sample of claims", icon=":material/casino:"):
         open_page("draw", provider=provider_id)
     unmasked = st.session_state.get(f"unmasked {provider_id}", False)
     download(

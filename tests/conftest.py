@@ -24,6 +24,14 @@ def workspace(tmp_path, monkeypatch):
     return Workspace.open()
 
 
+@pytest.fixture
+def no_floor(workspace):
+    """An office that makes a lead of any sum, for tests whose files are tiny."""
+    from engine.casework.office import Office
+
+    Office.open(workspace).save_floor(0)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public files and reference values that sits beside the checkout."""

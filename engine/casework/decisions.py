@@ -119,7 +119,10 @@ def _names(dataset: Dataset, queue: Queue, provider_ids: Collection[str]) -> dic
     if not provider_ids:
         return {}
     leads = queue.leads.query(
-        "select provider_id, coalesce(name, '') as name from t semi join wanted using (provider_id)",
+        """
+        select provider_id, coalesce(name, '') as name
+        from (from t union all from small_sums) semi join wanted using (provider_id)""",
+        small_sums=queue.small_sums,
         wanted=pd.DataFrame({"provider_id": list(provider_ids)}, dtype="str"),
     )
     return dict(zip(leads.provider_id, leads["name"], strict=True)) | names_in(dataset, provider_ids)
@@ -127,10 +130,9 @@ def _names(dataset: Dataset, queue: Queue, provider_ids: Collection[str]) -> dic
 
 def _snapshot(queue: Queue, provider_id: str) -> Snapshot:
     findings = findings_on(queue, [provider_id])[provider_id]
-    lead = queue.leads.where(provider_id=provider_id)
-    if lead.empty:
+    if not (row := queue.row(provider_id)):
         return Snapshot(None, None, findings)
-    return Snapshot(int(lead["rank"].iloc[0]), float(lead.at_risk.iloc[0]), findings)
+    return Snapshot(None if row["is_small"] else row["rank"], row["at_risk"], findings)
 
 
 def _repeats(decision: Decision, last: Decision) -> bool:

@@ -27,23 +27,27 @@ class Dossier:
     queue: Queue
     provider_id: str
     profile: dict[str, Any]  # The provider's row of `views.providers`, without what the file lacks.
-    lead: dict[str, Any] | None  # Its row of the queue.
+    lead: dict[str, Any] | None  # Its row of the queue, or of the sums under the floor.
 
     @classmethod
     def open(cls, dataset: Dataset, queue: Queue, provider_id: str) -> "Dossier":
-        lead = queue.leads.where(provider_id=provider_id).to_dict("records")
-        return cls(dataset, queue, provider_id, profile_of(dataset, provider_id), next(iter(lead), None))
+        return cls(dataset, queue, provider_id, profile_of(dataset, provider_id), queue.row(provider_id))
 
     @property
     def name(self) -> str:
         return self.profile.get("name") or next(iter(self.findings["name"].dropna()), self.provider_id)
 
     @property
+    def bills(self) -> bool:
+        """False for one who is only named on others' claims, such as an orderer."""
+        return "lines" in self.profile
+
+    @property
     def identity(self) -> str:
         """Id, specialty, place and size, in a line."""
         if self.profile.get("absent"):
             return f"Id {self.provider_id} · has a decision, but no claims in this version"
-        if "lines" not in self.profile:
+        if not self.bills:
             return f"Id {self.provider_id} · named on others' claims, with none of its own"
         place = ", ".join(self.profile[part] for part in ("city", "state") if part in self.profile)
         paid = f"paid {dollars(self.profile['paid'])}" if "paid" in self.profile else ""
@@ -56,11 +60,16 @@ class Dossier:
             return "Not a lead: nothing that was checked stands out."
         if self.lead["set_aside"]:
             return "Set aside: its only evidence is a ring that was dismissed as a known practice."
+        if self.lead["is_small"]:
+            amount, floor = dollars(self.lead["involved"]), dollars(self.queue.settings.floor)
+            return f"Not a lead: {amount} is in question, which is under this office's floor of {floor}."
         at_risk, elsewhere = self.lead["at_risk"], self.lead["involved"] - self.lead["at_risk"]
         amounts = [f"{dollars(at_risk)} at risk"] if at_risk else []
-        if elsewhere > 0:
-            amounts.append(f"{dollars(elsewhere)} in question that is counted under other leads")
+        if elsewhere >= 1:
+            amounts.append(f"{dollars(elsewhere)} in question that is counted under others")
         place = f"Lead {count(self.lead['rank'])} of {count(len(self.queue.leads))}"
+        if self.lead["members"] > 1:
+            place += f", in a ring of {self.lead['members']}"
         return f"{place}: {grade(self.lead['strength']).lower()} evidence, {listing(amounts) or 'no dollars attached'}."
 
     @cached_property
@@ -92,6 +101,19 @@ class Dossier:
             from t where provider_id = ? group by code
             qualify code is not null order by amount desc, lines desc, code""",
             [self.provider_id],
+        )
+
+    def orders(self) -> pd.DataFrame:
+        """Whom else its orders, referrals and prescriptions paid, the best paid first."""
+        return self.dataset.lines.query(
+            f"""
+            select provider_id, coalesce(name, provider_id) as name, specialty, ordered.* exclude (provider_id)
+            from (
+                select provider_id, {total("paid")} as amount, count(distinct beneficiary_id) as patients
+                from t where referring_id = $1 and provider_id <> $1 group by provider_id
+            ) ordered join providers using (provider_id) order by amount desc, provider_id""",
+            [self.provider_id],
+            providers=views.providers(self.dataset),
         )
 
     def exhibits(self) -> list[Exhibit]:

@@ -6,6 +6,7 @@ import plotly.io
 from plotly.offline import get_plotlyjs
 
 from engine.casework.audits import changes_since, samples_of, stored_manifest
+from engine.casework.check_list import office_notes
 from engine.casework.dossier import Dossier
 from engine.casework.leads import current_queue
 from engine.casework.masking import Mask
@@ -14,7 +15,7 @@ from engine.core import documents
 from engine.data import Dataset
 from engine.figures.samples import overpayment_limits
 
-TOP_CODES = 10
+TOP_CODES = TOP_PAYEES = 10
 ROWS_A_FINDING = 15
 FIGURE_WIDTH = 670  # Fits between the margins of A4 and of Letter.
 
@@ -47,6 +48,7 @@ def case_report(dossier: Dossier, show_beneficiaries: bool = False) -> str:
         trend=trend,
         plotly=get_plotlyjs() if trend or any(figures + limits) else "",
         codes=_records(dossier.codes().head(TOP_CODES)),
+        orders=_records(dossier.orders().head(TOP_PAYEES)),
         rows={label: _records(table) for label, table in rows.items()},
         masked=not show_beneficiaries,
         typed=mask.text if mask else str,
@@ -56,6 +58,7 @@ def case_report(dossier: Dossier, show_beneficiaries: bool = False) -> str:
         history=_records(dossier.history()),
         methods=dossier.checks() or [run.check for run in dossier.queue.runs if not run.obstacle],
         runs=_records(runs_table(dossier.queue.runs)),
+        office=office_notes(dossier.queue.settings),
         records=_records,
     )
 

@@ -9,24 +9,29 @@ import pandas as pd
 from engine.casework.comparison import Comparison
 from engine.casework.decisions import STATUSES
 from engine.casework.leads import Queue, current_queue
+from engine.casework.queue_words import CHANGES, with_ring_words
 from engine.casework.standing import standings
 from engine.checks import all_checks
-from engine.checks.shared.findings import grade
 from engine.core.table import Table
 from engine.core.words import count, listing, plural
 from engine.data import Dataset, views
 
 PLACE = "concat_ws(', ', city, state)"
-CHANGES = {"reopened": "Reopened", "new": "New lead", "worse": "Worse"}
 # Those who have a decision and are no lead come after the leads.
 LISTED = f"""
-with decided_only as (
+with decided_small as (
+    select * exclude (rank, dollar_rank) replace (null::text as ring, 1 as members)
+    from small_sums semi join decided using (provider_id)
+), without_findings as (
     select provider_id, coalesce(providers.name, decided.name) as name, specialty, city, state, paid,
-        leads + row_number() over (order by provider_id) as rank, rank as dollar_rank,
-        0.0 as strength, []::text[] as checks, false as set_aside, 0.0 as at_risk,
+        0.0 as strength, []::text[] as checks, false as set_aside, 0.0 as at_risk, 0.0 as involved, 1 as members,
         'No finding in this version. Listed because it has a decision.' as headline, headline as reasons
-    from decided anti join t using (provider_id) left join providers using (provider_id)
-        cross join (select count(*) as leads from t)
+    from decided anti join t using (provider_id) anti join small_sums using (provider_id)
+        left join providers using (provider_id)
+), decided_only as (
+    select * exclude (leads), leads + row_number() over (order by at_risk desc, provider_id) as rank,
+        rank as dollar_rank
+    from (from decided_small union all by name from without_findings), (select count(*) as leads from t)
 )
 select listed.*, {PLACE} as place,
     coalesce(status, if(set_aside, 'dismissed', 'new')) as status, coalesce(owner, '') as owner,
@@ -34,22 +39,21 @@ select listed.*, {PLACE} as place,
     coalesce(nullif(reopening, ''), changed.how, '') as how
 from (from t union all by name from decided_only) listed
     left join decided using (provider_id) left join changed using (provider_id)"""
-HEADERS = {
-    "rank": "Rank",
-    "name": "Provider",
-    "evidence": "Evidence",
-    "at_risk": "At risk",
-    "checks": "Reason",
-    "status": "Status",
-    "change": "Change",
-    "headline": "Why",
-    "specialty": "Specialty",
-    "place": "Place",
-    "owner": "Owner",
-    "paid": "Paid in all",
-    "provider_id": "Provider id",
-    "reasons": "In full",
-}
+# A ring's members become one row, which opens on the first of them that is still new.
+ENTRIES = """
+select min(rank) as rank, min(dollar_rank) as dollar_rank, max(strength) as strength,
+    sum(at_risk) as at_risk, sum(involved) as involved, sum(paid) as paid,
+    first(provider_id order by status <> 'new', rank) as provider_id,
+    list(coalesce(name, provider_id) order by rank) as names, max(members) as members,
+    list(status order by rank) as statuses, flatten(list(checks order by rank)) as checks,
+    first(change order by change <> 'reopened', change in ('same', ''), rank) as change,
+    first(how order by how = '', rank) as how, first(reasons order by rank) as reasons,
+    if(count(*) > 1, first(ring_headline order by rank), first(headline)) as headline,
+    if(count(*) > 1, split_part(ring, ' ', 1), first(checks[1])) as headline_check,
+    string_agg(distinct specialty, ', ' order by specialty) as specialty,
+    string_agg(distinct nullif(place, ''), '; ' order by nullif(place, '')) as place,
+    string_agg(distinct nullif(owner, ''), ', ' order by nullif(owner, '')) as owner
+from shown group by ring, if(ring is null, provider_id, null)"""
 
 
 @dataclass(frozen=True)
@@ -113,6 +117,7 @@ class Worklist:
             LISTED,
             [changed is not None],
             decided=decided,
+            small_sums=queue.small_sums,
             providers=views.providers(dataset),
             changed=pd.DataFrame(columns=["provider_id", "change", "how"], dtype="str") if changed is None else changed,
         )
@@ -126,7 +131,18 @@ class Worklist:
         return Worklist.open(self.dataset, current_queue(self.dataset), self.comparison).filtered(self.filters)
 
     def rows(self, limit: int | None = None) -> pd.DataFrame:
-        return self._query(f"from shown order by {self.filters.order} {f'limit {limit:d}' if limit else ''}")
+        return self._query(f"from shown {self._ordered(limit)}")
+
+    def entries(self, limit: int | None = None) -> pd.DataFrame:
+        """`rows`, but with one row for each ring."""
+        return with_ring_words(self._query(f"{ENTRIES} {self._ordered(limit)}"))
+
+    def small_sums(self) -> pd.DataFrame:
+        """The list for recoupment, the largest first. Whoever has a decision is in the queue instead."""
+        return self.queue.small_sums.query(
+            "from t anti join listed using (provider_id) where at_risk > 0 order by at_risk desc, provider_id",
+            listed=self.listed,
+        )
 
     def totals(self) -> pd.DataFrame:
         """Providers and dollars at risk, by status."""
@@ -203,25 +219,9 @@ class Worklist:
             listed=self.listed,
         )
 
+    def _ordered(self, limit: int | None) -> str:
+        return f"order by {self.filters.order} {f'limit {limit:d}' if limit else ''}"
+
     def _query(self, sql: str, *values: object) -> pd.DataFrame:
         condition, chosen = self.filters.condition()
         return self.listed.query(f"with shown as (from t where {condition}) {sql}", [*chosen, *values])
-
-
-def readable(rows: pd.DataFrame) -> pd.DataFrame:
-    """Rows of the queue under the headers, and in the words, that people read."""
-    worded = rows.assign(
-        name=rows["name"].astype("str").fillna(rows.provider_id),
-        evidence=[grade(row.strength) if len(row.checks) else "None" for row in rows.itertuples()],
-        headline=[_why(*row) for row in zip(rows.headline, rows.checks, rows.how, strict=True)],
-        checks=[", ".join(all_checks()[name].label for name in checks) for checks in rows.checks],
-        status=rows.status.astype("str").str.capitalize(),
-        change=rows.change.map(CHANGES),
-    )
-    return worded[list(HEADERS)].rename(columns=HEADERS)
-
-
-def _why(headline: str, checks: list[str], how_changed: str) -> str:
-    """What has grown, the strongest finding in short, and the names of the other checks."""
-    others = listing(all_checks()[name].label.lower() for name in checks[1:])
-    return " ".join(filter(None, [how_changed, headline, others and f"Also: {others}."]))

@@ -24,21 +24,32 @@ def leads(
     seed: Seed = 0,
     scheduler: Scheduler = None,
 ) -> None:
-    """Rank the providers worth a look: leads.csv, findings.csv, and leads.xlsx for people."""
+    """Rank the providers worth a look: leads.csv, findings.csv, recoupment.csv, and leads.xlsx for people."""
+    from engine.casework import queue_files
+    from engine.casework.check_list import office_notes
     from engine.casework.comparison import ComparisonSettings, comparison
-    from engine.casework.queue_files import findings_table, leads_table, workbook
     from engine.casework.worklist import Worklist
-    from engine.core.export import write_results
+    from engine.core.export import Output, write_results
     from engine.core.words import dollars, plural
 
     with opened(files, dataset_name, columns, attributes, scheduler) as (dataset, runner):
         queue = queue_for(dataset, exclusions, list_columns, seed, runner)
         to_compare = ComparisonSettings.of(dataset, queue.settings)
         worklist = Worklist.open(dataset, queue, comparison(dataset, to_compare, runner) if to_compare else None)
-    rows = leads_table(worklist)
-    write_results(out, {"leads.csv": rows, "findings.csv": findings_table(queue), "leads.xlsx": workbook(worklist)})
-    for sentence in filter(None, [*queue.evidence.notes, worklist.news]):
+    rows, small_sums = queue_files.leads_table(worklist), queue_files.recoupment_table(worklist)
+    results: dict[str, Output] = {
+        "leads.csv": rows,
+        "findings.csv": queue_files.findings_table(queue),
+        "recoupment.csv": small_sums,
+        "recoupment_lines.csv": queue_files.recoupment_lines(worklist),
+        "leads.xlsx": queue_files.workbook(worklist),
+    }
+    write_results(out, results)
+    for sentence in filter(None, [*queue.evidence.notes, *office_notes(queue.settings), worklist.news]):
         note(sentence)
+    if len(small_sums):
+        sums = f"{plural(len(small_sums), 'sum')} under {dollars(queue.settings.floor)}"
+        note(f"In recoupment.csv: {sums}, {dollars(small_sums.at_risk.sum())} in all.")
     live = rows[rows.status != "dismissed"]
     dismissed = f" Also listed: {plural(len(rows) - len(live), 'dismissed lead')}." if len(live) < len(rows) else ""
     note(f"{plural(len(live), 'lead')}, with {dollars(live.at_risk.sum())} at risk.{dismissed}")

@@ -8,11 +8,14 @@ from hypothesis import strategies as st
 
 from engine.casework.decisions import Decision, decide
 from engine.casework.dossier import Dossier
-from engine.casework.leads import QueueSettings, queue, ranked
+from engine.casework.leads import QueueSettings, queue
 from engine.casework.practices import mark_practice
 from engine.casework.queue_files import workbook
+from engine.casework.ranking import ranked
 from engine.casework.report import case_report
 from engine.casework.worklist import Filters, Worklist
+from engine.checks.exclusion import Exclusion
+from engine.checks.ring import SharedPatients
 from engine.checks.shared.findings import Evidence, combined, findings_table, grade, marks_table
 from engine.core.table import Table
 from engine.demo import planted
@@ -23,14 +26,15 @@ def worklist(demo):
     return Worklist.open(demo, queue(demo, QueueSettings.current(demo)))
 
 
-def rank(findings, marks=(), paid_to=None):
+def rank(findings, marks=(), paid_to=None, floor=0):
     findings = pd.DataFrame(findings, columns=["id", "check", "strength", "dollars"])
     findings = findings.assign(sentence="Why.", headline="Why.")
     marks = pd.DataFrame(marks, columns=["id", "check", "line_id", "paid"]).assign(detail="")
     lines = Evidence(marks=marks_table("", pa.table(marks.assign(provider_id=paid_to or marks.id))))
     found = [Evidence(findings_table(check, rows)) for check, rows in findings.groupby("check")]
     providers = pd.DataFrame({"provider_id": findings.id.unique(), "paid": 1e9})
-    return ranked(combined([lines, *found]), Table(providers.assign(name="", specialty="", city="", state=""))).frame()
+    providers = Table(providers.assign(name="", specialty="", city="", state=""))
+    return ranked(combined([lines, *found]), providers, [SharedPatients(), Exclusion()], floor).frame()
 
 
 def test_no_dollar_counts_twice():
@@ -60,6 +64,56 @@ def test_evidence_leads_dollars_break_ties_and_sources_add_up():
     findings = [("weak but large", "outlier", 0.3, 1e6), ("strong", "outlier", 0.8, 1e4)]
     findings += [("strong and larger", "outlier", 0.8, 2e4), ("two", "outlier", 0.8, 2e4), ("two", "ring", 0.5, 0)]
     assert list(rank(findings).provider_id) == ["two", "strong and larger", "strong", "weak but large"]
+
+
+def test_a_large_clear_scheme_comes_before_a_small_certain_one():
+    findings = [("certain", "exclusion", 0.99, 40_000), ("clear and large", "outlier", 0.8, 1_360_000)]
+    assert list(rank(findings).provider_id) == ["clear and large", "certain"]
+
+
+@given(st.floats(0.01, 0.99), st.floats(0, 1), st.integers(0, 10**7), st.integers(0, 10**7))
+def test_more_evidence_and_more_dollars_never_rank_lower(strength, share, dollars, more):
+    findings = [("less", "outlier", strength * share, dollars), ("a more", "outlier", strength, dollars + more)]
+    assert rank(findings).provider_id[0] == "a more"
+
+
+def test_an_estimate_does_not_count_again_what_is_held_against_the_orderer():
+    findings = [("orderer", "exclusion", 0.9, 300), ("supplier", "outlier", 0.9, 500)]
+    leads = rank(findings, [("orderer", "exclusion", 1, 300)], paid_to="supplier").set_index("provider_id")
+    assert leads.at_risk.to_dict() == {"orderer": 300, "supplier": 200}
+    assert leads.involved["supplier"] == 500
+
+
+def test_the_floor_spares_exclusions_rings_that_clear_it_together_and_findings_without_dollars():
+    findings = [("under", "duplicate", 0.9, 499.99), ("at", "duplicate", 0.3, 500), ("excluded", "exclusion", 0.9, 7)]
+    findings += [("R1", "ring", 0.6, 300), ("R2", "ring", 0.6, 300), ("no dollars", "outlier", 0.5, 0)]
+    rows = rank(findings, floor=500)
+    assert list(rows.provider_id[rows.is_small]) == ["under"] == list(rows.provider_id[-1:])
+
+
+def test_a_ring_stands_together_by_its_whole_sum_but_a_weak_one_lets_a_strong_member_go():
+    alone = [("alone", "outlier", 0.8, 15_000)]
+    ring = [("R1", "ring", 0.8, 10_000), ("R2", "ring", 0.8, 9_000), ("R3", "ring", 0.8, 100)]
+    assert list(rank(alone + ring).provider_id) == ["R1", "R2", "R3", "alone"]
+    weak = rank([*alone, *((member, "ring", 0.2, 1e4) for member in ("R1", "R2", "R3")), ("R1", "outlier", 0.9, 1e5)])
+    assert list(zip(weak.provider_id, weak.members, strict=True)) == [("R1", 1), ("alone", 1), ("R2", 2), ("R3", 2)]
+
+
+def test_each_planted_ring_is_one_entry_that_opens_on_its_first_new_member(demo, worklist):
+    truth = planted(worklist.queue.leads)
+    rings = truth[truth.scheme == "ring"].groupby("group").provider_id.agg(list)
+    entries, rows = worklist.entries(), worklist.rows().set_index("provider_id")
+    assert entries.at_risk.sum() == pytest.approx(rows.at_risk.sum())
+    for members in rings:
+        (entry,) = entries[entries.provider_id.isin(members)].itertuples()
+        assert entry.name.startswith(f"Ring of {len(members)}: ")
+        assert entry.at_risk == pytest.approx(rows.at_risk[members].sum())
+    first, second, *rest = members
+    decide(demo, worklist.queue, first, Decision("escalated"), after=0)
+    entry = worklist.afresh().entries().set_index("provider_id").loc[second]
+    assert entry.status == f"{1 + len(rest)} new, 1 escalated"
+    new = worklist.afresh().filtered(Filters(statuses=("new",))).entries().set_index("provider_id")
+    assert new["name"][second].startswith(f"{1 + len(rest)} of a ring of {len(members)}")
 
 
 def test_the_demo_queue_opens_on_what_was_planted(worklist):
@@ -95,7 +149,7 @@ def test_filters_agree_with_pandas(worklist):
 
 def test_a_lead_dismissed_out_of_the_filter_keeps_its_neighbours(demo, worklist):
     new = worklist.filtered(Filters(statuses=("new",), by_dollars=True))
-    first, second, third = worklist.rows().nlargest(3, "at_risk").provider_id
+    first, second, third = new.rows(3).provider_id
     assert (new.position(second).number, new.position(first).previous) == (2, None)
     decide(demo, worklist.queue, second, Decision("dismissed", "Fine"), after=0)
     new = new.afresh()
@@ -106,8 +160,10 @@ def test_a_lead_dismissed_out_of_the_filter_keeps_its_neighbours(demo, worklist)
 
 
 def test_a_provider_who_is_no_lead_is_found_by_search(demo, worklist):
-    quiet = demo.lines.query("select min(provider_id) from t anti join q using (provider_id)", q=worklist.queue.leads)
-    quiet = quiet.iloc[0, 0]
+    found = worklist.queue.evidence.findings
+    quiet = demo.lines.query("select min(provider_id) from t anti join found on id = provider_id", found=found).iloc[
+        0, 0
+    ]
     assert worklist.others(10).empty
     assert list(worklist.filtered(Filters(search=quiet)).others(10).provider_id) == [quiet]
     assert "Not a lead" in case_report(Dossier.open(demo, worklist.queue, quiet))
@@ -139,11 +195,11 @@ def test_the_workbook_holds_the_queue_and_its_decisions(demo, worklist):
     assert sheets["Leads"].Status[0] == sheets["Decisions"].Status[0] == "Escalated"
 
 
-def test_the_commands_on_a_tiny_file(claims, cli, tmp_path):
+def test_the_commands_on_a_tiny_file(no_floor, claims, cli, tmp_path):
     claims({}, {}, {"provider_id": "1000000001", "paid": 7.0})
     (tmp_path / "list.csv").write_text("NPI,EXCLDATE\n1000000001,20200101\n", encoding="utf-8")
     file, out = tmp_path / "claims.csv", tmp_path / "out"
-    for options, at_risk in ((["--exclusions", tmp_path / "list.csv"], [7, 100]), ([], [100])):
+    for options, at_risk in ((["--exclusions", tmp_path / "list.csv"], [100, 7]), ([], [100])):
         assert cli("leads", file, "--out", out, *options).status == 0
         leads = pd.read_csv(out / "leads.csv")
         assert list(leads.columns[:5]) == ["provider_id", "rank", "at_risk", "reasons", "status"]

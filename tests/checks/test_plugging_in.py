@@ -99,3 +99,39 @@ def test_the_leads_page_and_command_have_it(dataset, page, cli, tmp_path):
     assert "Round sums" in set(page("leads", dataset).dataframe[0].value.Reason)
     assert cli("leads", tmp_path / "claims.csv", "--out", tmp_path / "out").status == 0
     assert set(pd.read_csv(tmp_path / "out/leads.csv").kinds) == {"round_sums"}
+
+
+def test_its_threshold_is_changed_on_the_page_and_holds_for_commands_and_the_report(dataset, page, cli, tmp_path):
+    def save(value):
+        app.number_input[0].set_value(value)
+        next(button for button in app.button if button.label == "Save for the office").click().run()
+
+    app = page("leads", dataset, checks="true", about_check="round_sums")
+    save(2.5)
+    assert "must be a whole number" in app.warning[0].value
+    save(3000)
+    assert "queue is empty" in app.info[0].value
+    assert "Smallest round sum: 3,000, set by this office in place of 1,000." in current_report(dataset, "P1")
+
+    assert cli("checks", "--set", "round_sums.multiple=500").status == 0
+    save(7)
+    assert "yours was not saved" in app.warning[0].value
+    assert app.number_input[0].value == 500
+    assert cli("leads", tmp_path / "claims.csv", "--out", tmp_path / "out").status == 0
+    assert len(pd.read_csv(tmp_path / "out/leads.csv")) == 2
+
+
+def test_its_patient_is_on_the_leads_page_and_never_in_the_address(dataset, page):
+    app = page("leads", dataset, patients="true")
+    assert list(app.dataframe[1].value.Patient) == ["B1"]
+    app.selectbox[0].set_value("B1").run()
+    assert "A picture of round sums" in app.get("plotly_chart")[0].proto.spec
+    assert "B1" not in str(app.query_params)
+
+
+def test_its_orderer_shows_whom_it_paid_and_can_be_decided_on(dataset, page, cli, tmp_path):
+    app = page("provider", dataset, provider="R1", provider_tab="Billing")
+    assert app.dataframe[0].value[["name", "amount"]].to_numpy().tolist() == [["P1", 2000]]
+    assert "Draw a sample of claims" not in [button.label for button in app.button]
+    assert cli("decide", tmp_path / "claims.csv", "--provider", "R1", "--status", "escalated").status == 0
+    assert page("leads", dataset).dataframe[0].value.Status.tolist() == ["New", "Escalated"]

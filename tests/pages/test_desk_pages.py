@@ -43,7 +43,7 @@ def test_the_demo_resets_and_keeps_its_exclusion_list(page, demo, truth):
     assert app.dataframe[0].value.Reason.str.contains("Exclusion list").sum() == 1
 
 
-def test_the_auditor_chooses_who_is_audited(page, workspace, tmp_path):
+def test_the_auditor_chooses_who_is_audited(no_floor, page, workspace, tmp_path):
     line = {"billing_id": "Clinic", "rendering_id": "Doctor", "beneficiary_id": "B", "service_date": "2023-01-13"}
     pd.DataFrame([{**line, "claim_id": n, "code": "99213", "paid": 50} for n in "ab"]).to_csv(
         tmp_path / "claims.csv", index=False

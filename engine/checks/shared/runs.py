@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from engine.checks.shared.check import CannotRun, Check
+from engine.checks.shared.check import CannotRun, Check, Threshold
 from engine.checks.shared.findings import Evidence, Skipped
 from engine.core.cache import analysis
 from engine.core.runner import Runner
@@ -14,6 +14,8 @@ from engine.core.words import listing, number
 from engine.data import Dataset
 from engine.data.roles import ROLES
 from engine.errors import InputError
+
+SWITCHED_OFF = "This office has switched it off."
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def runs_table(runs: Iterable[Run]) -> pd.DataFrame:
     rows = [
         {
             "Check": each.check.label,
-            "Ran": "No" if each.obstacle else "Yes",
+            "Ran": "Off" if each.obstacle == SWITCHED_OFF else "No" if each.obstacle else "Yes",
             "Findings": None if each.obstacle else each.findings,
             "Not looked at": each.obstacle or each.coverage,
             "Notes": " ".join(each.remarks),
@@ -65,8 +67,14 @@ def runs_table(runs: Iterable[Run]) -> pd.DataFrame:
 
 
 def settings_in_words(check: Check) -> str:
-    thresholds = [f"{each.meaning}: {number(each.value)}." for each in check.thresholds()]
-    return " ".join([*thresholds, check.inputs()]).strip()
+    return " ".join([*map(threshold_in_words, check.thresholds()), check.inputs()]).strip()
+
+
+def threshold_in_words(threshold: Threshold) -> str:
+    value, default = (number(each, digits=6) for each in (threshold.value, threshold.default))
+    if threshold.value == threshold.default:
+        return f"{threshold.meaning}: {value}."
+    return f"{threshold.meaning}: {value}, set by this office in place of {default}."
 
 
 def _skipped(dataset: Dataset, blind_spots: dict[str, str]) -> tuple[Skipped, ...]:

@@ -3,7 +3,8 @@
 import streamlit as st
 
 from engine.casework.queue_files import GONE, gone_table
-from engine.casework.worklist import CHANGES, Worklist
+from engine.casework.queue_words import CHANGES
+from engine.casework.worklist import Worklist
 from engine.core.words import count
 from pages.widgets import in_address, plain, table, when_opened
 from pages.widgets.display import Columns

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import streamlit as st
 
 from engine.casework.decisions import STATUSES
-from engine.casework.worklist import CHANGES, Filters, Worklist
+from engine.casework.queue_words import CHANGES
+from engine.casework.worklist import Filters, Worklist
 from engine.checks import all_checks
 from pages.widgets import from_address, in_address
 

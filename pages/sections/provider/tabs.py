@@ -27,14 +27,22 @@ CODES: Columns = {
     "services": ("Services", "count"),
     "description": "Description",
 }
+ORDERS: Columns = {
+    "name": "Provider",
+    "amount": ("Paid", "dollars"),
+    "patients": ("Patients", "count"),
+    "specialty": "Specialty",
+}
 ROWS: Columns = {
     "service_date": ("Date", "date"),
+    "provider_id": "Paid to",
     "code": "Code",
     "paid": ("Paid", "cents"),
     "detail": "Why it is marked",
     "services": ("Services", "number"),
     "beneficiaries": ("Patients", "count"),
     "beneficiary_id": "Patient",
+    "referring_id": "Ordered by",
     "claim_id": "Claim",
     "line_number": "Line",
     "modifier": "Modifiers",
@@ -63,10 +71,13 @@ def why(dossier: Dossier) -> None:
 def billing(dossier: Dossier) -> None:
     if figure := dossier.trend_figure():
         chart(figure)
-    else:
+    elif dossier.bills:
         notes(["There is no trend to show: this provider's payments do not span two periods."])
     if not (codes := dossier.codes()).empty:
         table(codes, "codes", {name: label for name, label in CODES.items() if codes[name].notna().any()})
+    if not (orders := dossier.orders()).empty:
+        st.markdown("**Paid to others on its orders**")
+        table(orders, "orders", ORDERS, provider="provider_id")
     if cluster := dossier.cluster():
         st.markdown(plain(cluster))
 
@@ -79,6 +90,8 @@ def source_rows(dossier: Dossier) -> None:
     chosen = choices[st.selectbox("Rows to show", choices, key=f"rows {dossier.provider_id}")]
     rows = dossier.rows(**chosen, limit=SHOWN_ROWS)
     columns = {name: label for name, label in ROWS.items() if rows[name].notna().any() or dossier.dataset.has(name)}
+    if (rows.provider_id == dossier.provider_id).all():
+        del columns["provider_id"]
     table(rows, "source-rows", columns, everything=lambda: dossier.rows(**chosen))
     if len(rows) == SHOWN_ROWS:
         notes([f"The first {SHOWN_ROWS} of {count(rows.matching.iloc[0])} are shown. The download holds them all."])
