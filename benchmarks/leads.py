@@ -1,4 +1,4 @@
-"""The queue: how much of its top is planted, and how quickly an auditor moves through it."""
+"""The demo's queue: how much of its top is planted, and how quickly an auditor moves through it."""
 
 import statistics
 import tempfile

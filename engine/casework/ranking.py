@@ -78,14 +78,31 @@ worded as (
     from found group by id
 )"""
 
+# Where a check's strength already weighs dollars, weighing them again would undo its order. So the leads that it
+# alone found earn their priorities like any others, and then take them in the order of their strength.
+PRIORITIES = f"""
+earned as (
+    select id, checks, strength, involved, pow(strength, {EVIDENCE_POWER}) * (involved + {TOKEN_DOLLARS}) as priority
+    from weighed join counted using (id)
+), pooled as (
+    select id, checks, priority,
+        row_number() over (partition by checks order by strength desc, priority desc, id) as by_strength,
+        row_number() over (partition by checks order by priority desc, id) as by_priority
+    from earned where len(checks) = 1 and list_contains($4::text[], checks[1]) and involved >= $3
+), priorities as (
+    select taker.id, giver.priority
+    from pooled taker join pooled giver on taker.checks = giver.checks and taker.by_strength = giver.by_priority
+    union all select id, priority from earned anti join pooled using (id)
+)"""
+
 # A ring's members stand together, by the sum of their priorities, and clear the floor together.
 RANKED = f"""
-with {FOUND}, {STRENGTHS}, {DOLLARS}, {RINGS}, {WORDS}, rows as (
+with {FOUND}, {STRENGTHS}, {DOLLARS}, {RINGS}, {WORDS}, {PRIORITIES}, rows as (
     select id as provider_id, coalesce(providers.name, worded.name) as name, specialty, city, state, paid,
         strength, checks, headline, reasons, set_aside, at_risk, involved, marked_lines, ring, ring_headline,
-        escapes_floor, pow(strength, {EVIDENCE_POWER}) * (involved + {TOKEN_DOLLARS}) as priority
-    from weighed join worded using (id) join counted using (id) left join in_rings using (id)
-        left join providers on providers.provider_id = id
+        escapes_floor, priority
+    from weighed join worded using (id) join counted using (id) join priorities using (id)
+        left join in_rings using (id) left join providers on providers.provider_id = id
 ), entries as (
     select *, min(provider_id) over entry as entry_id, count(*) over entry as members,
         sum(priority::decimal(24, 8)) over entry as entry_priority,
@@ -112,5 +129,6 @@ def ranked(evidence: Evidence, providers: Table, checks: Sequence[Check], floor:
     """
     of_groups = [check.name for check in checks if check.of_groups]
     always_leads = [check.name for check in checks if check.always_a_lead]
-    values = [of_groups, always_leads, floor]
+    in_own_order = [check.name for check in checks if check.weighs_dollars]
+    values = [of_groups, always_leads, floor, in_own_order]
     return Table(evidence.findings.arrow(RANKED, values, marks=evidence.marks, providers=providers))

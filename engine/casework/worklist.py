@@ -139,10 +139,8 @@ class Worklist:
 
     def small_sums(self) -> pd.DataFrame:
         """The list for recoupment, the largest first. Whoever has a decision is in the queue instead."""
-        return self.queue.small_sums.query(
-            "from t anti join listed using (provider_id) where at_risk > 0 order by at_risk desc, provider_id",
-            listed=self.listed,
-        )
+        unlisted = "from t anti join listed using (provider_id) where at_risk > 0 order by at_risk desc, provider_id"
+        return self.queue.small_sums.query(unlisted, listed=self.listed)
 
     def totals(self) -> pd.DataFrame:
         """Providers and dollars at risk, by status."""

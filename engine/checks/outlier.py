@@ -36,6 +36,7 @@ class UnlikePeers(Check):
     label = "Unlike peers"
     needs = ("paid",)
     strengths = (0.45, 0.95)
+    weighs_dollars = True
     method = (
         "Price, services per patient, the mix of codes and total payment are each compared with peers in the same "
         "specialty. The result is set against how much ordinary providers differ from one another. Its dollars are "

@@ -15,6 +15,7 @@ from engine.casework.ranking import ranked
 from engine.casework.report import case_report
 from engine.casework.worklist import Filters, Worklist
 from engine.checks.exclusion import Exclusion
+from engine.checks.outlier import UnlikePeers
 from engine.checks.ring import SharedPatients
 from engine.checks.shared.findings import Evidence, combined, findings_table, grade, marks_table
 from engine.core.table import Table
@@ -26,7 +27,7 @@ def worklist(demo):
     return Worklist.open(demo, queue(demo, QueueSettings.current(demo)))
 
 
-def rank(findings, marks=(), paid_to=None, floor=0):
+def rank(findings, marks=(), paid_to=None, floor=0, checks=()):
     findings = pd.DataFrame(findings, columns=["id", "check", "strength", "dollars"])
     findings = findings.assign(sentence="Why.", headline="Why.")
     marks = pd.DataFrame(marks, columns=["id", "check", "line_id", "paid"]).assign(detail="")
@@ -34,7 +35,7 @@ def rank(findings, marks=(), paid_to=None, floor=0):
     found = [Evidence(findings_table(check, rows)) for check, rows in findings.groupby("check")]
     providers = pd.DataFrame({"provider_id": findings.id.unique(), "paid": 1e9})
     providers = Table(providers.assign(name="", specialty="", city="", state=""))
-    return ranked(combined([lines, *found]), providers, [SharedPatients(), Exclusion()], floor).frame()
+    return ranked(combined([lines, *found]), providers, [SharedPatients(), Exclusion(), *checks], floor).frame()
 
 
 def test_no_dollar_counts_twice():
@@ -75,6 +76,12 @@ def test_a_large_clear_scheme_comes_before_a_small_certain_one():
 def test_more_evidence_and_more_dollars_never_rank_lower(strength, share, dollars, more):
     findings = [("less", "outlier", strength * share, dollars), ("a more", "outlier", strength, dollars + more)]
     assert rank(findings).provider_id[0] == "a more"
+
+
+def test_a_check_that_has_weighed_the_dollars_keeps_its_own_order():
+    findings = [("stronger", "outlier", 0.9, 1e3), ("larger", "outlier", 0.8, 1e6), ("rule", "duplicate", 0.9, 1e4)]
+    assert list(rank(findings).provider_id) == ["larger", "rule", "stronger"]
+    assert list(rank(findings, checks=[UnlikePeers()]).provider_id) == ["stronger", "rule", "larger"]
 
 
 def test_an_estimate_does_not_count_again_what_is_held_against_the_orderer():

@@ -1,1 +1,1 @@
-"""Seeded, fictional data with a known truth: `market` makes links, `claims` makes the demo's claim lines."""
+"""Seeded, fictional data with a known truth: links (`market`), the demo (`claims`) and schemes (`extract`)."""

@@ -140,6 +140,13 @@ def cast_providers(rng: np.random.Generator, market: Market, teams: list[Team]) 
     return cast.assign(**_identities(rng, cast, market.provider_region), **_premises(rng, cast))
 
 
+def invented_names(rng: np.random.Generator, count: int) -> tuple[pd.Series, pd.Series]:
+    """First names and surnames. No pair repeats until all are used."""
+    names = len(_FIRST_NAMES) * len(_SURNAMES)
+    first, last = np.divmod(rng.permutation(max(count, names))[:count] % names, len(_SURNAMES))
+    return pd.Series(np.take(_FIRST_NAMES, first)), pd.Series(np.take(_SURNAMES, last))
+
+
 def _specialties(rng: np.random.Generator, kinds: Specialties, count: int) -> np.ndarray:
     shares = np.array([share for share, _ in kinds.values()])
     return rng.choice(np.array(list(kinds), dtype=object), count, p=shares / shares.sum())
@@ -148,9 +155,7 @@ def _specialties(rng: np.random.Generator, kinds: Specialties, count: int) -> np
 def _identities(rng: np.random.Generator, cast: pd.DataFrame, region: Indices) -> dict[str, object]:
     count = len(cast)
     person = cast["specialty"].isin(list(PEOPLE)).to_numpy()
-    names = len(_FIRST_NAMES) * len(_SURNAMES)
-    first, last = np.divmod(rng.permutation(max(count, names))[:count] % names, len(_SURNAMES))
-    first_name, surname = pd.Series(np.take(_FIRST_NAMES, first)), pd.Series(np.take(_SURNAMES, last))
+    first_name, surname = invented_names(rng, count)
 
     # Ordinary people join a regional organisation or bill alone; so a ring's members are strangers.
     employers = max(1, count // 40)

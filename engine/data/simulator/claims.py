@@ -58,10 +58,14 @@ class Simulation:
     planted: pd.DataFrame
 
     def claims_csv(self) -> bytes:
-        """Arrow writes this many times faster than pandas, and none of the text is a user's."""
-        buffer = io.BytesIO()
-        pyarrow.csv.write_csv(pa.Table.from_pandas(self.claims), buffer)
-        return buffer.getvalue()
+        return csv_of(self.claims)
+
+
+def csv_of(claims: pd.DataFrame) -> bytes:
+    """Arrow writes this many times faster than pandas, and none of the text is a user's."""
+    buffer = io.BytesIO()
+    pyarrow.csv.write_csv(pa.Table.from_pandas(claims), buffer)
+    return buffer.getvalue()
 
 
 def simulate_claims(providers: int = DEFAULT_PROVIDERS, seed: int = 0) -> Simulation:
@@ -103,19 +107,19 @@ def _claims(lines: pd.DataFrame, cast: pd.DataFrame, birth_day: Indices, death_d
         {
             "claim_id": ("C" + pd.RangeIndex(1, len(claims) + 1).astype("str").str.zfill(9)).take(claim),
             "line_number": lines["line_number"],
-            **{name: _spread(cast[name], provider) for name in _IDENTITY},
-            "beneficiary_id": _spread(beneficiary_ids(np.arange(len(birth_day))), beneficiary),
+            **{name: spread(cast[name], provider) for name in _IDENTITY},
+            "beneficiary_id": spread(beneficiary_ids(np.arange(len(birth_day))), beneficiary),
             "birth_date": _dates(birth_day[beneficiary]),
             "death_date": _dates(death_day[beneficiary]).where(death_day[beneficiary] < DAYS),
             "service_date": _dates(lines["day"]),
             "admission_date": _dates(lines["day"]).where(admitted),
             "discharge_date": _dates(lines["day"] + lines["nights"]).where(admitted),
-            "setting": _spread(settings.fillna("professional"), code),
-            "place_of_service": _spread(CODES["place_of_service"], code),
-            "code": _spread(CODES.index, code),
-            "modifier": _spread(pd.Index([None, "26"]), lines["reading"].to_numpy(dtype=np.int64)),
-            "description": _spread(CODES["description"], code),
-            "drg": _spread(CODES.index.where(CODES["nights"] > 0), code),
+            "setting": spread(settings.fillna("professional"), code),
+            "place_of_service": spread(CODES["place_of_service"], code),
+            "code": spread(CODES.index, code),
+            "modifier": spread(pd.Index([None, "26"]), lines["reading"].to_numpy(dtype=np.int64)),
+            "description": spread(CODES["description"], code),
+            "drg": spread(CODES.index.where(CODES["nights"] > 0), code),
             "drug": CODES.index.str.startswith("J")[code],
             "services": lines["services"],
             "paid": lines["paid"],
@@ -123,7 +127,7 @@ def _claims(lines: pd.DataFrame, cast: pd.DataFrame, birth_day: Indices, death_d
     )
 
 
-def _spread(values: pd.Series | pd.Index, positions: Indices) -> pd.Categorical:
+def spread(values: pd.Series | pd.Index, positions: Indices) -> pd.Categorical:
     """Repeat a few texts over many lines without copying them."""
     return pd.Categorical(values).take(positions)
 
@@ -140,14 +144,18 @@ def _attributes(lines: pd.DataFrame, cast: pd.DataFrame) -> pd.DataFrame:
 
 
 def _exclusions(cast: pd.DataFrame) -> pd.DataFrame:
-    """The excluded providers, in the layout of the HHS OIG's list."""
-    barred = cast[cast["scheme"] == "excluded"]
+    day = str(FIRST_DAY + np.timedelta64(EXCLUSION_DAY, "D")).replace("-", "")
+    return exclusion_list(cast[cast["scheme"] == "excluded"], day)
+
+
+def exclusion_list(barred: pd.DataFrame, days: str | list[str]) -> pd.DataFrame:
+    """These providers, in the layout of the HHS OIG's list. Days are written as 20230131."""
     headers = {"provider_name": "LASTNAME", "provider_first_name": "FIRSTNAME", "provider_id": "NPI"}
     listed = barred.rename(columns=headers).rename(columns=str.upper).reindex(columns=_EXCLUSION_HEADERS, fill_value="")
     return listed.apply(lambda column: column.str.upper()).assign(
         GENERAL="PHYSICIAN",
         EXCLTYPE="1128b4",
-        EXCLDATE=str(FIRST_DAY + np.timedelta64(EXCLUSION_DAY, "D")).replace("-", ""),
+        EXCLDATE=days,
         REINDATE="00000000",
         WAIVERDATE="00000000",
     )
