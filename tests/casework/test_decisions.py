@@ -25,6 +25,8 @@ from engine.migration.decisions import from_format_1
 NPI = "1234567893"  # The worked example in CMS's note on the check digit
 DISMISSED = Decision("dismissed", "Fine")
 
+pytestmark = pytest.mark.usefixtures("no_floor")
+
 
 def twice(provider, paid=100.0, day="2023-03-10", **columns):
     """A claim and its duplicate."""

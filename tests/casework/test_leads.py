@@ -206,7 +206,7 @@ def test_the_commands_on_a_tiny_file(no_floor, claims, cli, tmp_path):
     claims({}, {}, {"provider_id": "1000000001", "paid": 7.0})
     (tmp_path / "list.csv").write_text("NPI,EXCLDATE\n1000000001,20200101\n", encoding="utf-8")
     file, out = tmp_path / "claims.csv", tmp_path / "out"
-    for options, at_risk in ((["--exclusions", tmp_path / "list.csv"], [100, 7]), ([], [100])):
+    for options, at_risk in ((["--exclusions", tmp_path / "list.csv"], [7, 100]), ([], [100])):
         assert cli("leads", file, "--out", out, *options).status == 0
         leads = pd.read_csv(out / "leads.csv")
         assert list(leads.columns[:5]) == ["provider_id", "rank", "at_risk", "reasons", "status"]

@@ -77,7 +77,8 @@ def test_the_queue_has_its_provider_and_its_orderer_and_counts_their_dollars_onc
 def test_the_workbook_has_its_whole_headline_its_findings_and_its_run(dataset):
     workbook = queue_files.workbook(Worklist.open(dataset, queue(dataset, QueueSettings.current(dataset))))
     sheets = pd.read_excel(io.BytesIO(workbook), sheet_name=None, engine="calamine")
-    assert set(sheets["Leads"].Why) == {"St. Luke Inc. bills round sums."}
+    headline = "St. Luke Inc. bills round sums."
+    assert list(sheets["Leads"].Why) == [headline, f"{headline} $2,000 is counted under others."]
     assert "Every sum is round." in set(sheets["Findings"].Finding)
     ran = sheets["Checks"].set_index("Check").loc["Round sums"]
     assert (ran.Ran, ran.Findings, ran.Settings) == ("Yes", 3, "Smallest round sum: 1,000.")
