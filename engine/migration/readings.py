@@ -10,11 +10,11 @@ from engine.core.stored import Damaged, parse, to_builtins
 from engine.data import catalog
 from engine.data.arrivals import corrected
 from engine.data.catalog import SELECTION, STATE, Entry, Files, State
-from engine.data.input import KeptFile
+from engine.data.input import Input, KeptFile
 from engine.data.interpret import interpreted
 from engine.data.mapping import DECISIVE
 from engine.data.reading.source import Sheet
-from engine.data.roles import KIND
+from engine.data.roles import AVERAGE, KIND
 from engine.data.sources import digest_of, inputs_of, link_or_copy
 from engine.errors import InputError
 from engine.workspace import Workspace
@@ -25,6 +25,10 @@ MANIFEST = "dataset.json"
 @dataclass(frozen=True)
 class OldRoles:
     columns: dict[str, list[str]]
+    averages: tuple[str, ...] = ()
+
+    def named(self) -> dict[str, str]:
+        return {role: headers[0] for role, headers in self.columns.items() if headers}
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class OldInput:
 
 
 @dataclass(frozen=True)
-class Reading:
+class OldReading:
     name: str
     created: str
     inputs: tuple[OldInput, ...]
@@ -46,7 +50,7 @@ class Reading:
 
     @property
     def provider_column(self) -> str:
-        return self.inputs[0].roles.columns.get("provider_id", [""])[0]
+        return self.inputs[0].roles.named().get("provider_id", "")
 
 
 @dataclass(frozen=True)
@@ -68,17 +72,17 @@ def adopt_readings(workspace: Workspace, old_datasets: Path) -> dict[str, Adopte
     readings = []
     for path in old_datasets.glob(f"*/{MANIFEST}"):
         with suppress(Damaged):  # Format 1 could not open it either. Its casework is kept under its name.
-            readings.append(replace(parse(path.read_bytes(), Reading, "A dataset"), id=path.parent.name))
+            readings.append(replace(parse(path.read_bytes(), OldReading, "A dataset"), id=path.parent.name))
     adopted: dict[str, Adopted] = {}
     for claims, group in _sharing_claims(readings):
         adopted |= _adopt(workspace, old_datasets, claims, group)
     return adopted
 
 
-def _sharing_claims(readings: Sequence[Reading]) -> list[tuple[set[str], list[Reading]]]:
+def _sharing_claims(readings: Sequence[OldReading]) -> list[tuple[set[str], list[OldReading]]]:
     """Groups joined by a claims file, never by a roster, each with its claims files' digests. Oldest first."""
     rosters = {file.digest for reading in readings for file in reading.inputs if file.joined_on}
-    groups: list[tuple[set[str], list[Reading]]] = []
+    groups: list[tuple[set[str], list[OldReading]]] = []
     for reading in readings:
         unjoined = {file.digest for file in reading.inputs if not file.joined_on}
         claims, members = unjoined - rosters or unjoined, [reading]
@@ -89,7 +93,7 @@ def _sharing_claims(readings: Sequence[Reading]) -> list[tuple[set[str], list[Re
     return sorted(groups, key=lambda group: group[1][0].created)
 
 
-def _adopt(workspace: Workspace, old_datasets: Path, claims: set[str], group: list[Reading]) -> dict[str, Adopted]:
+def _adopt(workspace: Workspace, old_datasets: Path, claims: set[str], group: list[OldReading]) -> dict[str, Adopted]:
     """Each reading is a version, in the order in which they were made, and its old link still opens it."""
     name = catalog.unused(group[0].name, [entry.name for entry in catalog.stored_datasets(workspace)])
     # Nobody chose its name, so `add --dataset NAME` may give it one and keep its casework.
@@ -117,7 +121,7 @@ def _adopt(workspace: Workspace, old_datasets: Path, claims: set[str], group: li
     return {each.id: Adopted(old_datasets / each.id, entry, files_of[each.id], each.provider_column) for each in group}
 
 
-def _keep_cells(entry: Entry, reading: Reading, folder: Path) -> None:
+def _keep_cells(entry: Entry, reading: OldReading, folder: Path) -> None:
     sources = entry.sources
     sources.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for file in reading.inputs:
@@ -134,20 +138,28 @@ def _as_kept(file: OldInput) -> KeptFile:
     return KeptFile(file.digest, file.source.name, {KIND: "attributes"} if is_roster else {})
 
 
-def _with_choices(entry: Entry, reading: Reading, files: Files) -> Files:
+def _with_choices(entry: Entry, reading: OldReading, files: Files) -> Files:
     """Raises `InputError` where the files cannot be read as they stand."""
     files = corrected(entry, files, reading.remembered | reading.choices)
     try:
-        interpreted(inputs_of(files, entry.sources))
+        today = interpreted(inputs_of(files, entry.sources))
     except InputError:
         # More headers are known today, so a role may have two candidates. It keeps the column that it had.
-        files = tuple(
-            replace(file, choices=_decisive_columns(old) | file.choices)
-            for file, old in zip(files, reading.inputs, strict=True)
-        )
-        interpreted(inputs_of(files, entry.sources))
-    return files
+        files = tuple(_keeping(file, old, DECISIVE) for file, old in zip(files, reading.inputs, strict=True))
+        today = interpreted(inputs_of(files, entry.sources))
+    # A layout may now audit another party, but the decisions and audits name those who were audited then.
+    return tuple(
+        _keeping(file, old, ["provider_id"]) if _audits_another(now, old) else file
+        for file, now, old in zip(files, today, reading.inputs, strict=True)
+    )
 
 
-def _decisive_columns(file: OldInput) -> dict[str, str]:
-    return {role: headers[0] for role, headers in file.roles.columns.items() if role in DECISIVE}
+def _audits_another(now: Input, old: OldInput) -> bool:
+    return not now.joined_on and now.roles.named().get("provider_id") != old.roles.named().get("provider_id")
+
+
+def _keeping(file: KeptFile, old: OldInput, roles: Sequence[str]) -> KeptFile:
+    """The file with these roles in the columns that they had."""
+    had = old.roles.named()
+    columns = {(AVERAGE + role if role in old.roles.averages else role): had[role] for role in roles if role in had}
+    return replace(file, choices=columns | file.choices)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from engine.casework import audits, backup, reviews
+from engine.casework import audits, backup, decisions, reviews
 from engine.casework.designs import saved_designs
 from engine.core.access_log import access_log
 from engine.core.records import Records
@@ -154,6 +154,18 @@ def test_a_damaged_dataset_does_not_stop_the_rest_or_lose_its_casework(home):
     workspace = Workspace.open(home)
     assert_as_recorded(open_dataset(workspace, [OLD / "other.csv"]), "patients")
     assert_as_recorded(load_dataset(workspace, LINKS["by biller"]), "by biller")
+
+
+def test_whoever_was_audited_then_still_is_though_today_another_would_be(home):
+    for label in ("january", "by biller", "with roster"):
+        path = home / "datasets" / LINKS[label] / "dataset.json"
+        reading = json.loads(path.read_text(encoding="utf-8"))
+        reading["inputs"][0]["roles"]["columns"]["provider_id"] = ["billing_id"]
+        path.write_text(json.dumps(reading), encoding="utf-8")
+    dataset = open_dataset(Workspace.open(home), name="january.csv")
+    assert dataset.roles["provider_id"] == "billing_id"
+    decision = dataset.records.get("decision", "P2")
+    assert decisions.read(decision.body).origin.is_home(dataset, decision.dataset)
 
 
 def test_a_folder_with_a_dataset_and_no_records(workspace):
