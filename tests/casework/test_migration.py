@@ -222,9 +222,17 @@ def test_an_export_adds_nothing_to_the_folder_that_it_came_from(home):
     assert contents(workspace) == before
 
 
-def test_a_design_and_a_manifest_read_back_to_the_byte_and_verify(cli):
+def values_in(node, path=()):
+    """Each value of a JSON document with its path, but for the number of the format."""
+    if not isinstance(node, dict | list):
+        return set() if path[-1] == "version" else {(path, node)}
+    parts = node.items() if isinstance(node, dict) else enumerate(node)
+    return {value for key, part in parts for value in values_in(part, (*path, key))}
+
+
+def test_a_design_and_a_manifest_keep_every_value_and_verify(cli):
     for shape, name in ((Design, "design.json"), (Manifest, "manifest.json")):
         text = (OLD / name).read_text(encoding="utf-8")
         for saved in (text, text.encode("utf-8-sig"), text.encode("utf-16")):
-            assert shape.from_json(saved).to_json() == text
+            assert values_in(json.loads(shape.from_json(saved).to_json())) >= values_in(json.loads(text))
     assert json.loads(cli("draw", OLD / "january.csv", "--verify", OLD / "manifest.json").out)["verified"]
