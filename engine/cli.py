@@ -55,7 +55,8 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         build()(arguments or ["serve"], prog_name="claimscope")
     except Exception as error:
-        log_fault(error)
+        if not isinstance(error, FileNotFoundError | IsADirectoryError):  # A mistyped path is no fault of ours.
+            log_fault(error)
         fix = error.command_line if isinstance(error, InputError) else ""
         typer.echo(f"Error: {explain(error)} {fix}".rstrip(), err=True)
         sys.exit(2 if isinstance(error, InputError | OSError) else 1)

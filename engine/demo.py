@@ -4,20 +4,27 @@ import pandas as pd
 
 from engine.coclustering.settings import PAPER, Settings
 from engine.core.choices import forget_choices
+from engine.core.resources import code_version
 from engine.core.table import Table
 from engine.data import Dataset
 from engine.data.demo import demo_simulation
 from engine.exclusions import lists
 from engine.workspace import Workspace
 
+LIST_NAME = "The demo's fictional list"
+LIST_LOADED = "demo list loaded"
+
 
 def store(workspace: Workspace) -> Workspace:
     """The demo's own workspace, with its exclusion list. A visitor who removes the list does not get it back."""
     demo = workspace.demo()
-    if not lists.ever_used(demo):
+    simulator = code_version("data/simulator")  # Another release's list names the providers that it planted.
+    if not demo.records.get(LIST_LOADED, simulator):
         with demo.scratch() as folder:
             demo_simulation().exclusions.to_csv(path := folder / "exclusions.csv", index=False)
-            lists.use(demo, lists.keep(demo, path, name="The demo's fictional list"))
+            earlier = [kept for kept in lists.in_use(demo) if kept.name == LIST_NAME]
+            lists.use(demo, lists.keep(demo, path, name=LIST_NAME), replacing=earlier)
+        demo.records.add_once(LIST_LOADED, simulator, {})
     return demo
 
 

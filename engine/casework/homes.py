@@ -7,7 +7,7 @@ from engine.core.records import Record, now
 from engine.core.stored import to_builtins
 from engine.data import catalog
 from engine.data.catalog import SELECTION, STATE, Entry, State
-from engine.data.changes import current, name_for
+from engine.data.changes import name_for
 from engine.data.versions import turn
 from engine.workspace import Workspace
 
@@ -73,7 +73,7 @@ def _was_named(entry: Entry) -> bool:
 def _joined(ours: Entry, theirs: Entry) -> str:
     """Ours is known by their files too, and takes their name if it had none of its own."""
     with turn(ours):
-        ours = current(ours)
+        ours = ours.current()
         state = replace(ours.state, claims=tuple(sorted({*ours.state.claims, *theirs.state.claims})), change=RESTORED)
         if ours.state.deleted and not theirs.state.deleted:
             state = replace(state, name=_free_name(theirs), implicit=not _was_named(theirs), deleted=False)

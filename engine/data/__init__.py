@@ -2,8 +2,9 @@
 
 from engine.data import views
 from engine.data.catalog import stored_datasets
-from engine.data.changes import add_files, correct, delete_dataset, remove_file, rename
+from engine.data.changes import add_files, correct, remove_file, rename
 from engine.data.dataset import Dataset
+from engine.data.deletion import delete_dataset
 from engine.data.frames import read_column, read_table
 from engine.data.roles import ROLES
 from engine.data.store import load_dataset, open_dataset, previous_version

@@ -69,6 +69,11 @@ class Entry:
     def sources(self) -> Sources:
         return Sources(self.folder / "sources")
 
+    def current(self) -> "Entry":
+        """As it stands now. One that was never recorded stays as it is."""
+        is_recorded = self.revision or records(self.workspace).get(STATE, self.id)
+        return entry_of(self.workspace, self.id) if is_recorded else self
+
     def changed(self, state: State) -> "Entry":
         """Record a new state. Raises `Conflict` if someone else has since this entry was read."""
         stored = records(self.workspace).get(STATE, self.id)

@@ -1,20 +1,16 @@
 """Changing a dataset. Each change to its files or their columns makes a version, and its casework stays."""
 
-import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from engine.core import cache
-from engine.core.choices import forget_choices
-from engine.core.records import Records
 from engine.core.runner import Runner
-from engine.core.stored import Damaged
 from engine.core.words import listing, plural
 from engine.data import catalog
 from engine.data.arrivals import arrivals, check_columns, claims_among, corrected, inheriting, remember
 from engine.data.catalog import Entry, Files, State
 from engine.data.dataset import Dataset
+from engine.data.deletion import delete_dataset
 from engine.data.input import KeptFile
 from engine.data.paths import Paths
 from engine.data.reading.columns import ColumnError
@@ -23,9 +19,6 @@ from engine.data.sources import Sources, inputs_of
 from engine.data.versions import built, turn
 from engine.errors import InputError
 from engine.workspace import Workspace
-
-# What people concluded about providers is the office's memory, and holds no claims.
-OUTLIVES_DELETION = ("decision", "known practice", "exclusion match")
 
 
 def add_files(
@@ -50,7 +43,7 @@ def add_files(
         check_columns(columns, inputs_of(new, arriving))
         entry = _destination(workspace, name, new, arriving)
         with turn(entry):
-            entry = _claimed(current(entry), name, new)
+            entry = _claimed(entry.current(), name, new)
             files = _joined(entry.state.files, tuple(inheriting(entry, file, arriving) for file in new))
             added = tuple(file for file in files if file not in entry.state.files)
             if added and apart_from and apart_from.id == entry.id:
@@ -81,7 +74,7 @@ def set_files(workspace: Workspace, name: str, paths: Paths, attributes: Paths =
     with arrivals(workspace, paths, attributes, {}, runner) as (files, arriving):
         entry = catalog.named(workspace, name) or catalog.new_entry(workspace, name, ())
         with turn(entry):
-            return commit(current(entry), files, f"Started with {_names(files)}", runner, arriving).entry
+            return commit(entry.current(), files, f"Started with {_names(files)}", runner, arriving).entry
 
 
 def correct(
@@ -97,7 +90,7 @@ def correct(
     """
     runner = runner or Runner()
     with turn(entry):
-        entry = current(entry)
+        entry = entry.current()
         answering = digest in _digests(entry.state.waiting) or not entry.state.files
         files = entry.state.waiting if answering else entry.state.files
         chosen = tuple(file for file in files if digest in (None, file.digest))
@@ -122,7 +115,7 @@ def remove_file(entry: Entry, digest: str, runner: Runner | None = None) -> Entr
     """
     runner = runner or Runner()
     with turn(entry):
-        entry = current(entry)
+        entry = entry.current()
         if digest in _digests(entry.state.waiting):
             waiting = tuple(file for file in entry.state.waiting if file.digest != digest)
             if waiting or entry.state.files or entry.state.claims or entry.workspace.records.of(entry.id).exist():
@@ -141,27 +134,10 @@ def remove_file(entry: Entry, digest: str, runner: Runner | None = None) -> Entr
 
 def rename(entry: Entry, name: str) -> Entry:
     with turn(entry):
-        entry, other = current(entry), catalog.named(entry.workspace, name)
+        entry, other = entry.current(), catalog.named(entry.workspace, name)
         if other and other.id != entry.id:
             raise InputError(f'Another dataset is named "{other.name}".')
         return entry.changed(replace(entry.state, name=catalog.checked_name(name), implicit=False, change="Renamed"))
-
-
-def delete_dataset(entry: Entry) -> None:
-    """Remove its files, versions, results, designs and audits. Its decisions stay, for when a file comes back."""
-    workspace = entry.workspace
-    with turn(entry):
-        # The catalog goes last, so that after a kill the dataset is still listed and can be deleted again.
-        casework = workspace.records.of(entry.id)
-        casework.delete(sparing=OUTLIVES_DELETION)
-        cache.forget(entry)
-        forget_choices(entry)
-        _forget_format_1_copy(entry)
-        shutil.rmtree(entry.folder, ignore_errors=True)
-        claims = current(entry).state.claims
-        catalog.records(workspace).of(entry.id).delete()
-        if casework.exist():
-            Entry(workspace, entry.id, State(entry.name)).changed(State(entry.name, claims=claims, deleted=True))
 
 
 def commit(entry: Entry, files: Files, change: str, runner: Runner, arriving: Sources | None = None) -> Dataset:
@@ -178,16 +154,6 @@ def commit(entry: Entry, files: Files, change: str, runner: Runner, arriving: So
         change=change,
     )
     return replace(dataset, entry=entry.changed(state))
-
-
-def current(entry: Entry) -> Entry:
-    """The entry as it stands now. One that was never recorded stays as it is."""
-    try:
-        return catalog.entry_of(entry.workspace, entry.id)
-    except Damaged:
-        if entry.revision:
-            raise
-        return entry
 
 
 def known_by(state: State, dataset: Dataset) -> tuple[str, ...]:
@@ -207,19 +173,6 @@ def revived(entry: Entry, name: str) -> Entry:
         return entry
     free = catalog.new_entry(entry.workspace, name, ()).name
     return replace(entry, state=State(free, claims=entry.state.claims, implicit=True))
-
-
-def _forget_format_1_copy(entry: Entry) -> None:
-    """The copy that the migration made holds the same claims and samples, under the ids of the old links."""
-    copy = entry.workspace.format_1_copy
-    old_records = Records(copy / "records.sqlite", entry.workspace.actor)
-    links = catalog.records(entry.workspace).of(entry.id).latest(catalog.SELECTION)
-    for folder in copy.glob("datasets/*"):
-        if folder.name in links:
-            shutil.rmtree(folder)
-    if old_records.format:
-        for link in links:
-            old_records.of(link).delete()
 
 
 def _destination(workspace: Workspace, name: str | None, files: Files, arriving: Sources) -> Entry:

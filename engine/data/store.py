@@ -7,7 +7,7 @@ from engine.core.runner import Runner
 from engine.data import catalog
 from engine.data.arrivals import arrivals, check_columns, claims_among, corrected, remember
 from engine.data.catalog import Entry, Files
-from engine.data.changes import commit, current, known_by, name_for, revived
+from engine.data.changes import commit, known_by, name_for, revived
 from engine.data.dataset import Dataset
 from engine.data.lines import year_in_name
 from engine.data.paths import Paths
@@ -71,7 +71,7 @@ def previous_version(dataset: Dataset, runner: Runner | None = None) -> Dataset 
 
 def _selected(entry: Entry, files: Files, arriving: Sources, runner: Runner) -> Dataset:
     with turn(entry):
-        entry = current(entry)
+        entry = entry.current()
         if not entry.state.files:
             return commit(revived(entry, name_for(files)), files, f"Started with {name_for(files)}", runner, arriving)
         files = _as_a_version(entry, files)

@@ -148,10 +148,6 @@ def in_use(workspace: Workspace) -> tuple[ExclusionList, ...]:
     return tuple(loaded(workspace))
 
 
-def ever_used(workspace: Workspace) -> bool:
-    return bool(workspace.records.history(LIST))
-
-
 def superseded_by(workspace: Workspace, reading: Reading) -> list[ExclusionList]:
     """The lists in use that this one is a later edition of: those of its series, most of whose entries it has.
 

@@ -140,3 +140,8 @@ def test_a_backup_is_written_over_nothing_but_a_backup(cli, tmp_path, name, stat
     path.write_bytes(content)
     assert [cli("backup", path).status for _ in range(2)] == [status, status]
     assert (path.read_bytes() == content) == bool(status)
+
+
+def test_a_mistyped_path_gets_one_message(cli, tmp_path, caplog):
+    outcome = cli("restore", tmp_path / "absent.json")
+    assert (outcome.status, caplog.text) == (2, "") and "absent.json" in outcome.err

@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from engine import demo
 from engine.casework import audits, backup, decisions, reviews
 from engine.casework.designs import saved_designs
 from engine.core.access_log import access_log
@@ -80,9 +81,9 @@ def test_a_folder_opens_with_every_figure_and_link(home):
     assert open_dataset(workspace, [OLD / "other.csv"]).roles["paid"] == "montant"
     assert decisions_in(open_dataset(workspace, [OLD / "deleted.csv"])) == [("P6", "escalated")]
 
-    demo = load_dataset(workspace.demo(), LINKS["demo"])
-    assert_as_recorded(demo, "demo")
-    assert (demo.name, decisions_in(demo)) == ("Demo claims", [("P7", "reviewing")])
+    fictional = load_dataset(workspace.demo(), LINKS["demo"])
+    assert_as_recorded(fictional, "demo")
+    assert (fictional.name, decisions_in(fictional)) == ("Demo claims", [("P7", "reviewing")])
 
 
 def test_the_queue_and_the_report_show_the_old_casework(home, cli, tmp_path):
@@ -236,3 +237,12 @@ def test_a_design_and_a_manifest_keep_every_value_and_verify(cli):
         for saved in (text, text.encode("utf-8-sig"), text.encode("utf-16")):
             assert values_in(json.loads(shape.from_json(saved).to_json())) >= values_in(json.loads(text))
     assert json.loads(cli("draw", OLD / "january.csv", "--verify", OLD / "manifest.json").out)["verified"]
+
+
+def test_the_demo_gives_up_an_earlier_releases_list_but_never_brings_back_one_that_was_removed(workspace):
+    old = workspace.demo()
+    lists.use(old, earlier := lists.keep(old, OLD / "leie.csv", name=demo.LIST_NAME))
+    (today,) = lists.in_use(demo.store(workspace))
+    assert today.digest != earlier.digest
+    lists.remove(old, today)
+    assert lists.in_use(demo.store(workspace)) == ()

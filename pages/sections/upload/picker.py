@@ -45,7 +45,7 @@ def choose_files(entry: Entry | None) -> None:
             paths = [saved.enter_context(uploaded_path(here, upload)) for upload in uploads]
             paths += [inbox[each] for each in picked]
             if entry and adding:
-                return changes.add_files(here, changes.current(entry).name, paths, runner=runner, hold=True)
+                return changes.add_files(here, entry.current().name, paths, runner=runner, hold=True)
             if name and (taken := catalog.named(here, name)):
                 raise InputError(f'A dataset is already named "{taken.name}". Choose another name, or add to that one.')
             return changes.add_files(here, name or None, paths, runner=runner, hold=True, apart_from=entry)
