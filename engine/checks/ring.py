@@ -14,7 +14,7 @@ from engine.checks.shared.check import Check
 from engine.checks.shared.exhibits import Exhibit, with_names
 from engine.checks.shared.findings import Evidence, Finding, findings_table, grade, marks_table
 from engine.core.runner import Runner
-from engine.core.words import dollars, percent
+from engine.core.words import dollars, percent, plural
 from engine.data import Dataset, views
 from engine.figures.rings import ring_block
 from engine.figures.style import text
@@ -25,6 +25,18 @@ FIGURES = ["ring", "providers", "beneficiaries", "shared", "expected", "probabil
 RING_LINES = """
 select provider_id as id, key, line_id, provider_id, paid, 'Patient of ring ' || ring as detail
 from t join pairs using (provider_id, beneficiary_id) where paid <> 0"""
+# A clinician's patients turn up together at whichever laboratory, imaging centre and supplier it sends its orders to.
+# That is so where every member but one saw most of the ring's patients on another member's order.
+REFERRAL_STARS = """
+with served as (
+    select ring, provider_id, bool_or(list_contains(members, referring_id) and referring_id <> provider_id) as ordered
+    from t join pairs using (provider_id, beneficiary_id)
+        join (select ring, list(distinct provider_id) as members from pairs group by ring) using (ring)
+    group by ring, provider_id, beneficiary_id
+), by_member as (
+    select ring, avg(coalesce(ordered, false)::int) > 0.5 as fills_orders from served group by ring, provider_id
+)
+select ring from by_member group by ring having count(*) filter (not fills_orders) = 1"""
 
 
 @dataclass(frozen=True)
@@ -62,8 +74,14 @@ class SharedPatients(Check):
         )
         pairs = found[["ring", "key"]].assign(provider_id=found.id)
         pairs = pairs.merge(patients[["ring"]].assign(beneficiary_id=patients.id))
+        stars = dataset.lines.query(REFERRAL_STARS, pairs=pairs).ring
+        found, pairs = found[~found.ring.isin(stars)], pairs[~pairs.ring.isin(stars)]
+        left_out = f"Ring: left out {plural(len(stars), 'group')} of one clinician and those who filled its orders."
+        notes = (*report.notes, left_out) if len(stars) else report.notes
+        if found.empty:
+            return Evidence(notes=notes)
         marks = marks_table(self.name, dataset.lines.arrow(RING_LINES, pairs=pairs))
-        return Evidence(findings_table(self.name, found, FIGURES), marks, report.notes)
+        return Evidence(findings_table(self.name, found, FIGURES), marks, notes)
 
     def blind_spots(self, dataset: Dataset) -> dict[str, str]:
         return {"with no provider": "provider_id is null", "with no patient": "beneficiary_id is null"}

@@ -109,11 +109,16 @@ def marks_table(check: str, lines: pa.Table) -> Table:
 def combined(parts: Iterable[Evidence]) -> Evidence:
     parts = [Evidence(), *parts]
     return Evidence(
-        Table(pa.concat_tables(part.findings.arrow("from t").cast(FINDINGS) for part in parts)),
-        Table(pa.concat_tables(part.marks.arrow("from t").cast(MARKS) for part in parts)),
+        Table(pa.concat_tables(_rows(part.findings, FINDINGS) for part in parts)),
+        Table(pa.concat_tables(_rows(part.marks, MARKS) for part in parts)),
         tuple(note for part in parts for note in part.notes),
     )
 
 
 def grade(strength: float) -> str:
     return "Strong" if strength >= STRONG else "Moderate" if strength >= MODERATE else "Weak"
+
+
+def _rows(table: Table, schema: pa.Schema) -> pa.Table:
+    """Most checks find nothing, and a query for each would cost more than ranking does."""
+    return table.arrow("from t").cast(schema) if len(table) else schema.empty_table()

@@ -171,7 +171,7 @@ def phoenix(practice: Practice) -> None:
     practice.lines = old.lines.assign(provider=practice.number, owed=0.0)
     practice.open_on(last + rng.integers(5, 60))
     old.close_on(last)
-    practice.stage.excluded[old.number] = last + rng.integers(-30, 20)
+    practice.stage.excluded[old.number] = last + rng.integers(60)
 
 
 @scheme("shopping", *PRIMARY)
