@@ -5,8 +5,6 @@ import streamlit as st
 from engine import demo
 from engine.casework.comparison import ComparisonSettings, comparison
 from engine.casework.leads import QueueSettings, queue
-from engine.casework.queue_files import workbook
-from engine.casework.queue_words import readable
 from engine.casework.worklist import Worklist
 from engine.core.words import about_dollars, count, dollars, plural
 from engine.data import views
@@ -15,22 +13,12 @@ from pages.sections.leads.checks import checks_section
 from pages.sections.leads.exclusions import exclusion_section
 from pages.sections.leads.filters import lead_filters
 from pages.sections.leads.other_findings import patients_section, recoupment_section
+from pages.sections.leads.queue_table import queue_table
 from pages.sections.leads.settings import desk_settings
 from pages.sections.leads.tour import tour
-from pages.widgets import dataset_with, download, fitted, fitted_so_far, heading, notes, plain, table, when_opened
+from pages.widgets import dataset_with, fitted, fitted_so_far, heading, plain, table, when_opened
 from pages.widgets.display import SHOWN_ROWS, Columns
 
-ROW_HEIGHT = 64  # Tall enough that the reasons wrap.
-QUEUE: Columns = {
-    "Rank": ("Rank", "count"),
-    "Provider": "Provider",
-    "Evidence": "Evidence",
-    "At risk": ("At risk", "dollars"),
-    "Status": "Status",
-    "Change": "Change",
-    "Why": ("Why", "long"),
-    **{header: header for header in ("Specialty", "Place", "Reason", "Owner", "Provider id")},
-}
 OTHERS: Columns = {
     "name": "Provider",
     "provider_id": "Provider id",
@@ -67,23 +55,8 @@ for column, (status, total) in zip(st.columns(len(totals)), totals.iterrows(), s
 with (news := st.container()):
     changes = what_changed(whole)
 worklist = whole.filtered(lead_filters(whole, changes))
-rows = worklist.entries(SHOWN_ROWS)
-if rows.empty:
+if not queue_table(worklist):
     st.info("No lead matches." if len(whole.listed) else "The queue is empty. Search to open any provider.")
-else:
-    table(
-        readable(rows),
-        "leads",
-        QUEUE,
-        provider="Provider id",
-        everything=lambda: readable(worklist.afresh().rows()),
-        height=min(len(rows), 8) * ROW_HEIGHT + 36,
-        row_height=ROW_HEIGHT,
-    )
-    if len(rows) == SHOWN_ROWS:
-        leads = count(worklist.totals().leads.sum())
-        notes([f"The first {SHOWN_ROWS} rows are shown. Downloads hold all {leads} leads."])
-    download("Download the workbook", "leads.xlsx", lambda: workbook(worklist.afresh()))
 
 if not (others := worklist.others(SHOWN_ROWS)).empty:
     st.markdown("**Not in the queue**")

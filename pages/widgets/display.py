@@ -40,6 +40,7 @@ def table(
     everything: Callable[[], pd.DataFrame] | None = None,
     height: int | Literal["auto", "content"] = "auto",
     row_height: int | None = None,
+    widths: Mapping[str, int] | None = None,
 ) -> None:
     """The first rows of a table, and a download of them all as `name`.csv. `name` is unique on its page.
 
@@ -55,6 +56,8 @@ def table(
     if any(kind == "long" and shown[c].astype("str").str.len().max() > ONE_LINE for c, (_, kind) in specs.items()):
         row_height = row_height or WRAPPED_HEIGHT
     config: dict[str, Any] = {column: _column(label, kind) for column, (label, kind) in specs.items()}
+    for column, pixels in (widths or {}).items():
+        config[column]["width"] = pixels
     ids = list(shown[provider]) if provider else []
     # A click is a row position, so the key changes with the rows: a stale click can never open someone else.
     click = f"open {name} {digest(ids)}"

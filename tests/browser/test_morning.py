@@ -48,7 +48,9 @@ def test_a_mornings_work_survives_a_restart(server, browser):
 
     # Sorted in the browser by its third column, the first row is the first by name.
     grid = tab.get_by_test_id("stDataFrame").first
-    first_by_name = queue_shown(tab).sort_values("Provider")["Provider id"].iloc[0]
+    first_by_name = (
+        queue_shown(tab).query("not Reason.str.contains('Ring')").sort_values("Provider")["Provider id"].iloc[0]
+    )
     grid.hover(position={"x": 170, "y": 16})
     grid.click(position={"x": 170, "y": 16}, delay=50)
     settle(tab)
