@@ -78,7 +78,7 @@ def restore(workspace: Workspace, content: bytes) -> Restored:
         added = workspace.records.merge(records)
     worked_on = {record.dataset for record in records}
     waiting = {
-        entry.name: _last_files(entry)
+        entry.name: _awaited(entry)
         for entry in catalog.stored_datasets(workspace)
         if entry.id in worked_on and not entry.state.files
     }
@@ -111,7 +111,7 @@ def _checksum(content: dict) -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
-def _last_files(entry: catalog.Entry) -> list[str]:
-    if entry.versions:
-        return [file.name for file in entry.versions[-1].files]
+def _awaited(entry: catalog.Entry) -> list[str]:
+    if entry.missing:
+        return [file.name for file in entry.missing]
     return [entry.state.awaits] if entry.state.awaits else []

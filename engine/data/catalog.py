@@ -56,6 +56,7 @@ class Entry:
     state: State
     versions: tuple[Version, ...] = ()
     revision: int = 0
+    missing: Files = ()  # Those that it had when it was backed up, and that have not been added since its restoring
 
     @property
     def name(self) -> str:
@@ -192,6 +193,7 @@ def unused(name: str, taken: Collection[str]) -> str:
 
 def _entry(workspace: Workspace, history: list[Record]) -> Entry:
     versions: list[Version] = []
+    missing: Files = ()
     state = State("")
     for record in history:
         require_version("dataset", record.body.get("format"), FORMAT)
@@ -200,4 +202,8 @@ def _entry(workspace: Workspace, history: list[Record]) -> Entry:
         if state.files and state.files != last_files:
             previous = () if before.implicit and before.name != state.name else last_files
             versions.append(Version(len(versions) + 1, state.files, state.change, record.actor, record.at, previous))
-    return Entry(workspace, history[0].key, state, tuple(versions), len(history))
+        if state.files or state.waiting:
+            missing = tuple(file for file in missing if file.digest not in {each.digest for each in state.files})
+        else:
+            missing = last_files
+    return Entry(workspace, history[0].key, state, tuple(versions), len(history), missing)

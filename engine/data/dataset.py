@@ -90,6 +90,8 @@ class Dataset:
         notes = [caution] if self.remembered else []
         if waiting := listing(file.name for file in self.entry.state.waiting):
             notes.append(f"Not counted until a question is answered on the Upload page: {waiting}.")
+        if self.is_current and (missing := listing(file.name for file in self.entry.missing)):
+            notes.append(f"Not counted until added: {missing}, which {self.name} also had when it was backed up.")
         return notes + [file.beside for file in self.kept if file.beside] + self.account.notes
 
     @cached_property

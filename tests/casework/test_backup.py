@@ -145,3 +145,19 @@ def test_a_backup_is_written_over_nothing_but_a_backup(cli, tmp_path, name, stat
 def test_a_mistyped_path_gets_one_message(cli, tmp_path, caplog):
     outcome = cli("restore", tmp_path / "absent.json")
     assert (outcome.status, caplog.text) == (2, "") and "absent.json" in outcome.err
+
+
+def test_a_restored_dataset_names_its_missing_files_until_all_are_back(workspace, elsewhere):
+    noted(workspace, "Plan A", JANUARY, "a", attributes=[OLD / "roster.csv"])
+    add_files(workspace, "Plan A", [OTHER])
+    backup.restore(elsewhere, backup.export(workspace))
+
+    def missing():
+        return [note for note in open_dataset(elsewhere, name="Plan A").notes if "backed up" in note]
+
+    open_dataset(elsewhere, [JANUARY])
+    assert "roster.csv and deleted.csv" in missing()[0]
+    add_files(elsewhere, "Plan A", [OTHER])
+    assert "added: roster.csv," in missing()[0]
+    add_files(elsewhere, "Plan A", [], attributes=[OLD / "roster.csv"])
+    assert missing() == []
