@@ -10,11 +10,13 @@ from engine.core.words import listing
 from engine.data import Dataset
 
 LAST_DAY = "coalesce(discharge_date, end_date)"
+# Bills of type 110 and 12x say that the stay itself was not covered, so its payment included nothing else.
+NOT_COVERED = "coalesce(bill_type = '110' or bill_type like '12%', false)"
 INSIDE_A_STAY = f"""
 with stays as (
     select distinct beneficiary_id, provider_id as hospital, coalesce(admission_date, service_date) as admitted,
         {LAST_DAY} as discharged
-    from t where claim_type = 'inpatient' and supplemental is not true
+    from t where claim_type = 'inpatient' and supplemental is not true and not {NOT_COVERED}
 )
 select {MARKED}, min(concat(
     'Inpatient from ', admitted, ' to ', discharged, ' at ' || hospital,
@@ -38,7 +40,7 @@ class DuringStay(Rule):
     method = (
         "A paid outpatient facility line is counted when it starts after the day a patient was admitted to a hospital "
         "and before the day of discharge. Doctors' own services are proper during a stay, and are left out. "
-        "So are stays in a nursing facility or a hospice, and home health care."
+        "So are stays in a nursing facility or a hospice, home health care, and stays billed as not covered."
     )
     innocent = (
         "A leave of absence, exhausted inpatient benefits, a wrong date on the stay, or a service that the hospital "

@@ -18,6 +18,7 @@ CAUTIONS = (
     ("paid", "paid < 0", "a negative amount that cancels no other line: it lowers the total"),
     ("paid", "paid is null and not claim_total", "a blank or suppressed amount, which is not taken as zero"),
     ("denied", "denied", "a denial and yet a payment: money that was paid always counts"),
+    ("revenue_code", "revenue_code = '0001' and claim_id is null", "code 0001, which may be the totals of other lines"),
     ("managed_care", "managed_care", "managed-care encounters, which are priced only against each other"),
     ("beneficiaries", "beneficiaries is null", "a blank or suppressed number of patients, which is not taken as zero"),
 )
@@ -61,6 +62,8 @@ def account_for(
 def _cautions(db: DuckDBPyConnection, files: Sequence[Input], filled: list[str]) -> list[str]:
     """What was kept, and yet the reader should know about."""
     notes = []
+    if "paid" not in filled and "provider_id" in filled and {"claim_id", "code"} & set(filled):
+        notes.append("No column is known to hold an amount paid, so these claims have no dollars.")
     for role, condition, what in CAUTIONS:
         if role in filled:
             lines, paid = db.execute(f"select count(*), {total('paid')} from lines where {condition}").fetchall()[0]

@@ -7,6 +7,7 @@ from duckdb import DuckDBPyConnection
 
 from engine.core.table import total
 from engine.core.words import count, dollars, listing, plural
+from engine.data import first_line_totals
 from engine.data.claim_keys import CLAIM
 from engine.data.input import Input
 from engine.data.lines import REMAINDER_SLOT
@@ -17,6 +18,10 @@ from engine.data.roles import AMOUNTS, HEADERS
 # What only a line can say of itself. A header fills any other blank.
 OF_A_LINE = (*AMOUNTS, "line_number", "code", "modifier", "description", "revenue_code", "services")
 HALF_CENT = 0.005
+# Some extracts put revenue codes among the billing codes, or the header on line 0. Those must also add up.
+MAY_BE_TOTAL = (
+    "coalesce(coalesce(revenue_code, code) = '0001' or (code is null and trim(line_number, '0') = ''), false)"
+)
 
 
 @dataclass
@@ -30,9 +35,17 @@ def settled(db: DuckDBPyConnection, files: Sequence[Input], filled: Collection[s
     """The view `live`, with each claim's lines adding up to what was paid for it."""
     if "claim_id" not in filled:
         return Settled()
+    claims = _counted_once(db, files, filled)
+    if "paid" not in filled:
+        return claims
+    lines, notes = first_line_totals.marked(db, files, claims.lines)
+    return Settled(lines, claims.unlisted, claims.notes + notes)
+
+
+def _counted_once(db: DuckDBPyConnection, files: Sequence[Input], filled: Collection[str]) -> Settled:
     headers = [file for file in files if file.kind == HEADERS]
     conditions, notes = repeating(db, files) if "paid" in filled else ([], [])
-    has_total_lines = "revenue_code" in filled and db.execute(f"from parsed where {TOTAL_LINE} limit 1").fetchall()
+    has_total_lines = db.execute(f"from parsed where {MAY_BE_TOTAL} limit 1").fetchall()
     if not (headers or conditions or has_total_lines or "claim_paid" in filled):
         return Settled(notes=notes)
     lines = f"""select *, claim_paid is not null as in_column,
@@ -81,13 +94,17 @@ def _headers_note(db: DuckDBPyConnection, names: str) -> str:
 def _without_total_lines(db: DuckDBPyConnection, lines: str, notes: list[str]) -> str:
     """Revenue code 0001 is the sum of a claim's other lines. Where there are none, it is the claim."""
     db.execute(f"""create temp table total_lines as
-        select {CLAIM}, sum(distinct paid::decimal(18, 6))::double as total_line from ({lines})
-        semi join (from ({lines}) where not {TOTAL_LINE}) using ({CLAIM}) where {TOTAL_LINE} group by all""")
+        select {CLAIM}, (sum(distinct paid::decimal(18, 6)) filter ({MAY_BE_TOTAL}))::double as total_line
+        from ({lines}) where claim_id in (select claim_id from parsed where {MAY_BE_TOTAL}) group by {CLAIM}
+        having bool_or(not {MAY_BE_TOTAL}) and (bool_or({TOTAL_LINE})
+            or (total_line <> 0 and abs(total_line - sum(paid) filter (not {MAY_BE_TOTAL})) < {HALF_CENT}))""")
     if claims := db.execute("select count(*) from total_lines").fetchall()[0][0]:
-        notes.append(f"Revenue code 0001 gives the total of {plural(claims, 'claim')}, and is not counted as a line.")
+        notes.append(
+            f"Revenue code 0001, or line 0, gives the total of {plural(claims, 'claim')}, and is not counted as a line."
+        )
     return f"""select line.* replace (coalesce(claim_paid, nullif(total_line, 0)) as claim_paid)
         from ({lines}) line left join total_lines using ({CLAIM})
-        where total_lines.claim_id is null or not {TOTAL_LINE}"""
+        where total_lines.claim_id is null or not {MAY_BE_TOTAL}"""
 
 
 def _compare_with_lines(db: DuckDBPyConnection) -> None:

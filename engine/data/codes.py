@@ -14,11 +14,13 @@ BILL_TYPES = {
     "home health": "3[1-4]",
     "hospice": "8[12]",
 }
+WORD = "(.*[^a-z])?({})([^a-z].*)?"  # Anywhere in a label, between spaces, underscores or punctuation
+NURSING = "snf|nf|ltc|icf|nursing.?(facility|home)|skilled.?nursing|swing.?bed"
 CLAIM_TYPE_WORDS = {
     "pharmacy": ".*pharmacy.*|rx|drugs?|prescriptions?|part.?d|pde|ncpdp",
-    "equipment": r".*\bdme(pos|rc)?\b.*|.*equipment.*",
+    "equipment": f"{WORD.format('dme(pos|rc)?')}|.*equipment.*",
     "professional": ".*professional.*|prof|physician|carrier|837.?p|(cms|hcfa).?1500|ambulatory|wellness|urgentcare",
-    "nursing facility": r".*\b(snf|nursing.(facility|home)|skilled.nursing)\b.*|nf|ltc|long.?term.?care",
+    "nursing facility": f"{WORD.format(NURSING)}|.*long.?term.?care",
     "home health": ".*home.?health.*|hha?|home",
     "hospice": ".*hospice.*",
     "inpatient": "ip|.*inpatient.*",
@@ -29,7 +31,7 @@ CLAIM_TYPES = {
     for name, words in CLAIM_TYPE_WORDS.items()
 }
 # The third character of a type of bill. The letters are the adjustments that Medicare and its contractors start.
-FREQUENCIES = {"replacement": "[7ghijkmpqy]", "void": "8"}
+FREQUENCIES = {"replacement": "[7fghijkmpqy]", "void": "8"}
 BILL = "(0?[0-9][0-9])?"
 
 # Role -> meaning -> pattern, tried in order.

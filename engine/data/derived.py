@@ -56,10 +56,13 @@ def derived(final: Mapping[str, str], roles: Roles) -> dict[str, str]:
 
 def _claim_type(final: Mapping[str, str], roles: Roles) -> str:
     """What the file says, the most exact first. Dates and places of service say nothing of the claim's type."""
-    said = [final["setting"]]
+    said = []
     if "bill_type" in roles.columns:
         said.append(codes.decoded(f"left({final['bill_type']}, 2)", codes.BILL_TYPES))
-    said.append(final["claim_type"])
+    if {"claim_type", "setting"} <= set(roles.columns):
+        # A doctor's claim, or a nursing facility's, may well have the setting "inpatient" or "outpatient".
+        said.append(f"nullif(nullif({final['claim_type']}, 'inpatient'), 'outpatient')")
+    said += [final["setting"], final["claim_type"]]
     if roles.claim_type:
         said.append(literal(roles.claim_type))
     elif "drg" in roles.columns:

@@ -5,10 +5,12 @@ from collections.abc import Collection, Sequence
 from duckdb import DuckDBPyConnection
 
 from engine.core.table import literal
+from engine.core.words import plural
 from engine.data import redelivery
 from engine.data.claim_keys import CLAIM
 from engine.data.input import Input
 from engine.data.reading.values import PLACEHOLDER, SHORT_PLACEHOLDER, matches
+from engine.data.repeated_totals import TOTAL_LINE
 from engine.data.roles import HEADERS
 
 REPEATED = "Already in an earlier file"
@@ -17,6 +19,7 @@ DENIED = "Denied, with nothing paid"
 REVERSED = "Reversed in full, or the reversal itself"
 REPLACED = "Replaced by a later version of the claim"
 VOIDED = "Voided, or the void itself"
+TOTAL = "The total of other lines (revenue code 0001)"
 
 FAMILY = "coalesce(original_claim_id, claim_id)"
 # From the surest match to the loosest: the role needed, and what a reversal shares with its line beside the amount.
@@ -34,6 +37,7 @@ def set_aside(db: DuckDBPyConnection, files: Sequence[Input], filled: Collection
     has_twins = redelivery.find_twins(db, files, filled)
     if has_twins:
         _add(db, REPEATED, redelivery.IN_AN_EARLIER_FILE)
+        _add(db, TWICE, redelivery.TWICE_ON_ONE_DAY)
     if "denied" in filled:
         _denials(db)
     if db.execute("from parsed where least(paid, claim_paid) < 0 or adjustment = 'cancellation' limit 1").fetchall():
@@ -46,11 +50,15 @@ def set_aside(db: DuckDBPyConnection, files: Sequence[Input], filled: Collection
         _add(db, TWICE, redelivery.TWICE_IN_A_FILE)
     if db.execute("from parsed where least(paid, claim_paid) < 0 limit 1").fetchall():
         _whole_reversals(db)
+    notes = []
     if {"status", "adjustment", "original_claim_id", "claim_version"} & set(filled):
         _versions(db)
+        notes += _undated_versions(db)
+    if "revenue_code" in filled:
+        _unnumbered_totals(db)
     if any(file.kind == HEADERS for file in files):
         _follow_headers(db)
-    return redelivery.doubts(db) if has_twins else []
+    return notes + redelivery.doubts(db) if has_twins else notes
 
 
 def _add(db: DuckDBPyConnection, reason: str, lines: str) -> None:
@@ -62,6 +70,17 @@ def _denials(db: DuckDBPyConnection) -> None:
     others = f"select hash({CLAIM}) from live where claim_paid <> 0 and denied is not true"
     unpaid = f"coalesce(paid, 0) = 0 and (coalesce(claim_paid, 0) = 0 or hash({CLAIM}) in ({others}))"
     _add(db, DENIED, f"select line_id from live where denied and {unpaid}")
+
+
+def _unnumbered_totals(db: DuckDBPyConnection) -> None:
+    """With no claim number to tie them, total lines are known by adding up to the patient's other lines."""
+    _add(
+        db,
+        TOTAL,
+        f"""select line_id from live where claim_id is null
+        qualify {TOTAL_LINE}
+            and abs(sum(if({TOTAL_LINE}, -paid, paid)) over (partition by provider_id, whose)) < 0.005""",
+    )
 
 
 def _follow_headers(db: DuckDBPyConnection) -> None:
@@ -132,7 +151,8 @@ def _versions(db: DuckDBPyConnection) -> None:
     same_amount = "later.stage < 2 or later.code is null or coalesce(abs(later.amount) in (0, line.amount), true)"
     db.execute(f"""create temp table ended as
         with line as not materialized (from versions anti join aside using (line_id))
-        select line.line_id, later.stage from line join enders later using (family, owner)
+        select line.line_id, later.stage, later.age = line.age as by_order
+        from line join enders later using (family, owner)
         where case when later.stage = 0 then later.claim_version > line.claim_version
             when later.age > line.age then later.whole_claim or later.claim_version > line.claim_version
                 or ({same_line} and ({same_amount}))
@@ -140,8 +160,19 @@ def _versions(db: DuckDBPyConnection) -> None:
             else later.age = line.age and later.line_id > line.line_id
                 and coalesce(later.line_number = line.line_number, {same_line} and later.amount <> line.amount) end
         union all
-        select line.line_id, later.stage from line join enders later on later.original_claim_id = line.claim_id
+        select line.line_id, later.stage, false from line join enders later on later.original_claim_id = line.claim_id
         where later.names_another and later.owner = line.owner""")
     _add(db, VOIDED, "select line_id from enders where stage = 2 union select line_id from ended where stage = 2")
     superseded = "line_id in (select line_id from ended) or 'superseded' in (adjustment, status)"
     _add(db, REPLACED, f"select line_id from live where {superseded}")
+
+
+def _undated_versions(db: DuckDBPyConnection) -> list[str]:
+    """The one case in which the order of the rows matters."""
+    guessed = "select line_id from ended group by line_id having bool_and(by_order and stage = 1)"
+    if not (lines := db.execute(f"select count(*) from ({guessed})").fetchall()[0][0]):
+        return []
+    return [
+        f"{plural(lines, 'line')} of a claim that was replaced more than once gave way to a later row, since nothing "
+        "dates the versions. A column for the date paid or the version would settle it."
+    ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from engine.core.words import listing
-from engine.data.layouts import HEADERS, LAYOUTS, SECOND_CHOICES, Layout
+from engine.data.layouts import HEADERS, LAYOUTS, LINES_OWN, SECOND_CHOICES, Layout
 from engine.data.reading.columns import ColumnError
 from engine.data.reading.header import as_written, key
 from engine.data.roles import AMOUNTS, AVERAGE, LISTS, OPTIONS, PROVIDERS, ROLES
@@ -64,7 +64,7 @@ def _all_keys(listed: str) -> list[str]:
 ALIASES = {role: [key(role), *_all_keys(HEADERS.get(role, ""))] for role in CHOICES[: -len(OPTIONS)]}
 KNOWN = {alias for aliases in ALIASES.values() for alias in aliases} | {
     k
-    for roles in (SECOND_CHOICES, *(layout.roles for layout in LAYOUTS))
+    for roles in (SECOND_CHOICES, LINES_OWN, *(layout.roles for layout in LAYOUTS))
     for listed in roles.values()
     for k in _all_keys(listed)
 }
@@ -120,10 +120,7 @@ def assign(name: str, headers: Sequence[str], choices: Mapping[str, str], strict
     published = _published(layout.roles, by_key)
     chosen = _chosen(choices, headers, candidates)
     columns = _columns(name, candidates, published, chosen, strict)
-    taken = {header for found in columns.values() for header in found}
-    for role, found in _published(SECOND_CHOICES, by_key).items():
-        if not taken.intersection(found) and not any(_is_given(role, given) for given in (columns, chosen, published)):
-            columns[role] = found
+    columns = _with_further_headers(columns, by_key, published | chosen)
 
     numbered = any("#" in layout.roles[role] for role in published if role not in LISTS)
     if numbered:
@@ -181,6 +178,23 @@ def _columns(name: str, candidates: Headers, published: Headers, chosen: Headers
                 found = _settled(name, role, found, strict and plain_role in decisive)
         if found:
             columns[role] = found
+    return columns
+
+
+def _with_further_headers(columns: Headers, by_key: Headers, fixed: Headers) -> Headers:
+    """Add the second choices, and put a line's own date and payment before its claim's. `fixed` roles stay."""
+    taken = {header for found in columns.values() for header in found}
+
+    def free(roles: Mapping[str, str]) -> Headers:
+        present = _published(roles, by_key).items()
+        return {role: found for role, found in present if taken.isdisjoint(found) and not _is_given(role, fixed)}
+
+    columns = free(SECOND_CHOICES) | columns
+    for role, own in free(LINES_OWN).items():
+        of_claim = columns.get(role, [])
+        columns[role] = own if role == "paid" else own + of_claim
+        if role == "paid" and of_claim and "claim_paid" not in fixed:
+            columns.setdefault("claim_paid", of_claim)
     return columns
 
 

@@ -32,10 +32,7 @@ def repeating(db: DuckDBPyConnection, files: Sequence[Input]) -> tuple[list[str]
     conditions = [f"list_contains({per_claim}, {FILE})"] if per_claim else []
     if all(said):
         return conditions, []
-    unsaid = f"list_contains({[position for position, amounts in enumerate(said) if not amounts]}, {FILE})"
-    # Files with the same headers are judged together, so that it does not matter where an extract was cut.
-    headers = [sorted(map(key, file.source.headers)) for file in files]
-    extract = f"{[headers.index(own) for own in headers]}[{FILE} + 1]"
+    unsaid, extract = in_doubt(files)
     parts = {f"hash({extract}, {PROFESSIONAL})": LEAST_AMOUNTS}
     parts[f"hash({extract}, source, claim_type)"] = LEAST_AMOUNTS_APART
     if len(files) > 1:
@@ -60,6 +57,16 @@ def repeating(db: DuckDBPyConnection, files: Sequence[Input]) -> tuple[list[str]
         if names := [files[position].source.name for position in sorted(verdicts) if verdicts[position] == totals]:
             notes.append(f"{listing(names) if len(names) <= 3 else plural(len(names), 'file')}: {note}")
     return conditions, notes
+
+
+def in_doubt(files: Sequence[Input]) -> tuple[str, str]:
+    """SQL for whether nothing says what a line's amount is, and for the extract that the line is judged with.
+
+    Files with the same headers are one extract, so that it does not matter where it was cut.
+    """
+    unsaid = [position for position, file in enumerate(files) if not file.roles.options.get("amounts")]
+    headers = [sorted(map(key, file.source.headers)) for file in files]
+    return f"list_contains({unsaid}::int[], {FILE})", f"{[headers.index(own) for own in headers]}[{FILE} + 1]"
 
 
 def _alike(db: DuckDBPyConnection, part: str) -> list[tuple[int, int, list[int]]]:

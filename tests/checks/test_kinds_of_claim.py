@@ -36,6 +36,20 @@ def test_only_a_hospitals_stay_bars_outpatient_care(dollars, claim_type, right):
     assert dollars(stay, dialysis) == right
 
 
+@pytest.mark.parametrize(
+    ("stay", "visit", "right"),
+    [
+        (",,111", "institutional,outpatient,", {"during_stay": 400}),
+        (",,111", "professional,outpatient,", {}),
+        (",inpatient,211", ",,131", {}),
+        (",,121", ",,131", {}),
+    ],
+)
+def test_the_most_exact_word_on_a_claims_type_decides(dollars, stay, visit, right):
+    rows = [f"1,H1,B1,2023-03-01,2023-03-01,2023-03-09,,9000,{stay}", f"2,H2,B1,2023-03-04,,,71046,400,{visit}"]
+    assert dollars([f"{PLAIN},claim_type,setting,bill_type", *rows]) == right
+
+
 def test_home_health_is_no_stay_and_a_table_of_spans_gives_the_date_of_death(dollars):
     claims = [
         TUVA,

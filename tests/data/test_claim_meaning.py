@@ -40,6 +40,8 @@ def audited(dataset, unit="claim", **limits):
         ("claim_id,npi,patient_id,adjustment,paid\n1,P1,B1,1,100\n1,P2,B2,1,30\n1,P1,,8,0", 30),
         ("claim_id,original_claim_id,npi,patient_id,paid\n1,,P1,B1,100\n1,,P1,B2,30\n2,1,P1,B2,20", 120),
         (claims("claim_id,adjustment,paid", "UNKNOWN,1,100", "UNKNOWN,7,40", "0,1,5", "0,7,3"), 148),
+        (claims("claim_id,adjustment,paid", "Not assigned,1,100", "Not assigned,7,40", "99999,1,5", "99999,7,3"), 148),
+        ("submitting_state,claim_id,npi,patient_id,adjustment,paid\nME,1,P1,7,1,100\nUT,1,P2,7,7,40", 140),
     ],
 )
 def test_a_claim_is_its_number_with_its_patient_and_source(opened, text, paid):
@@ -107,11 +109,63 @@ def test_revenue_code_0001_is_the_claims_total(opened, column, rows, paid):
         ([["A,1,100,jan", "B,1,100,jan"]], 200),
         ([["A,1,100,jan", "A,1,-100,feb", "A,1,100,mar"]], 100),
         ([["A,1,100,jan"], ["A,1,100,jan", "A,1,-100,feb", "A,1,100,mar"]], 100),
+        ([["A,1,100,jan"], ["A,01,100.00,feb"]], 100),
+        ([["A,1,100,jan", "A,1,-100,feb", "A,1,-100,mar", "B,1,7,mar"]], 7),
         ([["A,,100,jan", "A,,100,jan", "A,,7,jan"]], 207),
     ],
 )
 def test_a_line_delivered_twice_counts_once(opened, files, paid):
     assert total(opened(*(claims("claim_id,line_number,paid,batch", *rows) for rows in files))) == paid
+
+
+def test_what_may_be_a_repeat_or_a_later_version_is_said(opened):
+    restated = opened(claims("claim_id,line_number,paid", "A,1,100"), claims("claim_id,line_number,paid", "A,1,80"))
+    assert total(restated) == 180
+    assert restated.notes[0].startswith("1 line ($80) with the claim and line number of another")
+    undated = opened(claims("claim_id,line_number,adjustment,paid", "A,1,1,100", "A,1,7,80", "A,1,7,60"))
+    assert total(undated) == 60
+    assert "nothing dates the versions" in undated.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "paid"),
+    [
+        ("rev_code", ["0450,200", "0300,50", "1,250"], 250),
+        ("claim_id,procedure_code", ["A,0450,200", "A,0300,50", "A,0001,250"], 250),
+        ("claim_id,APC", ["A,0450,200", "A,0001,30"], 230),
+        ("claim_id,line_number,code", ["A,00,,300", "A,01,X,200", "A,02,Y,100"], 300),
+        ("claim_id,line_number,code", ["A,0,X,200", "A,1,Y,200", "B,0,X,1", "B,1,Y,2"], 403),
+    ],
+)
+def test_a_total_line_in_another_form_must_add_up(opened, header, rows, paid):
+    assert total(opened(claims(f"{header},paid", *rows))) == paid
+
+
+@pytest.mark.parametrize(
+    ("amounts", "others", "is_total"),
+    [([300, 2500], "", True), ([300, 2500, 410, 95], "0", True), ([180, 180, 185], "0", False)],
+)
+def test_a_total_on_the_first_line_is_not_that_lines_payment(opened, amounts, others, is_total):
+    rows = [row for n, paid in enumerate(amounts) for row in (f"C{n},1,LAB,{paid}", f"C{n},2,KNEE,{others}")]
+    text = claims("claim_id,line_number,code,paid", *rows)
+    dataset = opened(text)
+    assert sum(audited(dataset).values()) == sum(amounts)
+    if is_total:
+        with pytest.raises(InputError, match="only the total of the whole claim"):
+            audited(dataset, codes=("LAB",))
+        dataset = opened(text, amounts="per-line")
+    assert sum(audited(dataset, codes=("LAB",)).values()) == sum(amounts)
+
+
+def test_a_lines_own_date_and_payment_come_before_its_claims(opened, column):
+    rows = ["A,X,300,200,2014-01-25", "A,Y,300,100,"]
+    dataset = opened(claims("claim_id,code,paid_amount,line_paid_amount,line_service_date", *rows))
+    assert (total(dataset), column(dataset, "paid")) == (300, [200, 100])
+    assert column(dataset, "service_date") == [date(2014, 1, 25), date(2014, 1, 20)]
+
+
+def test_claims_with_no_amount_say_so(opened):
+    assert "no dollars" in opened(claims("code,Field 9", "A,5")).notes[0]
 
 
 def test_a_repeat_is_known_although_the_extract_gained_a_column(opened):

@@ -207,7 +207,7 @@ def test_a_cclf_cancellation_is_positive_and_takes_its_claim_back(opened):
     assert opened(CCLF[0]).account.paid == 80
 
 
-@pytest.mark.parametrize("code", "7GHIJKMPQ")
+@pytest.mark.parametrize("code", "7FGHIJKMPQ")
 @pytest.mark.parametrize(("header", "prefix"), [("claim_frequency_code", ""), ("type_of_bill", "013")])
 def test_each_adjustment_replaces_its_claim(opened, code, header, prefix):
     text = f"""provider_id,beneficiary_id,claim_id,service_date,code,{header},paid_date,paid
@@ -278,6 +278,9 @@ def test_the_type_of_claim_is_what_the_file_says(shows):
         ",81,": "hospice",
         "Inpatient - professional,,470": "professional",
         "DME,,": "equipment",
+        "inpatient_snf,,470": "nursing facility",
+        "Inpatient - Long Term Care,,": "nursing facility",
+        "Inpatient long-term care hospital,,": "inpatient",
         "Rx,,": "pharmacy",
         ",,470": "inpatient",
         "medical,,000": None,
@@ -312,7 +315,7 @@ def test_a_detail_that_cannot_be_read_costs_no_line(shows):
 
 def test_new_headers_ask_no_new_question(shows):
     shows(
-        "provider_id,patient_id,code,ndc,paid,line_paid,dos,fill_date,payer,plan\nP1,B1,J1100,1,5,6,2023-03-01,x,A,B",
+        "provider_id,patient_id,code,ndc,paid,dos,fill_date,payer,plan\nP1,B1,J1100,1,5,2023-03-01,x,A,B",
         code=["J1100"],
         paid=[5],
     )

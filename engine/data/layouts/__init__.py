@@ -4,10 +4,10 @@ To add a layout, add an entry to its publisher's file, or a file to the list bel
 """
 
 from engine.data.layouts import cclf, desynpuf, rif, summaries, synthetic, taf, tuva
-from engine.data.layouts.headers import HEADERS, SECOND_CHOICES
+from engine.data.layouts.headers import HEADERS, LINES_OWN, SECOND_CHOICES
 from engine.data.layouts.layout import Layout
 
-__all__ = ["HEADERS", "LAYOUTS", "SECOND_CHOICES", "Layout"]
+__all__ = ["HEADERS", "LAYOUTS", "LINES_OWN", "SECOND_CHOICES", "Layout"]
 
 # The first whose signature a file has is its layout.
 LAYOUTS = tuple(

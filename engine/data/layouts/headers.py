@@ -24,7 +24,8 @@ HEADERS = {
         icd10_code_#, icd10_dx_#, icd9_#, icd_diagnosis_#, DGNS_CD_#, ICD_DGNS_CD#, secondary_diagnosis,
         secondary_diagnosis_code, secondary_dx""",
     "days_supply": "day_supply, days_supplied, DAYS_SUPLY_NUM",
-    "payer": "data_source, source_system, payer_id, payer_name, payor, plan_id, health_plan, plan_name, plan",
+    "payer": """data_source, source_system, payer_id, payer_name, payor, plan_id, health_plan, plan_name, plan,
+        payer_code, payor_id, payor_name, plan_code, mco_id, mco_name, submitting_state""",
     "service_date": "date_of_service, dos, service_from_date, service_start_date, from_date, svc_date",
     "end_date": "service_to_date, service_end_date, thru_date",
     "admission_date": "admit_date",
@@ -97,6 +98,15 @@ SECOND_CHOICES = {
     "billing_id": "supplier_npi, pharmacy_npi, dispensing_provider_npi, pay_to_npi",
     "attending_id": "attending_provider_npi, attending_physician_npi",
     "code": "ndc, ndc_code",
-    "service_date": "fill_date, date_filled, dispensing_date",
-    "paid": "line_paid, line_paid_amount, line_paid_amt, line_payment_amount",
+    "service_date": "fill_date, date_filled, dispensing_date, claim_from_date, claim_start_date",
+    "end_date": "claim_thru_date, claim_to_date, claim_end_date",
+}
+
+# These say that they are the line's own, so a plainer header beside one is the claim's.
+LINES_OWN = {
+    "paid": "line_paid, line_paid_amount, line_paid_amt, line_payment, line_payment_amount, detail_paid_amount",
+    "service_date": """line_service_date, line_date_of_service, line_dos, line_date, line_from_date, line_start_date,
+        line_service_from_date, line_service_start_date, claim_line_start_date, detail_from_date""",
+    "end_date": """line_to_date, line_thru_date, line_end_date, line_service_to_date, line_service_end_date,
+        claim_line_end_date, detail_to_date""",
 }

@@ -25,7 +25,8 @@ def without_strays(path: Path) -> tuple[IO[bytes], list[str]]:
         unpacked = sum(member.file_size for member in archive.infolist())
         limits.check_unpacked(path.name, path.stat().st_size, unpacked)
         _check_size(path.name, unpacked, 0)
-        cleaned, strays, cells = {}, [], 0
+        cleaned: dict[str, bytes] = {}
+        strays, cells = [], 0
         for member in archive.infolist():
             if not SHEET.fullmatch(member.filename):
                 continue

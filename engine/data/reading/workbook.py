@@ -7,6 +7,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import cast
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
@@ -129,7 +130,8 @@ def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
         for position in range(merge.top + 1, min(merge.bottom, sheet.total_height) + 1):
             from_above.setdefault(position, []).append(merge.left)
     above: list[str] = []
-    for position, cells in enumerate(sheet.iter_rows(preserve_errors=True)):
+    rows = cast(Iterator[list[object]], sheet.iter_rows(preserve_errors=True))
+    for position, cells in enumerate(rows):
         row = [_text(cell) for cell in cells]
         for column in from_above.get(position, ()):
             row[column] = above[column]
