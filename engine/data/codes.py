@@ -100,6 +100,7 @@ HEADER_MEANINGS = {
 }
 DIGITS = {"zip": 5, "beneficiary_zip": 5, "drg": 3, "place_of_service": 2, "revenue_code": 4}
 CODE_DIGITS = {"hcpcs|cpt|proc|prcdr": 5, "^apc": 4, "ndc|prodsrvcid": 11}
+ICD_10 = "[A-Z][0-9][0-9A-Z][.]?[0-9A-Z]*"
 MEDICARE_DRGS = ("clmdrgcd", "dgnsdrgcd")  # Four characters since 2021, of which the first is a zero
 
 
@@ -153,5 +154,7 @@ def _diagnoses(cell: str) -> str:
     undotted = rf"replace(regexp_replace(upper({cell}), '\b(\d{{4,}})[.]0\b', '\1', 'g'), '.', '')"
     codes = rf"regexp_extract_all({undotted}, '\b([A-Z]+\d|\d\d\d)[A-Z0-9]*')"
     each_once = "lambda codes: list_filter(codes, lambda code, place: list_position(codes, code) = place)"
-    return f"""case when {matches(cell, "[A-Z][0-9][0-9A-Z]+")} then {cell}
+    plain = f"replace({cell}, '.', '')"
+    listed = f"string_split({plain}, ' ')"
+    return f"""case when {matches(cell, f"{ICD_10}( {ICD_10})*")} and list_unique({listed}) = len({listed}) then {plain}
         else nullif(array_to_string(list_transform([{codes}], {each_once})[1], ' '), '') end"""

@@ -17,6 +17,7 @@ from engine.data.roles import AMOUNTS, ROLES, sql_type
 
 LARGEST_AMOUNT = 1e12  # Sums are exact in DECIMAL(18, 6), and no real line comes near.
 SAMPLE_ROWS = 1000
+MOST_CODES = 50  # With more, comparing a cell with each is no quicker than matching it.
 FILE_BITS, SLOT_BITS = 44, 6  # line_id packs the file, the row and the place in the row.
 REMAINDER_SLOT = (1 << SLOT_BITS) - 1  # For the part of a claim's payment that is on none of its lines
 # A year beside one of these words is when the file was made.
@@ -91,7 +92,7 @@ def parser(db: DuckDBPyConnection, position: int, file: Input, year: int | None 
     for role, column in columns.items():
         patterns, value = own_codes[role], _real(role, f"read_{role}", planner)
         final[role] = (
-            codes.decoded(value, patterns)
+            _decoded(planner, role, readings[role], patterns)
             if patterns
             else codes.standard(role, column.header, value, roles.provider_digits)
         )
@@ -143,6 +144,17 @@ def _any_value(planner: Columns, role: str, condition: str) -> int | None:
     """The first row that meets a condition, which is tested once for each distinct value."""
     distinct = f"select {role}, min(source_row) as first_row from {planner.view} group by 1"
     return planner.db.execute(f"select min(first_row) filter ({condition}) from ({distinct})").fetchall()[0][0]
+
+
+def _decoded(planner: Columns, role: str, reading: Reading, patterns: dict[str, str]) -> str:
+    """What a coded cell means. Matching each distinct value once is far quicker than matching every row."""
+    distinct = f"select distinct {reading.value} as code from (select distinct {role} from {planner.view})"
+    meanings = planner.db.execute(f"""select code, {codes.decoded("code", patterns)} as meaning from ({distinct})
+        where meaning is not null limit {MOST_CODES + 1}""").fetchall()
+    if not 0 < len(meanings) <= MOST_CODES:
+        return codes.decoded(f"read_{role}", patterns)
+    cases = " ".join(f"when {literal(code)} then {literal(meaning)}" for code, meaning in meanings)
+    return f"case read_{role} {cases} end"
 
 
 def _real(role: str, value: str, planner: Columns) -> str:

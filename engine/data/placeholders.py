@@ -16,7 +16,7 @@ def real_date(value: str, kind: str) -> str:
 def real_claim_number(value: str, planner: Columns) -> str:
     """0 and 99999 are real numbers where the claims count up from 1."""
     stands_in = f"{PLACEHOLDER}|{SHORT_PLACEHOLDER}|{NO_NUMBER}"
-    if not planner.first(matches("trim(claim_id::varchar, ' ''')", f"({stands_in})([.]0)?")):
+    if not planner.first(matches("claim_id::varchar", f"[ ']*({stands_in})([.]0)? *")):
         return value
     counted_from_zero = planner.first(matches("claim_id::varchar", " *0*1([.]0)? *"))
     real = f"not {matches(value, stands_in)}" + (

@@ -37,10 +37,9 @@ def repeating(db: DuckDBPyConnection, files: Sequence[Input]) -> tuple[list[str]
     parts[f"hash({extract}, source, claim_type)"] = LEAST_AMOUNTS_APART
     if len(files) > 1:
         parts[f"hash({FILE}, {PROFESSIONAL})"] = LEAST_AMOUNTS_APART
-    every = sum(file.source.rows for file in files) // LINES_TO_LOOK_AT + 1
     db.execute(f"""create temp table sampled as
         select line_id, {CLAIM}, source, setting, claim_type, code, line_number, service_date, paid from live
-        where hash(claim_id) % {every} = 0 and claim_id is not null and paid >= 0 and claim_paid is null
+        where {in_sample(files)} and claim_id is not null and paid >= 0 and claim_paid is null
             and not header and not {TOTAL_LINE} and {unsaid}""")
     verdicts: dict[int, bool] = {}
     for part, least_amounts in parts.items():
@@ -67,6 +66,11 @@ def in_doubt(files: Sequence[Input]) -> tuple[str, str]:
     unsaid = [position for position, file in enumerate(files) if not file.roles.options.get("amounts")]
     headers = [sorted(map(key, file.source.headers)) for file in files]
     return f"list_contains({unsaid}::int[], {FILE})", f"{[headers.index(own) for own in headers]}[{FILE} + 1]"
+
+
+def in_sample(files: Sequence[Input]) -> str:
+    """SQL for whole claims, chosen whatever their order, that are enough to show how a large extract is written."""
+    return f"hash(claim_id) % {sum(file.source.rows for file in files) // LINES_TO_LOOK_AT + 1} = 0"
 
 
 def _alike(db: DuckDBPyConnection, part: str) -> list[tuple[int, int, list[int]]]:

@@ -25,7 +25,7 @@ ID_HEADER = re.compile(r"(?i:(^|[\W_])(id|npi|no|number|code|zip|year)|^(provide
 
 
 @dataclass(frozen=True)
-class Merge:
+class MergedCells:
     """Merged cells, counted from 0 as `_rows` gives them. Only the first holds the value."""
 
     top: int
@@ -76,8 +76,10 @@ class Workbook:
         batches = (text_rows(chunk, len(headers)) for chunk in iter(lambda: list(islice(rows, BATCH_ROWS)), []))
         return Cells(self.name, headers, position + 1, batches, notes=self.notes + notes, sheet=title)
 
-    def _data(self, sheet: CalamineSheet, header: int, headers: list[str], merges: list[Merge]) -> Iterator[list[str]]:
-        starting: dict[int, list[Merge]] = {}
+    def _data(
+        self, sheet: CalamineSheet, header: int, headers: list[str], merges: list[MergedCells]
+    ) -> Iterator[list[str]]:
+        starting: dict[int, list[MergedCells]] = {}
         for merge in merges:
             starting.setdefault(merge.top, []).append(merge)
         for position, row in islice(enumerate(_rows(sheet)), header + 1, None):
@@ -115,11 +117,11 @@ def open_workbook(path: Path) -> Workbook:
     return Workbook(path.name, filled, (stray,) if strays else ())
 
 
-def _merges(sheet: CalamineSheet) -> list[Merge]:
+def _merges(sheet: CalamineSheet) -> list[MergedCells]:
     """calamine gives every row from the first, but only the columns from the first that is used."""
     first = sheet.start[1] if sheet.start else 0
     ranges = sheet.merged_cell_ranges
-    merges = [Merge(top, bottom, left - first, right - first) for (top, left), (bottom, right) in ranges]
+    merges = [MergedCells(top, bottom, left - first, right - first) for (top, left), (bottom, right) in ranges]
     return [merge for merge in merges if 0 <= merge.left < sheet.width]
 
 
