@@ -1,5 +1,7 @@
 """Layouts with no public file here, on rows written to their published headers; and unknown headers."""
 
+import json
+
 import pytest
 
 from engine.data import open_dataset, preview, views
@@ -371,7 +373,9 @@ def test_an_answer_is_remembered_for_the_next_file_with_those_headers(opened):
 def test_a_remembered_answer_is_said_and_can_be_forgotten(cli, write):
     path = write("provider_id,Money\nP1,5")
     told, recalled = cli("inspect", path, "--column", "paid=Money"), cli("inspect", path)
-    assert recalled.out == told.out
+    (note,) = json.loads(recalled.out)["notes"]
+    assert json.loads(recalled.out) == json.loads(told.out) | {"notes": [note]}
+    assert note in recalled.err
     assert '"Money" as paid, as remembered' in recalled.err
     assert "remembered" not in told.err
     cli("inspect", path, "--column", "paid=")

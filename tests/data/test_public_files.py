@@ -36,7 +36,7 @@ def test_totals(workspace, shared, name, rows, paid):
     assert dataset.has("provider_id")
     if "hospital" in name:
         assert dataset.lines.where(provider_id="010001")["zip"].iloc[0] == "36301"
-    if "desynpuf" in name:
+    if "desynpuf_carrier" in name:
         assert dataset.lines.where(denied=True)["paid"].sum() == 141_440
 
 
