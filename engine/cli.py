@@ -7,8 +7,10 @@ import sys
 import typer
 
 from engine import __version__
+from engine.commands import interrupts
+from engine.commands.logged import logged
 from engine.core.faults import log_fault
-from engine.errors import InputError, explain
+from engine.errors import Cancelled, InputError, explain
 
 COMMANDS = [
     "serve",
@@ -29,6 +31,7 @@ COMMANDS = [
     "appraise",
     "backup",
     "restore",
+    "recover",
     "log",
 ]
 
@@ -42,18 +45,22 @@ def build() -> typer.Typer:
         rich_markup_mode=None,
     )
     for name in COMMANDS:
-        app.command(name)(getattr(importlib.import_module(f"engine.commands.{name}"), name))
+        app.command(name)(logged(getattr(importlib.import_module(f"engine.commands.{name}"), name)))
     app.callback()(lambda: None)
     return app
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run a command. Bad input exits with status 2, any other failure with 1, each with one message."""
+    """Run a command. Bad input exits with status 2, Ctrl-C with 130 and any other failure with 1, in one message."""
     # The runner already fills every core, and BLAS's own threads would only fight it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        build()(arguments or ["serve"], prog_name="claimscope")
+        with interrupts.interruptible():
+            build()(arguments or ["serve"], prog_name="claimscope")
+    except Cancelled as stopped:
+        typer.echo(explain(stopped), err=True)
+        sys.exit(interrupts.STATUS)
     except Exception as error:
         if not isinstance(error, FileNotFoundError | IsADirectoryError):  # A mistyped path is no fault of ours.
             log_fault(error)

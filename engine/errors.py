@@ -29,6 +29,8 @@ def explain(error: BaseException) -> str:
         return "The disk is full. Free some space and try again; nothing stored was changed."
     if isinstance(error, MemoryError) or "out of memory" in str(error).lower():
         return "This machine ran out of memory. Close other programs, or open a part of the data."
+    if getattr(error, "sqlite_errorname", "").startswith("SQLITE_READONLY"):
+        return "The storage folder is read-only, so nothing can be saved. Make it writable, or work on a copy."
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
     if isinstance(error, sqlite3.DatabaseError):

@@ -3,50 +3,61 @@
 import getpass
 import hashlib
 import os
-import shutil
+import re
 import stat
-import time
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from filelock import FileLock
 from platformdirs import user_data_path
 
+from engine.core import safekeeping, scratch
+from engine.core.permissions import Role
 from engine.core.records import Records
 from engine.errors import InputError
 
-ABANDONED_AFTER_SECONDS = 24 * 3600
+FORMAT_1_ID = re.compile(r"[0-9a-f]{24}")
 
 
 @dataclass(frozen=True)
 class Workspace:
+    """The user may keep files of their own in the folder. What we put there is private, and the rest is left alone."""
+
     home: Path
     actor: str
     records_file: Path
     is_demo: bool = False
+    role: Role = Role.ADMINISTRATOR
 
     @classmethod
-    def open(cls, home: Path | None = None, actor: str | None = None) -> "Workspace":
+    def open(cls, home: Path | None = None, actor: str | None = None, role: Role = Role.ADMINISTRATOR) -> "Workspace":
         """The workspace in `home`: by default CLAIMSCOPE_HOME, or the user's own data folder."""
+        workspace = cls.at(home, actor)
+        with suppress(safekeeping.DamagedLog):  # It still opens, to be recovered. Whoever reads a record is told.
+            if workspace.is_format_1:
+                from engine.migration.folder import migrate
+
+                migrate(workspace)
+        return replace(workspace, role=role)
+
+    @classmethod
+    def at(cls, home: Path | None = None, actor: str | None = None) -> "Workspace":
+        """`open` for those who read no dataset: a folder of an older format is left as it is."""
         home = Path(home or os.environ.get("CLAIMSCOPE_HOME") or user_data_path("ClaimScope", False))
         home = home.expanduser().resolve()
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         if home.stat().st_mode & stat.S_ISVTX:
             raise InputError(f"{home} is shared by all users. Set CLAIMSCOPE_HOME to a folder of its own.")
-        home.chmod(0o700)
-        workspace = cls(home, actor or getpass.getuser(), home / "records.sqlite")
-        workspace._clear_abandoned_scratch()
-        if workspace.is_format_1:
-            from engine.migration.folder import migrate
-
-            migrate(workspace)
-        return workspace
+        scratch.clear_abandoned(home / "scratch")
+        return cls(home, actor or getpass.getuser(), home / "records.sqlite")
 
     def demo(self, visitor: str | None = None) -> "Workspace":
-        """Where simulated data lives, apart from real claims and decisions. A visitor's records are theirs alone."""
+        """Where simulated data lives, apart from real claims and decisions. Anyone may do anything with it.
+
+        A visitor's records are theirs alone.
+        """
         if self.is_demo:
             return self
         demo = replace(Workspace.open(self.home / "demo", self.actor), is_demo=True)
@@ -58,53 +69,62 @@ class Workspace:
 
     def folder(self, name: str) -> Path:
         """A folder inside the workspace, such as `datasets` or `cache`."""
-        path = self.home / name
-        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path = self.home
+        for part in Path(name).parts:
+            (path := path / part).mkdir(mode=0o700, exist_ok=True)
         return path
 
     @property
+    def is_read_only(self) -> bool:
+        return not os.access(self.home, os.W_OK)
+
+    @property
     def records(self) -> Records:
-        return Records(self.records_file, self.actor)
+        return self.log(self.records_file)
+
+    def log(self, path: Path) -> Records:
+        """The records in a file of this workspace, as this person may use them. The demo's need no backup."""
+        return Records(path, self.actor, role=self.role, backup=None if self.is_demo else self._backup_of(path))
+
+    def recover(self) -> list[str]:
+        """Replace each damaged log, the demo's too, by its automatic backup. Gives a sentence for each."""
+        self.role.require(Role.ADMINISTRATOR)
+        places = [self, self.demo()] if (self.home / "demo" / "datasets").exists() else [self]
+        logs = [(place, log) for place in places for log in (place.records_file, place.catalog_file)]
+        return [done for place, log in logs if (done := safekeeping.recover(log, place._backup_of(log)))]
+
+    @property
+    def catalog_file(self) -> Path:
+        return self.folder("datasets") / "catalog.sqlite"
 
     @property
     def is_format_1(self) -> bool:
         """Whether release 1.0 wrote this folder, or its migration was cut short."""
-        return self.records.format == 1 or any(self.home.glob("datasets/*/dataset.json"))
+        return self.records.format == 1 or bool(self.format_1_datasets)
+
+    @property
+    def format_1_datasets(self) -> list[Path]:
+        folders = [path.parent for path in self.home.glob("datasets/*/dataset.json")]
+        return [folder for folder in folders if FORMAT_1_ID.fullmatch(folder.name)]
 
     @property
     def format_1_copy(self) -> Path:
         """The folder as it was before its migration."""
         return self.home / "format-1"
 
-    @contextmanager
-    def scratch(self) -> Iterator[Path]:
+    def scratch(self) -> AbstractContextManager[Path]:
         """A temporary folder on the workspace's own disk: fill it, then rename it or a part into place."""
-        path = self.folder("scratch") / uuid.uuid4().hex
-        with _holding(path):
-            path.mkdir(mode=0o700)
-            yield path
+        return scratch.temporary(self.folder("scratch"))
 
-    def _clear_abandoned_scratch(self) -> None:
-        """A killed process leaves its temporary folders and files behind, and they may hold claims."""
-        for path in self.folder("scratch").iterdir():
-            lock = path.with_suffix(".lock")
-            with suppress(OSError):  # Another process has removed it, or is still using it.
-                if path == lock:
-                    with _holding(path.with_suffix(""), timeout=0):
-                        pass
-                elif not lock.exists() and time.time() - path.stat().st_mtime > ABANDONED_AFTER_SECONDS:
-                    (shutil.rmtree if path.is_dir() else os.remove)(path)
+    @contextmanager
+    def staging(self, out: Path) -> Iterator[Path]:
+        """A temporary folder inside `out`. If this process is killed, the next to open the workspace removes it."""
+        if self.is_read_only:
+            with TemporaryDirectory(dir=out, prefix=".partial-") as folder:
+                yield Path(folder)
+        else:
+            with scratch.temporary_inside(out, self.folder("scratch")) as twin:
+                yield twin
 
-
-@contextmanager
-def _holding(folder: Path, timeout: float = -1) -> Iterator[None]:
-    """Mark a folder as in use, then remove it. The system frees the lock of a process that is killed."""
-    lock = FileLock(folder.with_suffix(".lock"), timeout=timeout)
-    lock.acquire()
-    try:
-        yield
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-        lock.release()
-        with suppress(OSError):
-            folder.with_suffix(".lock").unlink()
+    def _backup_of(self, log: Path) -> Path:
+        return self.home / "backups" / log.name

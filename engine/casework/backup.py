@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from engine.casework.homes import rehomed
+from engine.core.permissions import Role
 from engine.core.records import Record, in_utc
 from engine.core.stored import Damaged, document, parse
 from engine.core.words import listing, plural
@@ -64,6 +65,7 @@ def export(workspace: Workspace) -> bytes:
 
 def restore(workspace: Workspace, content: bytes) -> Restored:
     """Merge a backup, or an export of format 1. Nothing is overwritten, and a file that is refused changes nothing."""
+    workspace.role.require(Role.ADMINISTRATOR)
     if workspace.is_demo:
         raise InputError("Casework cannot be restored into the demo.")
     version, backup = _read(content)

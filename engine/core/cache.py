@@ -14,7 +14,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from engine.core import codec
+from engine.core import codec, seals
 from engine.core.resources import code_version
 from engine.core.runner import Runner
 from engine.core.table import Table
@@ -108,27 +108,25 @@ def _turn(entry: Path, while_waiting: Callable[[], None]) -> Iterator[None]:
 
 def _store(result: object, entry: Path, workspace: Workspace) -> None:
     with workspace.scratch() as folder:
-        content = codec.write(result, folder)
-        sizes = {path.name: path.stat().st_size for path in folder.iterdir()}
-        (folder / INDEX).write_text(json.dumps({"sizes": sizes, "result": content}), encoding="utf-8")
+        (folder / INDEX).write_text(json.dumps(codec.write(result, folder)), encoding="utf-8")
+        seals.seal(folder)
         shutil.rmtree(entry, ignore_errors=True)
         folder.rename(entry)
 
 
 def _load(entry: Path) -> Any:
+    if not seals.is_intact(entry):
+        raise ValueError("The cache entry is absent or damaged")
     index = (entry / INDEX).stat()
-    sizes, result = _read(entry, index.st_mtime_ns, index.st_size)
-    if any((entry / name).stat().st_size != size for name, size in sizes.items()):
-        raise ValueError("The cache entry is cut off")
+    result = _read(entry, index.st_mtime_ns, index.st_size)
     os.utime(entry.parent)  # Eviction goes by last use.
     return result
 
 
 @lru_cache(maxsize=24)
-def _read(entry: Path, *stamp: int) -> tuple[dict[str, int], Any]:
+def _read(entry: Path, *stamp: int) -> Any:
     """Pages ask for the same result on every click; `stamp` tells a rewritten entry from the one remembered."""
-    index = json.loads((entry / INDEX).read_text(encoding="utf-8"))
-    return index["sizes"], codec.read(index["result"], entry)
+    return codec.read(json.loads((entry / INDEX).read_text(encoding="utf-8")), entry)
 
 
 def _evict(cache: Path, sparing: Path) -> None:
@@ -136,7 +134,7 @@ def _evict(cache: Path, sparing: Path) -> None:
     cap = float(os.environ.get("CLAIMSCOPE_CACHE_GB", DEFAULT_CAP_GB)) * 1e9
     with suppress(FileNotFoundError):  # Another process is evicting or deleting; it will finish the job.
         entries = sorted(
-            (path for path in cache.glob("*/*") if path.is_dir()),
+            (seal.parent for seal in cache.glob(f"*/*/{seals.SEAL}")),  # Anything else there is not ours.
             key=lambda path: (path.parent == sparing, path.parent.stat().st_mtime, path.stat().st_mtime),
         )
         sizes = [sum(file.stat().st_size for file in entry.iterdir()) for entry in entries]

@@ -2,7 +2,6 @@
 
 import io
 import json
-import tempfile
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from pathlib import Path
@@ -13,6 +12,7 @@ import pandas as pd
 from engine.core.runner import Runner
 from engine.core.table import Table
 from engine.errors import InputError
+from engine.workspace import Workspace
 
 EXCEL_ROWS = 1_048_575
 # Excel runs text that starts like this. A plain number, such as the id -1000005, is harmless and stays as it is.
@@ -57,10 +57,10 @@ def workbook_bytes(sheets: Mapping[str, pd.DataFrame], formats: Mapping[str, str
 def write_results(out: Path, files: Mapping[str, Output]) -> None:
     """Write every file into `out`, or none of them. Tables become CSV; a function writes its own file."""
     out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out, prefix=".partial-") as staging:
-        Runner().map(lambda name: _write(Path(staging, name), files[name]), files, "Writing files")
+    with Workspace.at().staging(out) as staging:
+        Runner().map(lambda name: _write(staging / name, files[name]), files, "Writing files")
         for name in files:
-            Path(staging, name).replace(out / name)
+            (staging / name).replace(out / name)
 
 
 def _write(path: Path, content: Output) -> None:

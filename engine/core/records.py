@@ -3,12 +3,15 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from engine.core import safekeeping
+from engine.core.faults import log_fault
+from engine.core.permissions import Role
 from engine.errors import InputError, require_version
 
 FORMAT = 2
@@ -25,6 +28,8 @@ NUMBERED = """
 select kind, key, row_number() over (partition by kind, key, dataset order by at, rowid), at, actor, dataset, body
 from records where {} order by at, rowid"""
 OWN = "(:dataset is null or dataset = :dataset)"
+ACCESS, LAST_OPENED = "access", "last_opened"
+TRACES = (ACCESS, LAST_OPENED)  # What reading leaves behind. These are the only kinds that a viewer may write.
 
 Stamp = tuple[str, str, str, str]
 
@@ -56,6 +61,8 @@ class Records:
     path: Path
     actor: str
     dataset: str | None = None
+    role: Role = Role.ADMINISTRATOR
+    backup: Path | None = None  # The file that follows every change
 
     def of(self, dataset: str) -> "Records":
         return replace(self, dataset=dataset)
@@ -66,7 +73,7 @@ class Records:
 
     def append(self, kind: str, key: str, body: dict[str, Any], after: int | None = None) -> None:
         """Add a revision. `after` is the revision that the writer last saw (0 for none)."""
-        with self._connected() as db:
+        with self._changing(Role.VIEWER if kind in TRACES else Role.AUDITOR) as db:
             db.execute("begin immediate")
             count, last_at, last_actor = db.execute(
                 "select count(*), max(at), actor from records where kind = ? and key = ? and dataset is ?",
@@ -101,13 +108,13 @@ class Records:
 
     def delete(self, sparing: Sequence[str] = ()) -> None:
         """Remove one dataset's records, but for some kinds."""
-        with self._connected() as db:
+        with self._changing(Role.ADMINISTRATOR) as db:
             spared = ", ".join("?" * len(sparing))
             db.execute(f"delete from records where dataset = ? and kind not in ({spared})", [self.dataset, *sparing])
 
     def clear(self) -> None:
         """Remove every record, to start the demo afresh."""
-        with self._connected() as db:
+        with self._changing(Role.ADMINISTRATOR) as db:
             db.execute("delete from records")
 
     def stamps(self) -> dict[Stamp, str | None]:
@@ -117,7 +124,7 @@ class Records:
 
     def merge(self, records: Sequence[Record]) -> int:
         """Add the revisions that are not here yet, all or none, and count them."""
-        with self._connected() as db:
+        with self._changing(Role.ADMINISTRATOR) as db:
             db.execute("begin immediate")
             present = {row[:4] for row in db.execute(STAMPS)}
             new = [record for record in records if record.stamp not in present]
@@ -129,16 +136,16 @@ class Records:
         """0 where nothing has been written."""
         if not Path(self.path).exists():
             return 0
-        with closing(sqlite3.connect(self.path, timeout=30)) as db:
+        with self._naming_damage(), safekeeping.connect(self.path) as db:
             return db.execute("pragma user_version").fetchone()[0]
 
     def copy_to(self, path: Path) -> None:
-        with self._connected() as db, closing(sqlite3.connect(path)) as copy:
+        with self._connected() as db, safekeeping.connect(path) as copy:
             db.backup(copy)
 
     def rewrite(self, records: Sequence[Record]) -> None:
         """Replace the whole log, in one step and in today's format. Only a migration may."""
-        with self._connected() as db:
+        with self._changing(Role.ADMINISTRATOR) as db:
             for statement in ("begin immediate", "drop table records", *SCHEMA):
                 db.execute(statement)
             db.executemany(INSERT, map(_row, records))
@@ -146,13 +153,37 @@ class Records:
     def _select(self, condition: str, **values: str | None) -> list[Record]:
         with self._connected() as db:
             rows = db.execute(NUMBERED.format(f"{condition} and {OWN}"), values | {"dataset": self.dataset}).fetchall()
-        return [Record(k, key, n, at, who, owner, json.loads(body)) for k, key, n, at, who, owner, body in rows]
+            return [Record(k, key, n, at, who, owner, json.loads(body)) for k, key, n, at, who, owner, body in rows]
+
+    @contextmanager
+    def _changing(self, needed: Role) -> Iterator[sqlite3.Connection]:
+        """Every write comes through here, so no feature need know of roles or of the backup."""
+        self.role.require(needed)
+        with self._connected() as db:
+            yield db
+        if self.backup:
+            try:
+                safekeeping.back_up(self.path, self.backup)
+            except (OSError, sqlite3.Error) as error:  # The change itself is saved, and the next one catches up.
+                log_fault(error)
+
+    @contextmanager
+    def _naming_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
+            if safekeeping.is_damage(error):
+                raise safekeeping.DamagedLog(self.path, self.backup) from error
+            raise
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
-        with closing(sqlite3.connect(self.path, timeout=30)) as db, db:
+        has_been_written = self.backup and self.backup.exists()
+        with self._naming_damage(), safekeeping.connect(self.path) as db, db:
             (version,) = db.execute("pragma user_version").fetchone()
             require_version("records file", version, FORMAT)
+            if version == 0 and has_been_written:  # SQLite takes an emptied file for a new one.
+                raise safekeeping.DamagedLog(self.path, self.backup)
             if version == 0:
                 db.executescript(";".join(["begin immediate", *SCHEMA, "commit"]))
             db.execute("pragma secure_delete = on")

@@ -60,6 +60,9 @@ class Runner:
                     running.add(futures[-1])
                     wait_until(self.slots)
                 wait_until(0)
+            except KeyboardInterrupt:
+                self.cancelled.set()  # Leaving waits for the tasks under way, so they must learn of it.
+                raise
             finally:
                 for future in running:
                     future.cancel()

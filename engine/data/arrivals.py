@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from engine.core.permissions import Role
 from engine.core.runner import Runner
 from engine.data import answers, catalog
 from engine.data.catalog import Entry, Files
@@ -25,6 +26,7 @@ def arrivals(
     workspace: Workspace, paths: Paths, attributes: Paths, columns: Mapping[str, str], runner: Runner
 ) -> Iterator[tuple[Files, Sources]]:
     """Files read into scratch. Claims are in the order of their names, so the order given does not matter."""
+    workspace.role.require(Role.AUDITOR)
     known = KNOWN | {key(header) for header in columns.values() if header}
     stored = [entry.sources for entry in catalog.stored_datasets(workspace)]
     with workspace.scratch() as folder:

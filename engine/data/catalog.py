@@ -85,7 +85,7 @@ class Entry:
 
 def records(workspace: Workspace) -> Records:
     """Apart from the casework, since the public demo's visitors share datasets and nothing else."""
-    return Records(workspace.folder("datasets") / "catalog.sqlite", workspace.actor)
+    return workspace.log(workspace.catalog_file)
 
 
 def entries(workspace: Workspace) -> list[Entry]:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from engine.core.resources import code_version
 from engine.core.runner import Runner
+from engine.core.seals import checksum
 from engine.core.stored import Damaged, parse, to_json
 from engine.core.table import literal
 from engine.data.input import Input, KeptFile
@@ -31,6 +32,7 @@ class Receipt:
     size: int  # Of the cells, to tell that they are whole
     stamp: str  # Tells, without reading it, that a large file has not changed
     reader: str  # The code that read it. Given the file again, a later release reads it afresh.
+    checksum: int | None = None
 
 
 @dataclass(frozen=True)
@@ -52,9 +54,14 @@ class Sources:
         require_version("dataset", receipt.format, FORMAT)
         return receipt if whole else None
 
+    def is_intact(self, digest: str) -> bool:
+        """Unlike `receipt`, this reads every byte."""
+        receipt = self.receipt(digest)
+        return receipt is not None and receipt.checksum in (None, checksum(self.cells(digest)))
+
     def source(self, file: KeptFile) -> Source:
         if not (receipt := self.receipt(file.digest)):
-            raise Damaged(f"The stored copy of {file.name} is damaged or gone. Add the file again, or remove it.")
+            raise _damaged(file)
         # Spark and Arrow keep a partition's columns in its folders' names: state=ME/year=2019/part-0.parquet.
         own = receipt.sheet.columns
         partitions = {h: literal(value) for h, value in re.findall(r"([^/=]+)=([^/]+)/", file.name) if h not in own}
@@ -64,7 +71,7 @@ class Sources:
     def keep(self, digest: str, sheet: Sheet, stamp: str = "", reader: str = "") -> None:
         """Describe the cells that have been written for `digest`."""
         sheet = Sheet(**{field.name: getattr(sheet, field.name) for field in fields(Sheet)})
-        receipt = Receipt(FORMAT, sheet, self.cells(digest).stat().st_size, stamp, reader)
+        receipt = Receipt(FORMAT, sheet, self.cells(digest).stat().st_size, stamp, reader, checksum(self.cells(digest)))
         partial = self._receipt_file(digest).with_suffix(".partial")
         partial.write_bytes(to_json(receipt))
         partial.replace(self._receipt_file(digest))
@@ -73,7 +80,7 @@ class Sources:
         """Each dataset holds its own sources, so deleting one never harms another. A hard link costs no space."""
         receipt = other.receipt(digest)
         assert receipt
-        if receipt == self.receipt(digest):
+        if receipt == self.receipt(digest) and self.is_intact(digest):
             return
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         partial = self.cells(digest).with_suffix(".linked")
@@ -92,7 +99,7 @@ class Sources:
             with path.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
         for other in [self, *others]:
-            if (receipt := other.receipt(digest)) and receipt.reader == reader:
+            if (receipt := other.receipt(digest)) and receipt.reader == reader and other.is_intact(digest):
                 self.take(digest, other)
                 self.keep(digest, receipt.sheet, stamp, reader)
                 return digest
@@ -117,11 +124,18 @@ def link_or_copy(source: Path | str, target: Path | str) -> None:
         shutil.copyfile(source, target)
 
 
-def inputs_of(files: Sequence[KeptFile], *places: Sources | None) -> list[Input]:
-    """Each file with its cells, from the first of these places that has them."""
+def inputs_of(files: Sequence[KeptFile], *places: Sources | None, checked: bool = False) -> list[Input]:
+    """Each file with its cells, from the first of these places that has them. Lines are built from `checked` ones."""
     searched = [place for place in places if place]
     holders = [next((place for place in searched if place.receipt(file.digest)), searched[0]) for file in files]
+    for file, place in zip(files, holders, strict=True):
+        if checked and not place.is_intact(file.digest):
+            raise _damaged(file)
     return [Input(file, place.source(file)) for file, place in zip(files, holders, strict=True)]
+
+
+def _damaged(file: KeptFile) -> Damaged:
+    return Damaged(f"The stored copy of {file.name} is damaged or gone. Add the file again, or remove it.")
 
 
 def _stamped(stamp: str, stored: list[Sources]) -> str | None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from engine.core import cache
+from engine.core import cache, seals
 from engine.core.resources import code_version
 from engine.core.runner import Runner
 from engine.core.stored import Damaged, parse, to_json
@@ -29,7 +29,6 @@ IDLE_SECONDS = 24 * 3600  # After this the lines of any but the last two version
 @dataclass(frozen=True)
 class BuildReport:
     account: Account
-    sizes: dict[str, int]
 
 
 def version_of(files: Files) -> str:
@@ -44,10 +43,10 @@ def turn(entry: Entry) -> FileLock:
 def as_built(entry: Entry, files: Files) -> Dataset | None:
     """None where the lines are absent, damaged, or from another release's reading."""
     folder = _folder(entry, files)
+    if not seals.is_intact(folder):
+        return None
     try:
         report, inputs = _read(folder, entry.sources, to_json(files), (folder / REPORT).stat().st_mtime_ns)
-        if any((folder / name).stat().st_size != size for name, size in report.sizes.items()):
-            return None
     except (OSError, Damaged):
         return None
     with suppress(OSError):
@@ -65,7 +64,7 @@ def built(entry: Entry, files: Files, runner: Runner, arriving: Sources | None =
             _take(entry, arriving)
             return dataset
         with entry.workspace.scratch() as folder:
-            _build(folder, inputs_of(files, arriving, entry.sources), runner)
+            _build(folder, inputs_of(files, arriving, entry.sources, checked=True), runner)
             if any(entry.sources.receipt(digest) for digest in reread):
                 cache.forget(entry)
                 shutil.rmtree(entry.folder / "versions", ignore_errors=True)
@@ -83,8 +82,8 @@ def built(entry: Entry, files: Files, runner: Runner, arriving: Sources | None =
 def _build(folder: Path, found: list[Input], runner: Runner) -> None:
     distinct, notes = _without_copies(found)
     account = build(folder, interpreted(distinct), runner)
-    sizes = {path.name: path.stat().st_size for path in folder.glob("*.parquet")}
-    (folder / REPORT).write_bytes(to_json(BuildReport(replace(account, notes=notes + account.notes), sizes)))
+    (folder / REPORT).write_bytes(to_json(BuildReport(replace(account, notes=notes + account.notes))))
+    seals.seal(folder)
 
 
 def _without_copies(found: list[Input]) -> tuple[list[Input], list[str]]:

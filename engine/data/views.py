@@ -1,13 +1,13 @@
 """The shapes that methods ask of a dataset. Each is computed once, sorted, and kept with the cached results."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from datetime import date
 
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from filelock import FileLock
 
+from engine.core import seals
 from engine.core.resources import code_version
 from engine.core.table import Table, connect, literal, quote, total, write_parquet
 from engine.data.attributes import attributes_file
@@ -197,17 +197,12 @@ def cached_view(dataset: Dataset, name: str, sql: Callable[[DuckDBPyConnection],
     """The result of a query over `lines`, streamed to the cache the first time that it is asked for."""
     entry = f"view-{name}-{dataset.version}-{code_version()}"
     path = dataset.workspace.home / "cache" / dataset.id / entry / f"{name}.parquet"
-    if not _is_whole(view := Table(path)):
+    if not seals.is_intact(path.parent):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(path.parent.with_suffix(".lock")), dataset.workspace.scratch() as folder, connect(folder) as db:
-            if not _is_whole(view):
+            if not seals.is_intact(path.parent):
                 db.read_parquet(str(dataset.lines.source)).create_view("lines")
                 write_parquet(db, sql(db), folder / path.name)
                 (folder / path.name).replace(path)
-    return view
-
-
-def _is_whole(view: Table) -> bool:
-    with suppress(OSError, pa.ArrowInvalid):
-        return bool(view.columns)
-    return False
+                seals.seal(path.parent)
+    return Table(path)

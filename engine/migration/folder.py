@@ -14,22 +14,20 @@ from filelock import FileLock
 
 from engine.casework import audits
 from engine.casework.decisions import DECISION
-from engine.core.records import Record, Records
+from engine.core.records import LAST_OPENED, Record, Records
 from engine.core.table import Table
 from engine.data.sources import link_or_copy
 from engine.migration.frames import rebuilt_frame
-from engine.migration.readings import MANIFEST, Adopted, adopt_readings
+from engine.migration.readings import Adopted, adopt_readings
 from engine.migration.records import manifest_in, reading_of, upgraded
 from engine.workspace import Workspace
-
-LAST_OPENED = "last_opened"
 
 
 def migrate(workspace: Workspace) -> None:
     with FileLock(workspace.folder("locks") / "migration.lock"):
         if not workspace.is_format_1:  # Another process has done it while this one waited.
             return
-        old_folders = [path.parent for path in workspace.home.glob(f"datasets/*/{MANIFEST}")]
+        old_folders = workspace.format_1_datasets
         _copy(workspace, old_folders)
         readings = adopt_readings(workspace, workspace.format_1_copy / "datasets")
         visitors = [Records(path, workspace.actor) for path in workspace.home.glob("scratch/visitor-*/records.sqlite")]

@@ -4,8 +4,12 @@ import logging
 
 import streamlit as st
 
+from engine.core.access_log import log_access
 from engine.core.faults import log_fault
+from engine.core.permissions import Role
+from engine.core.safekeeping import DamagedLog
 from engine.errors import InputError, explain
+from pages.widgets.session import is_public, workspace
 from pages.widgets.text import plain
 
 # Streamlit would log the error's own text, which may quote a claim.
@@ -18,4 +22,21 @@ for name in ("uvicorn.access", "uvicorn.error"):
 def show_fault(error: Exception) -> bool:
     log_fault(error)
     (st.warning if isinstance(error, InputError) else st.error)(plain(explain(error)))
+    if isinstance(error, DamagedLog) and not is_public():
+        _offer_recovery()
     return True
+
+
+def _offer_recovery() -> None:
+    here = workspace()
+    if here.role is Role.ADMINISTRATOR:
+        st.button("Recover", type="primary", on_click=_recover)
+    else:
+        st.caption("An administrator can recover it from this page.")
+
+
+def _recover() -> None:
+    here = workspace()
+    for sentence in here.recover():
+        st.toast(plain(sentence), duration="infinite")
+        log_access(here, "recovered", "casework", "")

@@ -87,7 +87,7 @@ def _sign_in(request: HTTPConnection) -> Response | None:
             link = quote(f"{path}?{request.url.query}", safe="")
             notice.set_cookie(RETURN_COOKIE, link, max_age=600, httponly=True)
         return notice
-    if not policy.is_allowed(user):
+    if not policy.role_of(user):
         text = 'You are not on the list of people who may use this server. <a href="/auth/logout">Sign out</a>'
         return HTMLResponse(NOTICE.format(text), 403)
     if path == "/" and re.match(r"/\w", link := unquote(request.cookies.get(RETURN_COOKIE, ""))):

@@ -7,7 +7,11 @@ from typing import Any, Literal
 
 import streamlit as st
 
+from engine.core.permissions import Role
+
 Mode = Literal["laptop", "team", "demo"]
+
+LISTS = {"viewers": Role.VIEWER, "allowed": Role.AUDITOR, "administrators": Role.ADMINISTRATOR}
 
 
 def mode() -> Mode:
@@ -30,10 +34,31 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
-def is_allowed(user: Mapping[str, Any]) -> bool:
-    """Whether a signed-in person's address, or its domain, is listed. An empty list lets nobody in."""
-    listed = secrets("claimscope").get("allowed", [])
-    allowed = {entry.strip().lower().removeprefix("@") for entry in ([listed] if isinstance(listed, str) else listed)}
-    email = str(user.get("email") or "").lower()
-    verified = str(user.get("email_verified", True)).lower() == "true"
-    return verified and "@" in email and bool(allowed & {email, email.rpartition("@")[2]})
+def role_of(user: Mapping[str, Any]) -> Role | None:
+    """None for a person on no list. A list that names their address counts before any that names their domain."""
+    email = email_of(user)
+    if "@" not in email or not is_verified(user):
+        return None
+    for entry in (email, email.rpartition("@")[2]):
+        if roles := [role for name, role in LISTS.items() if entry in _listed(name)]:
+            return max(roles)
+    return None
+
+
+def email_of(user: Mapping[str, Any]) -> str:
+    return str(user.get("email") or "").lower()
+
+
+def is_verified(user: Mapping[str, Any]) -> bool:
+    return str(user.get("email_verified", True)).lower() == "true"
+
+
+def name_of(user: Mapping[str, Any]) -> str:
+    """As the records have it."""
+    name, email = user.get("name"), user.get("email")
+    return f"{name} ({email})" if name else str(email)
+
+
+def _listed(name: str) -> set[str]:
+    listed = secrets("claimscope").get(name, [])
+    return {entry.strip().lower().removeprefix("@") for entry in ([listed] if isinstance(listed, str) else listed)}

@@ -7,6 +7,8 @@ import streamlit as st
 
 from engine import demo
 from engine.core.access_log import log_access
+from engine.core.permissions import Role
+from engine.core.records import LAST_OPENED
 from engine.core.words import listing, plural
 from engine.data import Dataset, catalog, load_dataset
 from engine.data.catalog import Entry
@@ -18,7 +20,6 @@ from pages.widgets.session import (
     ARRIVALS,
     DEMO_PREFIX,
     IN_USE,
-    LAST_OPENED,
     LINK,
     SWITCHING,
     InUse,
@@ -117,7 +118,9 @@ def _sidebar(here: Workspace, found: InUse) -> None:
         if found.entry:
             _describe(found.entry, found.dataset)
         if policy.mode() == "team":
-            st.caption(f"Signed in as {plain(here.actor)}")
+            st.caption(f"Signed in as {plain(here.actor)}, {here.role.in_words}")
+            if here.role is Role.VIEWER:
+                st.caption("You can read and download, but not change anything.")
             st.button("Sign out", on_click=st.logout)
     _keep_in_address(found.link)
     _watch()

@@ -6,6 +6,8 @@ from typing import NoReturn
 
 import streamlit as st
 
+from engine.core.permissions import Role
+from engine.core.records import LAST_OPENED
 from engine.data import Dataset
 from engine.data.catalog import Entry
 from engine.errors import InputError
@@ -14,7 +16,6 @@ from pages.server import policy
 from pages.server.guard import VISITOR_COOKIE
 
 DEMO_PREFIX = "demo-"
-LAST_OPENED = "last_opened"
 LINK = "dataset"  # Its name in the address
 IN_USE, SWITCHING, ARRIVALS = "in use", "switching to", "pages arrived at"  # Keys of the session
 
@@ -41,10 +42,16 @@ def workspace() -> Workspace:
         return Workspace.open(actor="Visitor").demo(str(st.context.cookies.get(VISITOR_COOKIE, visitor)))
     if policy.mode() == "laptop":
         return Workspace.open()
-    if not (st.user.get("is_logged_in") and policy.is_allowed(st.user.to_dict())):
+    user = st.user.to_dict()
+    if not (user.get("is_logged_in") and (role := policy.role_of(user))):
         raise InputError("Your sign-in has ended. Reload the page to sign in again.")
-    name, email = st.user.get("name"), st.user["email"]
-    return Workspace.open(actor=f"{name} ({email})" if name else str(email))
+    return Workspace.open(actor=policy.name_of(user), role=role)
+
+
+def may_edit() -> bool:
+    """Whether this person may change the casework in view: for `disabled=not may_edit()`. The engine enforces it."""
+    entry = current_entry()
+    return (entry.workspace if entry else workspace()).role >= Role.AUDITOR
 
 
 def in_use() -> InUse:

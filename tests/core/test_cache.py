@@ -14,6 +14,7 @@ import pytest
 from engine.core import codec
 from engine.core.cache import analysis
 from engine.core.runner import Runner
+from engine.core.seals import SEAL
 from engine.core.table import Table
 from engine.errors import Cancelled
 from engine.workspace import Workspace
@@ -70,11 +71,12 @@ def test_many_who_ask_at_once_share_one_computation(workspace, squares):
     assert calls == [5]
 
 
-@pytest.mark.parametrize("name", ["result.json", "0.parquet"])
-def test_a_truncated_entry_is_recomputed(workspace, squares, name):
+@pytest.mark.parametrize("left", [0, 10])
+@pytest.mark.parametrize("name", ["result.json", "0.parquet", SEAL])
+def test_a_truncated_entry_is_recomputed(workspace, squares, name, left):
     squares, calls = squares
     squares(Source(workspace), 5)
-    os.truncate(squares.entry(Source(workspace), 5) / name, 10)
+    os.truncate(squares.entry(Source(workspace), 5) / name, left)
     assert squares(Source(workspace), 5).frame().square.sum() == 30
     assert calls == [5, 5]
 

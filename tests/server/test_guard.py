@@ -78,4 +78,4 @@ def test_real_data_needs_loopback_or_sign_in(monkeypatch, address, auth, expecte
 )
 def test_only_listed_people_and_domains_are_allowed(monkeypatch, user, allowed):
     monkeypatch.setattr(policy, "secrets", lambda section: {"allowed": ["auditor@one.example", "@two.example"]})
-    assert policy.is_allowed(user) is allowed
+    assert bool(policy.role_of(user)) is allowed
