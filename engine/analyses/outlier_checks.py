@@ -2,6 +2,7 @@
 
 import re
 from codecs import BOM_UTF8
+from functools import partial
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,7 +49,8 @@ class Choices:
 @analysis("Running Stan (the first time, it compiles for about a minute)")
 def stan_check(dataset: Dataset, residuals: Residuals, runner: Runner) -> SamplerCheck:
     given = residuals.values, residuals.priors, 0
-    stan = sample_with_stan(*given, dataset.workspace.folder("stan"), _STAN_DRAWS)
+    sample = partial(sample_with_stan, *given, dataset.workspace.folder("stan"))
+    (stan,) = runner.map(sample, [_STAN_DRAWS], stan_check.label)  # As a task, so that it can be cancelled
     return check_samplers(sample_posterior(*given, _STAN_DRAWS), stan, CHAINS, residuals.values)
 
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from threading import Event
 from typing import Any, TypeVar
@@ -15,6 +16,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CORES = os.cpu_count() or 1
+_CANCELLED: ContextVar[Event] = ContextVar("cancelled")
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Runner:
                     finished.result()
                 self.report(label, (len(futures) - len(running)) / total)
 
-        with ThreadPoolExecutor(self.slots) as threads:
+        with ThreadPoolExecutor(self.slots, initializer=_CANCELLED.set, initargs=(self.cancelled,)) as threads:
             try:
                 for item in items:
                     futures.append((self.executor or threads).submit(task, item))
@@ -67,6 +69,11 @@ class Runner:
                 for future in running:
                     future.cancel()
         return [future.result() for future in futures]
+
+
+def task_cancelled() -> Event:
+    """For a task of `Runner.map`, which cannot be handed its runner since it may be sent to a cluster."""
+    return _CANCELLED.get(Event())
 
 
 def task_seed(seed: int, *key: object) -> int:
