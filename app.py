@@ -6,7 +6,7 @@ from starlette.middleware import Middleware
 from engine.core.resources import resource
 from pages.server.faults import show_fault
 from pages.server.guard import Guard
-from pages.server.temporary import private_temporary_files
+from pages.server.startup import serving
 from pages.widgets import frame, session
 
 ICON = "🔎"
@@ -37,7 +37,7 @@ def navigate() -> None:
 
 
 # Given a function, Streamlit ignores the pages/ folder, so that no deep link can run a page on its own.
-app = st.App(navigate, middleware=[Middleware(Guard)], lifespan=private_temporary_files, on_script_error=show_fault)
+app = st.App(navigate, middleware=[Middleware(Guard)], lifespan=serving, on_script_error=show_fault)
 
 if __name__ == "__main__":  # Streamlit's AppTest runs this file as a script.
     navigate()

@@ -8,11 +8,14 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cache
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import parse_qsl, urlparse
 
 from playwright.sync_api import Browser, Page, sync_playwright
+
+from pages.server.key import cookie_name, key_in
 
 # CI points this at a clean install of the wheel.
 CLAIMSCOPE = [os.environ.get("CLAIMSCOPE_TEST_PYTHON", sys.executable), "-m", "engine"]
@@ -21,6 +24,13 @@ BUSY = (
     '[data-testid="stApp"]:not([data-test-script-state="notRunning"]), [data-testid="stProgress"], '
     '[data-testid="stSpinner"], [data-testid="stSkeleton"], [data-stale="true"]'
 )
+
+
+@cache
+def shared_key() -> str:
+    """Every `Server` is given this key and every `new_tab` holds it, in whichever process each was made."""
+    (folder := Path(__file__).parents[1] / "build" / "driving").mkdir(mode=0o700, parents=True, exist_ok=True)
+    return key_in(folder)
 
 
 def free_port() -> int:
@@ -35,14 +45,14 @@ class Server:
         self.home, self.port = Path(home), port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = self.home.with_name(f"server-{self.port}.log")
-        self.command = [*CLAIMSCOPE, "serve", *map(str, arguments), "--no-browser"]
-        self.environment = {**os.environ, "CLAIMSCOPE_HOME": str(home), **environment}
+        self.command = [*CLAIMSCOPE, "serve", *map(str, arguments), "--no-browser", "--port", str(self.port)]
+        self.environment = {**os.environ, "CLAIMSCOPE_HOME": str(home), "CLAIMSCOPE_KEY": shared_key(), **environment}
 
     def start(self) -> "Server":
         self.log.parent.mkdir(parents=True, exist_ok=True)
         with self.log.open("ab") as log:
-            command = [*self.command, "--port", str(self.port)]
-            self.process = subprocess.Popen(command, env=self.environment, cwd=self.log.parent, stdout=log, stderr=log)
+            streams = {"stdout": log, "stderr": log}
+            self.process = subprocess.Popen(self.command, env=self.environment, cwd=self.log.parent, **streams)
         for _ in range(2400):
             if self.process.poll() is not None:
                 break
@@ -72,8 +82,9 @@ def chromium() -> Iterator[Browser]:
 
 
 def new_tab(browser: Browser, width: int = 1366, height: int = 768, dark: bool = False) -> Page:
-    """A tab with cookies of its own."""
+    """A tab with cookies of its own, and the key."""
     context = browser.new_context(viewport={"width": width, "height": height}, color_scheme="dark" if dark else "light")
+    context.add_cookies([{"name": cookie_name(shared_key()), "value": shared_key(), "url": "http://127.0.0.1"}])
     context.set_default_timeout(120_000)
     return context.new_page()
 

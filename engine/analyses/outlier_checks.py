@@ -2,8 +2,8 @@
 
 import re
 from codecs import BOM_UTF8
-from functools import partial
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd

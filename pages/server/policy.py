@@ -4,13 +4,16 @@ import ipaddress
 import os
 from collections.abc import Mapping
 from typing import Any, Literal
+from urllib.parse import SplitResult, urlsplit
 
 import streamlit as st
 
 from engine.core.permissions import Role
+from engine.errors import InputError
 
 Mode = Literal["laptop", "team", "demo"]
 
+IDLE_MINUTES = 30
 LISTS = {"viewers": Role.VIEWER, "allowed": Role.AUDITOR, "administrators": Role.ADMINISTRATOR}
 
 
@@ -25,6 +28,18 @@ def mode() -> Mode:
 
 def secrets(section: str) -> Mapping[str, Any]:
     return st.secrets.get(section, {}) if st.secrets.load_if_toml_exists() else {}
+
+
+def public_address() -> SplitResult:
+    """Where a team's people find the server."""
+    return urlsplit(secrets("auth").get("redirect_uri", ""))._replace(path="/")
+
+
+def idle_minutes() -> float:
+    minutes = secrets("claimscope").get("idle_minutes", IDLE_MINUTES)
+    if isinstance(minutes, bool) or not isinstance(minutes, int | float) or minutes <= 0:
+        raise InputError("idle_minutes in secrets.toml must be a number above 0, without quotes.")
+    return minutes
 
 
 def is_loopback(host: str | None) -> bool:
@@ -55,7 +70,7 @@ def is_verified(user: Mapping[str, Any]) -> bool:
 
 def name_of(user: Mapping[str, Any]) -> str:
     """As the records have it."""
-    name, email = user.get("name"), user.get("email")
+    name, email = user.get("name"), user.get("email") or user.get("sub")
     return f"{name} ({email})" if name else str(email)
 
 

@@ -1,6 +1,7 @@
 """A team's server, against a mock identity provider on loopback."""
 
 import json
+import os
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -28,10 +29,15 @@ server_metadata_url = "http://127.0.0.1:{provider}/.well-known/openid-configurat
 
 [claimscope]
 allowed = ["@audit.example"]
+viewers = ["reader@audit.example"]
 """
 USERS = {
     "insider": {"email": "one@audit.example", "name": "Auditor One"},
+    "reader": {"email": "reader@audit.example"},
     "outsider": {"email": "two@elsewhere.example"},
+    "unverified": {"email": "three@audit.example", "email_verified": False},
+    "nameless": {},
+    "stale": {"email": "one@audit.example", "exp": 1},
 }
 KEY = RSAKey.generate_key(2048, auto_kid=True)
 
@@ -42,8 +48,10 @@ class Provider(BaseHTTPRequestHandler):
     def do_GET(self):
         path, query = urlsplit(self.path).path, dict(parse_qsl(urlsplit(self.path).query))
         if path == "/authorize":
-            back = f"{query['redirect_uri']}?state={query['state']}&code={query['nonce']}."
-            self.answer("".join(f'<p><a href="{back}{user}">{user}</a>' for user in USERS), "text/html")
+            answers = {user: f"code={query['nonce']}.{user}" for user in USERS}
+            answers["decline"] = "error=access_denied&error_description=Account+%3Cb%3Elocked"
+            back = f"{query['redirect_uri']}?state={query['state']}"
+            self.answer("".join(f'<p><a href="{back}&{end}">{name}</a>' for name, end in answers.items()), "text/html")
         elif path == "/keys":
             self.answer(json.dumps({"keys": [KEY.as_dict(private=False)]}))
         else:
@@ -55,7 +63,7 @@ class Provider(BaseHTTPRequestHandler):
         (nonce, user), now = form["code"].rsplit(".", 1), int(time.time())
         claims = {"iss": f"http://{self.headers['Host']}", "aud": "claimscope", "sub": user, "nonce": nonce}
         token = jwt.encode(
-            {"alg": "RS256", "kid": KEY.kid}, {**claims, **USERS[user], "iat": now, "exp": now + 600}, KEY
+            {"alg": "RS256", "kid": KEY.kid}, {**claims, "iat": now, "exp": now + 600, **USERS[user]}, KEY
         )
         self.answer(json.dumps({"access_token": "mock", "token_type": "Bearer", "id_token": token}))
 
@@ -97,10 +105,25 @@ def test_nothing_is_served_before_sign_in(team):
         connect(f"ws://127.0.0.1:{team.port}/_stcore/stream", origin=team.url, proxy=None)
 
 
-def test_someone_not_on_the_list_is_turned_away(team, tab):
-    sign_in(tab, team.link, "outsider")
-    tab.get_by_text("not on the list").wait_for()
-    assert tab.request.get(f"{team.url}/media/x.csv").status == 403
+@pytest.mark.parametrize(
+    ("who", "reason", "status"),
+    [
+        ("outsider", "two@elsewhere.example is not on the list", 403),
+        ("unverified", "has not verified", 403),
+        ("nameless", "did not give your email address", 403),
+        ("decline", "Account <b>locked", 401),
+        ("stale", "could not be confirmed", 401),
+    ],
+)
+def test_a_refused_or_failed_sign_in_says_why(team, tab, who, reason, status):
+    sign_in(tab, team.link, who)
+    tab.get_by_text(reason).wait_for()
+    assert tab.request.get(f"{team.url}/media/x.csv").status == status
+
+
+def test_an_error_in_a_strangers_link_is_not_quoted(team, tab):
+    tab.goto(f"{team.url}/oauth2callback?state=x&error=x&error_description=Ring+this+number")
+    assert "could not be confirmed" in tab.content() and "Ring" not in tab.content()
 
 
 def test_a_link_opens_after_sign_in_and_work_carries_the_name(team, tab, browser):
@@ -118,5 +141,58 @@ def test_a_link_opens_after_sign_in_and_work_carries_the_name(team, tab, browser
 
     who, workspace = "Auditor One (one@audit.example)", Workspace.open(team.home)
     assert [record.actor for record in workspace.records.history("decision")] == [who]
-    log = access_log(workspace)
-    assert set(log.who) == {who} and "Provider P7" in set(log.what) and "exported" in set(log.action)
+    log = access_log(workspace).query("who == @who")
+    assert "Provider P7" in set(log.what) and {"signed in", "exported"} <= set(log.action)
+
+
+def signed_in(browser, team, who="insider"):
+    tab = new_tab(browser)
+    sign_in(tab, team.link, who)
+    tab.get_by_label("Note").wait_for()
+    settle(tab)
+    return tab
+
+
+def test_signing_out_ends_every_tab_and_browser_and_the_old_cookies(team, browser):
+    first, elsewhere, colleague = signed_in(browser, team), signed_in(browser, team), signed_in(browser, team, "reader")
+    (second := first.context.new_page()).goto(team.link)
+    settle(second)
+    cookies = {cookie["name"]: cookie["value"] for cookie in first.context.cookies()}
+    assert httpx.get(team.url, cookies=cookies, trust_env=False).status_code == 200
+
+    first.get_by_role("button", name="Sign out").click()
+    for tab in (first, second, elsewhere):
+        tab.get_by_text("You are signed out").wait_for()
+    assert httpx.get(team.url, cookies=cookies, trust_env=False).status_code == 401
+    assert colleague.request.get(team.url).status == 200
+    for tab in (first, elsewhere, colleague):
+        tab.context.close()
+
+
+def test_a_session_outlasts_a_restart_and_a_click_keeps_it_but_a_timer_does_not(team, browser):
+    def last_used(minutes_ago):
+        for file in team.home.glob("dashboard/sessions/*/*"):
+            os.utime(file, (time.time() - 60 * minutes_ago,) * 2)
+
+    def idle_minutes():
+        return min(time.time() - file.stat().st_mtime for file in team.home.glob("dashboard/sessions/*/*")) / 60
+
+    tab = signed_in(browser, team)
+    team.stop()
+    team.start()
+    with tab.expect_websocket() as opened:
+        tab.reload()
+    settle(tab)
+    last_used(minutes_ago=20)
+    opened.value.wait_for_event("framesent")  # The page's timer
+    opened.value.wait_for_event("framereceived")
+    assert idle_minutes() > 20
+    visit(tab, "Outliers")
+    assert idle_minutes() < 20
+
+    last_used(minutes_ago=31)
+    tab.get_by_text("after 30 minutes without use").wait_for()
+    tab.get_by_role("link", name="Sign in").click()
+    tab.get_by_role("link", name="insider").click()
+    tab.get_by_role("heading", name="Outliers", exact=True).wait_for()
+    tab.context.close()

@@ -1,12 +1,17 @@
+from urllib.parse import quote
+
 import httpx
 import psutil
 import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from engine.core.permissions import Role
 from pages.server import policy
-from scripts.driving import Server
+from pages.server.key import cookie_name
+from scripts.driving import Server, shared_key
 
+OWNER = {"Cookie": f"{cookie_name(shared_key())}={shared_key()}"}
 ROUTES = ["/", "/provider", "/media/x.csv", "/_stcore/health", "/_stcore/metrics", "/favicon.png"]
 FOREIGN = [
     {"Host": "claims.example"},
@@ -28,23 +33,36 @@ def laptop(tmp_path_factory):
 def test_a_laptop_listens_on_loopback_only_and_serves_itself(laptop):
     sockets = psutil.Process(laptop.process.pid).net_connections()
     assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
-    response = httpx.get(laptop.url, trust_env=False)
+    response = httpx.get(laptop.url, headers=OWNER, trust_env=False)
     assert response.status_code == 200 and "default-src 'self'" in response.headers["content-security-policy"]
 
 
 @pytest.mark.parametrize("headers", FOREIGN, ids=str)
 def test_a_laptop_refuses_foreign_requests_on_every_route(laptop, headers):
-    with httpx.Client(base_url=laptop.url, headers=headers, trust_env=False) as client:
+    with httpx.Client(base_url=laptop.url, headers=OWNER | headers, trust_env=False) as client:
         assert {client.get(route).status_code for route in ROUTES} == {403}
         assert client.put("/_stcore/upload_file/a/b").status_code == 403
 
 
 def test_a_laptop_refuses_a_foreign_websocket(laptop):
     address = f"ws://127.0.0.1:{laptop.port}/_stcore/stream"
-    with connect(address, origin=laptop.url, proxy=None):
+    with connect(address, origin=laptop.url, additional_headers=OWNER, proxy=None):
         pass
     with pytest.raises(InvalidStatus, match="403"):
-        connect(address, origin="http://claims.example", proxy=None)
+        connect(address, origin="http://claims.example", additional_headers=OWNER, proxy=None)
+
+
+@pytest.mark.parametrize("guess", ["", "0" * 64, "é"])
+def test_without_the_key_there_is_no_page_no_download_and_no_session(laptop, guess):
+    cookie = {"Cookie": f"{cookie_name(shared_key())}={quote(guess)}"}
+    with httpx.Client(base_url=laptop.url, headers=cookie, params={"key": guess}, trust_env=False) as client:
+        assert {route for route in ROUTES if client.get(route).status_code != 401} == {"/_stcore/health"}
+        assert client.put("/_stcore/upload_file/a/b").status_code == 401
+        assert "the address that ClaimScope printed" in client.get("/").text
+    with pytest.raises(InvalidStatus, match="403"):
+        connect(
+            f"ws://127.0.0.1:{laptop.port}/_stcore/stream", origin=laptop.url, additional_headers=cookie, proxy=None
+        )
 
 
 @pytest.mark.parametrize(
@@ -79,3 +97,22 @@ def test_real_data_needs_loopback_or_sign_in(monkeypatch, address, auth, expecte
 def test_only_listed_people_and_domains_are_allowed(monkeypatch, user, allowed):
     monkeypatch.setattr(policy, "secrets", lambda section: {"allowed": ["auditor@one.example", "@two.example"]})
     assert bool(policy.role_of(user)) is allowed
+
+
+@pytest.mark.parametrize(
+    ("email", "role"),
+    [
+        ("anyone@one.example", Role.AUDITOR),
+        ("trainee@one.example", Role.VIEWER),
+        ("chief@one.example", Role.ADMINISTRATOR),
+        ("anyone@two.example", Role.VIEWER),
+    ],
+)
+def test_an_address_counts_before_its_domain(monkeypatch, email, role):
+    lists = {
+        "viewers": ["trainee@one.example", "chief@one.example", "@two.example"],
+        "allowed": ["@one.example"],
+        "administrators": "chief@one.example",
+    }
+    monkeypatch.setattr(policy, "secrets", lambda section: lists)
+    assert policy.role_of({"email": email}) is role
