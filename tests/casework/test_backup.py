@@ -40,7 +40,8 @@ def test_everything_comes_back_on_an_empty_installation_and_only_once(workspace,
     assert json.loads(first.out)["waiting"] == {"Plan A": ["january.csv"]} and json.loads(second.out)["added"] == 0
     assert [json.loads(each.out)["exclusion_lists"] for each in (first, second)] == [["leie.csv"], []]
     new = Workspace.open()
-    assert new.records.everything() == workspace.records.everything()
+    *restored, first_command, second_command = new.records.everything()
+    assert restored == workspace.records.everything() and first_command.kind == second_command.kind == "access"
     assert lists.in_use(new) == lists.in_use(workspace) != ()
     assert "holds casework but no claims" in cli("inspect", "--dataset", "Plan A").err
 

@@ -170,8 +170,8 @@ def test_whoever_was_audited_then_still_is_though_today_another_would_be(home):
 
 
 def test_a_folder_with_a_dataset_and_no_records(workspace):
-    shutil.copytree(OLD.parent / "dataset-1", workspace.folder("datasets") / "abc123")
-    assert load_dataset(Workspace.open(), "abc123").account.paid == 105
+    shutil.copytree(OLD.parent / "dataset-1", workspace.folder("datasets") / ("abc123" * 4))
+    assert load_dataset(Workspace.open(), "abc123" * 4).account.paid == 105
 
 
 @pytest.mark.parametrize("files_first", [False, True])
