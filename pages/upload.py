@@ -10,6 +10,7 @@ from pages.widgets import current_dataset, current_entry, demo_buttons, heading,
 entry, dataset = current_entry(), current_dataset()
 own = entry if entry and not entry.workspace.is_demo else None  # The demo cannot be changed.
 listed = previews(entry) if entry else []
+changed = status.just_changed()
 
 status.show()
 with st.container():
@@ -20,6 +21,8 @@ with st.container():
         reconciliation.next_steps(dataset)
         if own and not own.state.waiting:
             files.guesses(own, listed)
+            if changed:
+                reconciliation.announce(dataset)
     elif entry:
         heading(f"No rows of {entry.name} are in use.", "Its casework is kept. Add or correct its files here.")
     else:
@@ -43,8 +46,9 @@ with st.container():
             stored.versions(own)
 
 st.subheader("Datasets", anchor=False)
-if not is_public():
-    stored.show()
+with st.container():  # It keeps what follows in its place, and so open, when the first dataset arrives.
+    if not is_public():
+        stored.show()
 demo_buttons()
 st.caption("The demo is fictional, and has unusual providers planted in it for you to find.")
 if not is_public():

@@ -9,6 +9,7 @@ import pandas as pd
 
 from engine.core.words import count, listing, plural
 from engine.data.reading.header import key
+from engine.data.reading.values import FORMULA_ERROR
 from engine.errors import InputError
 from engine.exclusions import cells
 from engine.exclusions.fields import (
@@ -174,7 +175,9 @@ def _date_order(file: str, text: pd.DataFrame) -> str:
 
 def _people(file: str, text: pd.DataFrame) -> tuple[pd.DataFrame, list[tuple[pd.Series, str]]]:
     """Who each entry is, and the rows in doubt."""
-    listed, others = cells.ids(text.npi), cells.ids(text.number.mask(text.number.str.contains(r"\d[eE]\+", na=False)))
+    is_error = text.npi.str.fullmatch(FORMULA_ERROR, na=False)
+    listed = cells.ids(text.npi.mask(is_error))
+    others = cells.ids(text.number.mask(text.number.str.contains(r"\d[eE]\+", na=False)))
     if (rounded := listed.isna()).any():
         raise InputError(
             f"{file}, {text.row[rounded].iloc[0]}: the NPI has lost digits to scientific notation, as Excel does to "
@@ -204,10 +207,11 @@ def _people(file: str, text: pd.DataFrame) -> tuple[pd.DataFrame, list[tuple[pd.
             "state": postal_codes(text.state).fillna(text.state.str.upper()),
         }
     )
-    mistyped = people.npis.isna() & text.npi.str.fullmatch(r"\d{9}|\d{11,}", na=False) & people.numbers.notna()
+    mistyped = people.npis.isna() & text.npi.str.fullmatch(r"[\d -]{9,}", na=False) & people.numbers.notna()
     nobody = people[["npis", "numbers", "name"]].isna().all(axis="columns")
     return people, [
         (mistyped, "the number is not of ten digits, so it is not taken for an NPI."),
+        (is_error, "a spreadsheet's error stands in place of the NPI."),
         (nobody, "no name or number, so nobody can be matched."),
     ]
 

@@ -42,11 +42,12 @@ def open_list(path: Path, name: str | None = None) -> ListFile:
 
 def _cells(source: Source) -> pd.DataFrame:
     def tidy(column: str) -> str:
-        text = f"nfc_normalize(replace({values.trimmed(column + '::varchar')}, chr(160), ' '))"
+        text = values.trimmed(f"{column}::varchar")
         return f"if({values.matches(text, NOTHING)}, null, {text}) as {quote(column)}"
 
     with connect() as db:
         source.attach(db, "cells")
         selected = ", ".join(map(tidy, source.columns.values()))
         cells = db.execute(f"select source_row, {selected} from cells order by source_row").df()
-    return cells.set_index("source_row").set_axis(source.headers, axis="columns").astype("str")
+    cells = cells.set_index("source_row").set_axis(source.headers, axis="columns").astype("str")
+    return cells.apply(lambda column: column.str.normalize("NFKC"))  # Plain spaces, digits and accents

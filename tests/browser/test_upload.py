@@ -43,6 +43,11 @@ def test_refusals_stay_in_view_and_questions_are_answered(server, tab, workspace
     press(tab, "Dismiss")
     expect(refusal).to_have_count(0)
 
+    pick(tab, "cut.parquet", "PAR1 and no more")
+    press(tab, "Add to Plan")
+    expect(refusal).to_contain_text("cut.parquet is damaged", **WAIT)
+    expect(tab.get_by_test_id("stForm").get_by_text("cut.parquet")).to_have_count(0, **WAIT)
+
     pick(tab, "feb.csv", HEADER + "1.23E+09,B1,A1,2024-02-20,20")
     press(tab, "Add to Plan")
     expect(refusal).to_contain_text("Not added: feb.csv", **WAIT)

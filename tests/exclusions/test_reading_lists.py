@@ -85,8 +85,9 @@ def test_no_entry_is_dropped_and_each_doubt_names_its_row(workspace, typed):
         "Short,123456789,Excluded,1/15/2020,",
         ",,Excluded,1/15/2020,",
         "Soon,,Excluded,1/15/2020,soon",
+        "Broken,#REF!,Excluded,1/15/2020,",
     )
-    assert kept.entries == 8
+    assert kept.entries == 9
     notes = " ".join(kept.notes)
     for said in (
         "(row 3): no date",
@@ -95,8 +96,14 @@ def test_no_entry_is_dropped_and_each_doubt_names_its_row(workspace, typed):
         "(row 6): an end before",
         "(row 7): the number is not of ten",
         "(row 8): no name",
+        "(row 10): a spreadsheet's error",
     ):
         assert said in notes
+
+
+def test_full_width_digits_and_hard_spaces_are_plain_ones(workspace, oig):
+    kept = oig({"NPI": "\uff11" + NPI[1:], "BUSNAME": "\xa0ACME\xa0CARE\xa0"})
+    assert rows(workspace, kept, "npis", "name") == [(NPI, "ACME CARE")]
 
 
 def test_null_is_a_surname(workspace, oig):

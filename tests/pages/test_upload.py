@@ -66,6 +66,7 @@ def test_a_dataset_grows_shrinks_and_is_renamed(send, workspace):
     send("Open", "Plan", jan=JANUARY)
     app = send("Add to Plan", feb=FEBRUARY)
     assert "$120 paid from Plan" in text(app)
+    assert app.toast[0].value.replace("\\", "") == "Version 2 has 2 rows, 2 providers and $120 paid."
     assert "$20 paid" in text(press(app, "Remove it"))
     widget(app.text_input, "New name").set_value("Plan A")
     assert "from Plan A" in text(press(app, "Save the name"))
@@ -83,6 +84,23 @@ def test_opening_apart_never_changes_a_dataset(send, workspace):
     assert "$100 paid from Plan" in text(app)
     widget(app.selectbox, "Stored").set_value(stored_datasets(workspace)[0].id).run()
     assert "$20 paid from feb.csv" in text(press(app, "Switch to it"))
+
+
+def test_a_file_that_is_sent_again_is_said_to_be_there(send, workspace):
+    send("Open", "Plan", jan=JANUARY)
+    assert "Plan already has every file" in text(send("Add to", copy=JANUARY))
+    assert only_dataset(workspace).number == 1
+
+
+def test_a_column_with_no_role_is_given_one(send, workspace):
+    app = send("Open", claims="provider_id,paid,Zed\nP1,5,Podiatry")
+    assert "Kept with no role: Zed." in text(app)
+    widget(app.toggle, "Show more").set_value(True).run()
+    widget(app.multiselect, "Other things").set_value(["specialty"]).run()
+    widget(app.selectbox, "Specialty").set_value("Zed").run()
+    assert "Kept with no role" not in text(app)
+    press(app, "Use these columns")
+    assert only_dataset(workspace).lines.frame()["specialty"].tolist() == ["Podiatry"]
 
 
 def test_unknown_headers_are_guessed_and_confirmed(send, workspace):
@@ -121,7 +139,7 @@ def test_a_files_kind_is_corrected(send, workspace):
 
 def test_a_waiting_file_is_replaced_or_left_out(send, workspace):
     spoiled = HEADER + "1.23E+09,B1,A1,2024-01-20,7"
-    assert "Not added: jan.csv" in text(app := send("Open", jan=spoiled))
+    assert "**Not added:** jan.csv" in text(app := send("Open", jan=spoiled))
     assert "try the demo" in text(press(app, "Leave out"))
     assert not stored_datasets(workspace)
     send("Open", jan=spoiled)

@@ -4,18 +4,18 @@ from datetime import date
 from functools import partial
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from engine.casework import backup
 from engine.core.access_log import log_access
 from engine.errors import InputError
-from pages.widgets import download, is_public, plain, workspace
+from engine.workspace import Workspace
+from pages.widgets import download, plain, workspace
 
 OUTCOME = "restored"
 
 
 def back_up_and_restore() -> None:
-    if is_public():
-        return
     here = workspace()
     st.caption(
         "A backup holds every dataset's decisions, designs, samples and appraisals, the exclusion lists and the "
@@ -23,18 +23,25 @@ def back_up_and_restore() -> None:
         "here, and overwrites nothing."
     )
     download("Back up all casework", f"casework-{date.today()}.json", partial(backup.export, here), of_dataset=False)
+    outcome = st.container()
     with st.form("restore", clear_on_submit=True, border=False):
         upload = st.file_uploader("A backup, or an earlier export of casework")
         submitted = st.form_submit_button("Restore")
     if submitted and upload:
-        try:
-            st.session_state[OUTCOME] = backup.restore(here, upload.getvalue()).sentences
-        except InputError as refusal:
-            st.warning(plain(f"{refusal} Nothing was changed."))
-        else:
-            log_access(here, "restored", upload.name, "")
-            st.rerun()  # The list of datasets above has changed.
+        st.session_state[OUTCOME] = _restored(here, upload)
+        st.rerun()  # The list of datasets above may have changed.
+    if OUTCOME in st.session_state:
+        succeeded, message = st.session_state[OUTCOME]
+        (outcome.success if succeeded else outcome.warning)(message)
     elif submitted:
-        st.warning("Choose a backup first.")
-    if sentences := st.session_state.pop(OUTCOME, None):
-        st.success("\n\n".join(map(plain, sentences)))
+        outcome.warning("Choose a backup first.")
+
+
+def _restored(here: Workspace, upload: UploadedFile) -> tuple[bool, str]:
+    """Whether it was restored, and what to say."""
+    try:
+        sentences = backup.restore(here, upload.getvalue()).sentences
+    except InputError as refusal:
+        return False, plain(f"{refusal} Nothing was changed.")
+    log_access(here, "restored", upload.name, "")
+    return True, "\n\n".join(map(plain, sentences))

@@ -1,5 +1,6 @@
 """What one file is and which column is which: shown with sample values, and open to correction."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import streamlit as st
@@ -66,37 +67,32 @@ class Editor:
         choices = {KIND: kind} if kind != self.file.kind or self.asked == KIND else {}
         joined_on = JOINED_ON.get(kind)
         asked = joined_on if joined_on and self.asked in JOINED_ON.values() else self.asked.removeprefix(AVERAGE)
-        if asked:
-            with second:
-                if asked in OPTIONS:
-                    choices |= self._option(asked)
-                elif asked in ROLES:
-                    choices |= self._role(asked, is_asked=True)
-            if not third.toggle("Show the other columns", key=f"all {self.key}"):
-                return choices
-        possible = [joined_on, *ATTRIBUTES[joined_on]] if joined_on else list(ROLES)
-        choices |= self._roles([role for role in possible if role != asked], [joined_on] if joined_on else ALWAYS_SHOWN)
-        options = [option for option in OPTIONS if option != asked and not (joined_on and option == "amounts")]
-        for cell, option in zip(st.columns(PER_ROW), options, strict=False):
-            with cell:
-                choices |= self._option(option)
-        if unused := self.file.unused:
+        with second:
+            if asked in OPTIONS:
+                choices |= self._option(asked)
+            elif asked in ROLES:
+                choices |= self._role(asked, is_asked=True)
+        wants_all = third.toggle("Show more roles and options", key=f"all {self.key}")
+        if asked and not wants_all:
+            return choices
+
+        possible = [role for role in ([joined_on, *ATTRIBUTES[joined_on]] if joined_on else ROLES) if role != asked]
+        usual = [joined_on] if joined_on else ALWAYS_SHOWN
+        filled = {role.removeprefix(AVERAGE) for role in (*usual, *self.file.roles.columns, *self.guesses)}
+        shown, grid = [role for role in possible if role in filled], st.container()
+        if wants_all:
+            shown += self._more_roles([role for role in possible if role not in filled])
+            options = [option for option in OPTIONS if option != asked and not (joined_on and option == "amounts")]
+            choices |= _in_rows(options, self._option)
+        with grid:
+            choices |= _in_rows(shown, self._role)
+        if unused := [header for header in self.file.unused if header not in choices.values()]:
             notes([f"Kept with no role: {listing(unused)}."])
         return choices
 
-    def _roles(self, possible: list[str], always: list[str] | tuple[str, ...]) -> dict[str, str]:
-        filled = {role.removeprefix(AVERAGE) for role in (*always, *self.file.roles.columns, *self.guesses)}
-        shown, grid = [role for role in possible if role in filled], st.container()
-        others = [role for role in possible if role not in filled]
+    def _more_roles(self, others: list[str]) -> list[str]:
         label = "Other things that the file has"
-        shown += st.multiselect(label, others, format_func=lambda role: ROLES[role].label, key=f"more {self.key}")
-        choices: dict[str, str] = {}
-        for position, role in enumerate(shown):
-            if position % PER_ROW == 0:
-                cells = grid.columns(PER_ROW)
-            with cells[position % PER_ROW]:
-                choices |= self._role(role)
-        return choices
+        return st.multiselect(label, others, format_func=lambda role: ROLES[role].label, key=f"more {self.key}")
 
     def _role(self, role: str, is_asked: bool = False) -> dict[str, str]:
         now = self.file.roles.named()
@@ -135,3 +131,14 @@ class Editor:
         now = self.file.choices.get(option, "")
         answer = st.selectbox(label, answers, list(answers).index(now), answers.__getitem__, key=f"{option} {self.key}")
         return {} if answer == now else {option: answer}
+
+
+def _in_rows(names: list[str], box: Callable[[str], dict[str, str]]) -> dict[str, str]:
+    """A box for each name, in rows, and all that was chosen in them."""
+    choices: dict[str, str] = {}
+    for position, name in enumerate(names):
+        if position % PER_ROW == 0:
+            cells = st.columns(PER_ROW)
+        with cells[position % PER_ROW]:
+            choices |= box(name)
+    return choices

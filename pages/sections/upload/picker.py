@@ -12,7 +12,7 @@ from engine.data.catalog import Entry
 from engine.data.paths import is_hidden
 from engine.errors import InputError
 from pages.sections.upload import status
-from pages.widgets import plain, workspace
+from pages.widgets import current_dataset, plain, workspace
 from pages.widgets.uploads import uploaded_path
 
 LONGEST_LABEL = 40
@@ -22,6 +22,7 @@ FOUND_BY_FILES = "With no name, files that a stored dataset already holds open t
 def choose_files(entry: Entry | None) -> None:
     """`entry` is the dataset that the files may be added to."""
     here, inbox, busy = workspace(), _inbox(), status.is_busy()
+    is_whole = current_dataset() is not None  # A damaged dataset is mended by adding its files again.
     with st.form(f"files {status.changes_done()}", enter_to_submit=False, border=False):
         uploads = st.file_uploader(
             "Claims, or a table about providers or patients: CSV, text, Excel, Parquet, SAS or Stata, zipped or not",
@@ -45,7 +46,10 @@ def choose_files(entry: Entry | None) -> None:
             paths = [saved.enter_context(uploaded_path(here, upload)) for upload in uploads]
             paths += [inbox[each] for each in picked]
             if entry and adding:
-                return changes.add_files(here, entry.current().name, paths, runner=runner, hold=True)
+                grown = changes.add_files(here, entry.current().name, paths, runner=runner, hold=True)
+                if is_whole and grown.state.files == entry.state.files and not grown.state.waiting:
+                    raise InputError(f"{grown.name} already has every file that you chose, whatever its name.")
+                return grown
             if name and (taken := catalog.named(here, name)):
                 raise InputError(f'A dataset is already named "{taken.name}". Choose another name, or add to that one.')
             return changes.add_files(here, name or None, paths, runner=runner, hold=True, apart_from=entry)

@@ -15,7 +15,7 @@ Change = Callable[[Runner], Entry | None]  # It gives the dataset to show next.
 
 # Each person's last change. It is not in the session, which a reload would end.
 CHANGES: dict[tuple[Path, str], Job] = {}
-WATCHED, DONE = "change watched", "changes done"  # Keys of the session
+WATCHED, DONE, FRESH = "change watched", "changes done", "just changed"  # Keys of the session
 IN_VIEW = """<style>div:has(> .st-key-status) {position: sticky; top: 3.75rem; z-index: 99}
 .st-key-status {background: Canvas}</style>"""
 
@@ -33,8 +33,13 @@ def is_busy() -> bool:
 
 
 def changes_done() -> int:
-    """In a widget's key, this empties it after each change that succeeds."""
+    """In a widget's key, this empties it after each change, made or refused."""
     return st.session_state.get(DONE, 0)
+
+
+def just_changed() -> bool:
+    """True once after each change that succeeds."""
+    return st.session_state.pop(FRESH, False)
 
 
 def show() -> None:
@@ -48,11 +53,14 @@ def show() -> None:
 
 
 def _outcome(job: Job) -> None:
+    is_news = WATCHED in st.session_state
     st.session_state[WATCHED] = job
     if not job.finished.wait(waiting.PATIENCE_SECONDS):
         waiting.progress(job, "change")
     elif job.failure:
         del st.session_state[WATCHED]
+        if is_news:  # A refused file that stayed in the picker would be refused again with the next one.
+            st.session_state[DONE] = changes_done() + 1
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             unchanged = "**Nothing was changed.** " if job.refused else ""
             st.error(unchanged + plain(job.failure), icon=":material/error:")
@@ -61,6 +69,7 @@ def _outcome(job: Job) -> None:
         use_dataset(job.result if job.result and not job.result.state.deleted else None)
         _forget(job)
         st.session_state[DONE] = changes_done() + 1
+        st.session_state[FRESH] = True
         st.rerun()
 
 
@@ -69,7 +78,9 @@ def _standing_problem() -> None:
     if found.entry and (state := found.entry.state).waiting:
         names = [file.name for file in state.waiting]
         which = listing(names) if len(names) <= 3 else f"{len(names)} files"
-        st.error(f"**Not added: {plain(which)}.** {plain(state.question)}", icon=":material/error:")
+        # A question names its own file.
+        refusal = "Not added:" if names == [state.asked_of] else f"Not added: {plain(which)}."
+        st.error(f"**{refusal}** {plain(state.question)}", icon=":material/error:")
     elif found.entry and found.problem:
         st.warning(plain(found.problem))
 
