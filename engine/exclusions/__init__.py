@@ -3,4 +3,4 @@
 from engine.exclusions import lists, rulings
 
 # The kinds of record that this package writes, and the shape of each one's body
-RECORDS = {lists.ENTRIES: lists.StoredEntries, lists.LIST: lists.Listing, rulings.RULING: rulings.Ruling}
+RECORDS = {lists.ENTRIES: lists.StoredEntries, lists.LIST: lists.ListInUse, rulings.RULING: rulings.Ruling}

@@ -24,7 +24,7 @@ from engine.exclusions.fields import (
     holds_claims,
     meanings,
 )
-from engine.exclusions.sheets import ListFile, Sheet
+from engine.exclusions.sheets import ListFile, ListSheet
 from engine.exclusions.states import STATES, postal_codes
 
 # Every column is text, and dates are YYYY-MM-DD.
@@ -52,7 +52,7 @@ ROWS_NAMED = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class ListReading:
     name: str
     entries: pd.DataFrame
     issuer: str | None  # "OIG", "CMS" or a state's postal code
@@ -61,7 +61,7 @@ class Reading:
     notes: tuple[str, ...]
 
 
-def read_entries(file: ListFile, answers: Answers) -> Reading:
+def read_entries(file: ListFile, answers: Answers) -> ListReading:
     """Every row of every sheet that names someone. Raises a Question where the file can be read in two ways."""
     _check_answers(file, answers)
     notes = list(file.notes)
@@ -92,7 +92,7 @@ def read_entries(file: ListFile, answers: Answers) -> Reading:
             notes.append(f"{plural(rows.sum(), 'entry', 'entries')} ({_some_rows(text.row[rows])}): {what}")
     federal = next((FEDERAL[key(header)] for header in columns if key(header) in FEDERAL), None)
     layout = _digest(sorted(map(key, columns)))
-    return Reading(file.name, identified(entries), answers.issuer or federal, layout, columns, tuple(notes))
+    return ListReading(file.name, identified(entries), answers.issuer or federal, layout, columns, tuple(notes))
 
 
 def settled_columns(file: ListFile) -> dict[str, str]:
@@ -129,7 +129,7 @@ def _names_anyone(fields: Mapping[str, str]) -> bool:
     return bool({"npi", "number", *NAMES} & set(fields.values()))
 
 
-def _fields(file: ListFile, sheet: Sheet, answers: Answers) -> dict[str, str]:
+def _fields(file: ListFile, sheet: ListSheet, answers: Answers) -> dict[str, str]:
     fields, doubts = meanings(sheet.cells, answers)
     if holds_claims(sheet.cells) and "excluded" not in fields.values():
         raise InputError(f"{file.name} looks like a file of claims, and not like an exclusion list.")
@@ -141,7 +141,7 @@ def _fields(file: ListFile, sheet: Sheet, answers: Answers) -> dict[str, str]:
     return fields
 
 
-def _text(sheet: Sheet, fields: Mapping[str, str]) -> pd.DataFrame:
+def _text(sheet: ListSheet, fields: Mapping[str, str]) -> pd.DataFrame:
     """One sheet's cells, with a column for every field."""
     text = pd.DataFrame(index=sheet.cells.index, columns=list(FIELDS), dtype="str")
     for header, name in fields.items():

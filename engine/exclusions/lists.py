@@ -10,7 +10,7 @@ import pandas as pd
 from engine.core import stored
 from engine.core.records import Record
 from engine.core.words import count, plural
-from engine.exclusions.entries import Reading, read_entries
+from engine.exclusions.entries import ListReading, read_entries
 from engine.exclusions.fields import Answers
 from engine.exclusions.sheets import open_list
 from engine.exclusions.states import STATES
@@ -68,7 +68,7 @@ class ExclusionList:
 
 
 @dataclass(frozen=True)
-class Listing:
+class ListInUse:
     """The body of a LIST record."""
 
     list: ExclusionList
@@ -86,7 +86,7 @@ class StoredEntries:
         return cls(stored.table_to_text(entries))
 
 
-def described(reading: Reading) -> ExclusionList:
+def described(reading: ListReading) -> ExclusionList:
     entries = reading.entries
     dates = entries.excluded.dropna()
     content = f"{reading.issuer}\n{entries.to_json(orient='values')}"
@@ -109,7 +109,7 @@ def keep(workspace: Workspace, path: Path, answers: Answers | None = None, name:
     return store(workspace, read_entries(open_list(path, name), answers or Answers()))
 
 
-def store(workspace: Workspace, reading: Reading) -> ExclusionList:
+def store(workspace: Workspace, reading: ListReading) -> ExclusionList:
     kept = described(reading)
     if workspace.records.get(ENTRIES, kept.digest) is None:
         workspace.records.append(ENTRIES, kept.digest, stored.to_builtins(StoredEntries.of(reading.entries)))
@@ -127,20 +127,20 @@ def entries_of(workspace: Workspace, kept: ExclusionList) -> pd.DataFrame:
 
 def use(workspace: Workspace, kept: ExclusionList, replacing: Iterable[ExclusionList] = ()) -> None:
     """Match every dataset against this list too, from now on."""
-    workspace.records.append(LIST, kept.digest, stored.to_builtins(Listing(kept, True)))
+    workspace.records.append(LIST, kept.digest, stored.to_builtins(ListInUse(kept, True)))
     for old in replacing:
         if old.digest != kept.digest:
             remove(workspace, old)
 
 
 def remove(workspace: Workspace, kept: ExclusionList) -> None:
-    workspace.records.append(LIST, kept.digest, stored.to_builtins(Listing(kept, False)))
+    workspace.records.append(LIST, kept.digest, stored.to_builtins(ListInUse(kept, False)))
 
 
 def loaded(workspace: Workspace) -> dict[ExclusionList, Record]:
     """The lists in use, each with the record that says who loaded it and when."""
     records = workspace.records.latest(LIST).values()
-    listings = [(stored.parse(record.body, Listing, "An exclusion list"), record) for record in records]
+    listings = [(stored.parse(record.body, ListInUse, "An exclusion list"), record) for record in records]
     return {listing.list: record for listing, record in listings if listing.in_use}
 
 
@@ -148,7 +148,7 @@ def in_use(workspace: Workspace) -> tuple[ExclusionList, ...]:
     return tuple(loaded(workspace))
 
 
-def superseded_by(workspace: Workspace, reading: Reading) -> list[ExclusionList]:
+def superseded_by(workspace: Workspace, reading: ListReading) -> list[ExclusionList]:
     """The lists in use that this one is a later edition of: those of its series, most of whose entries it has.
 
     OIG takes the reinstated off its list, so an old edition left in use would keep them excluded.

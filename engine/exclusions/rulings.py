@@ -20,7 +20,7 @@ class Ruling:
 
 
 @dataclass(frozen=True)
-class Standing:
+class StandingRuling:
     """The ruling that holds for a pair in one dataset."""
 
     ruling: Ruling
@@ -49,19 +49,19 @@ def revision(dataset: Dataset, provider_id: str, entry: str) -> int:
     return len(dataset.records.history(RULING, _key(provider_id, entry)))
 
 
-def standing(dataset: Dataset) -> dict[Pair, Standing]:
+def standing(dataset: Dataset) -> dict[Pair, StandingRuling]:
     """The last word on each pair: this dataset's own, or else another's on a provider who is plainly the same."""
-    own: dict[Pair, Standing] = {}
-    others: list[Standing] = []
+    own: dict[Pair, StandingRuling] = {}
+    others: list[StandingRuling] = []
     for record in dataset.workspace.records.history(RULING):
         ruling = stored.parse(record.body, Ruling, "A ruling on an exclusion")
         if ruling.origin.is_home(dataset, record.dataset):
-            own[ruling.provider_id, ruling.entry] = Standing(ruling, record, True)
+            own[ruling.provider_id, ruling.entry] = StandingRuling(ruling, record, True)
         else:
-            others.append(Standing(ruling, record, False))
+            others.append(StandingRuling(ruling, record, False))
     names = names_in(dataset, {other.ruling.provider_id for other in others})
 
-    def follows(other: Standing) -> bool:
+    def follows(other: StandingRuling) -> bool:
         provider_id = other.ruling.provider_id
         name_then = other.ruling.origin.names.get(provider_id)
         return other.needs_likeness or same_provider(provider_id, name_then, names.get(provider_id))

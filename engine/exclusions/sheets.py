@@ -16,7 +16,7 @@ NOTHING = r"(?i)|#?n/a|<na>|\\N|[-–—_.?*]+"
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class ListSheet:
     title: str  # Empty where the file has one table
     cells: pd.DataFrame  # Under the file's own headers, indexed by the row's number in the file
 
@@ -24,13 +24,13 @@ class Sheet:
 @dataclass(frozen=True)
 class ListFile:
     name: str
-    sheets: tuple[Sheet, ...]
+    sheets: tuple[ListSheet, ...]
     notes: tuple[str, ...]
 
 
 def open_list(path: Path, name: str | None = None) -> ListFile:
     sources = read_sheets(path, KnownHeaders())
-    sheets = [Sheet(source.sheet if len(sources) > 1 else "", _cells(source)) for source in sources]
+    sheets = [ListSheet(source.sheet if len(sources) > 1 else "", _cells(source)) for source in sources]
     notes = [
         f"Not taken for an entry: {plural(rows, 'row')} of {kind}."
         for source in sources

@@ -8,7 +8,7 @@ import pandas as pd
 from engine.core import stored
 from engine.core.records import Record
 from engine.exclusions import lists
-from engine.exclusions.entries import Reading, identified
+from engine.exclusions.entries import ListReading, identified
 
 # Its rulings are read as they stand.
 ENTRIES, IN_USE = KINDS = ("exclusion entries", "exclusion list")
@@ -35,7 +35,7 @@ def upgraded(old: Sequence[Record]) -> list[Record]:
     for record in old:
         if record.kind == ENTRIES:
             entries = _entries(stored.parse(record.body, Entries, WHAT))
-            kept = described[record.key] = lists.described(Reading(UNNAMED, entries, "OIG", "", {}, (LACKS,)))
+            kept = described[record.key] = lists.described(ListReading(UNNAMED, entries, "OIG", "", {}, (LACKS,)))
             records.append(_refiled(record, lists.ENTRIES, kept, lists.StoredEntries.of(entries)))
     in_use = None
     for record in sorted((record for record in old if record.kind == IN_USE), key=lambda record: record.at):
@@ -44,9 +44,9 @@ def upgraded(old: Sequence[Record]) -> list[Record]:
             raise stored.Damaged(f"{WHAT} is damaged: its entries are missing.")
         chosen = replace(described[choice.digest], name=choice.name or UNNAMED) if choice.digest else None
         if in_use and not (chosen and chosen.digest == in_use.digest):
-            records.append(_refiled(record, lists.LIST, in_use, lists.Listing(in_use, in_use=False)))
+            records.append(_refiled(record, lists.LIST, in_use, lists.ListInUse(in_use, in_use=False)))
         if chosen:
-            records.append(_refiled(record, lists.LIST, chosen, lists.Listing(chosen, in_use=True)))
+            records.append(_refiled(record, lists.LIST, chosen, lists.ListInUse(chosen, in_use=True)))
         in_use = chosen
     return records
 

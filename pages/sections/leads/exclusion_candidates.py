@@ -85,7 +85,7 @@ def _facts(title: str, row: dict[Any, Any], labels: dict[str, str]) -> str:
     return "  \n".join([f"**{plain(title)}**", *lines])
 
 
-def _buttons(dataset: Dataset, chosen: str, pair: rulings.Pair, last: rulings.Standing | None) -> None:
+def _buttons(dataset: Dataset, chosen: str, pair: rulings.Pair, last: rulings.StandingRuling | None) -> None:
     seen = rulings.revision(dataset, *pair)
 
     def record(same: bool) -> None:

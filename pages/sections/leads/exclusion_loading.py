@@ -9,7 +9,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from engine.errors import InputError
 from engine.exclusions import lists
-from engine.exclusions.entries import Reading, read_entries, settled_columns
+from engine.exclusions.entries import ListReading, read_entries, settled_columns
 from engine.exclusions.fields import FIELDS, Answers, Question
 from engine.exclusions.sheets import ListFile, open_list
 from engine.workspace import Workspace
@@ -49,7 +49,7 @@ def load_lists(workspace: Workspace) -> None:
         st.rerun()
 
 
-def _one_file(workspace: Workspace, upload: UploadedFile) -> tuple[Reading, list[lists.ExclusionList]] | None:
+def _one_file(workspace: Workspace, upload: UploadedFile) -> tuple[ListReading, list[lists.ExclusionList]] | None:
     """The file as read and the lists that it replaces, or None while it is refused or a question is open."""
     outcome, choices = st.container(), st.container()
     try:
@@ -113,7 +113,7 @@ def _corrections(upload: UploadedFile, file: ListFile) -> Answers:
     return Answers({header: field for header, field in chosen.items() if field != guessed[header]}, issuer=issuer)
 
 
-def _answered(upload: UploadedFile, file: ListFile, answers: Answers) -> Reading | None:
+def _answered(upload: UploadedFile, file: ListFile, answers: Answers) -> ListReading | None:
     try:
         return _once(upload, repr(answers), lambda: read_entries(file, answers))
     except Question as question:
