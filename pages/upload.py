@@ -10,7 +10,6 @@ from pages.widgets import current_dataset, current_entry, demo_buttons, heading,
 entry, dataset = current_entry(), current_dataset()
 own = entry if entry and not entry.workspace.is_demo else None  # The demo cannot be changed.
 listed = previews(entry) if entry else []
-changed = status.just_changed()
 
 status.show()
 with st.container():
@@ -21,8 +20,6 @@ with st.container():
         reconciliation.next_steps(dataset)
         if own and not own.state.waiting:
             files.guesses(own, listed)
-            if changed:
-                reconciliation.announce(dataset)
     elif entry:
         heading(f"No rows of {entry.name} are in use.", "Its casework is kept. Add or correct its files here.")
     else:

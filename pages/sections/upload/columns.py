@@ -39,7 +39,9 @@ def edit(entry: Entry, file: Preview, alike: int, place: str, asked: str = "") -
     key = f"{place} {entry.id} {entry.revision} {file.kept.digest}"
     editor = Editor(file.read, file.guesses, preview.sample_values(file.read), key, asked)
     choices = editor.choices()
-    every = alike > 0 and st.checkbox(f"Also for {plural(alike, 'other file')} with these headers", True, key=key)
+    is_shared = KIND not in choices or file.is_waiting  # A file that is called a roster is so by itself.
+    also = f"Also for {plural(alike, 'other file')} with these headers"
+    every = alike > 0 and st.checkbox(also, is_shared, key=f"alike {is_shared} {key}")
     if st.button("Use these columns", type="primary", key=f"use {key}", disabled=status.is_busy() or not choices):
         digest = file.kept.digest
         status.start("Reading the values", lambda runner: correct(entry, choices, digest, runner, alike=every))

@@ -9,7 +9,7 @@ from engine.coclustering.settings import Settings
 from engine.core.export import csv_bytes
 from engine.core.words import count, dollars, listing, plural
 from engine.data import ROLES, Dataset, views
-from pages.widgets import download, heading, notes, plain, table
+from pages.widgets import download, heading, notes, table
 
 LINKED = ("provider_id", "beneficiary_id")
 # Page, its name, and the roles that it needs.
@@ -26,26 +26,17 @@ CLUSTERING = ("coclusters", "memberships")  # These also take providers and thei
 
 
 def finding(dataset: Dataset) -> None:
-    layouts = dict.fromkeys(file.roles.layout for file in dataset.files if file.roles.layout)
-    read_as = f"Read as {listing(layouts)}. " if layouts else ""
-    heading(
-        f"Read {_totals(dataset)} from {dataset.name}.",
-        f"{read_as}Check these totals against your source before you go on.",
-    )
-
-
-def announce(dataset: Dataset) -> None:
-    """A change may be made far down the page, where the finding is out of view."""
-    st.toast(plain(f"Version {dataset.number} has {_totals(dataset)}."), icon=":material/check_circle:")
-
-
-def _totals(dataset: Dataset) -> str:
     account = dataset.account
     unused = account.rows_read - account.rows_used
     held = [plural(account.rows_read, "row") + (f" ({count(unused)} set aside)" if unused else "")]
     held += [plural(account.providers, "provider")] if account.providers else []
     held += [f"{dollars(account.paid)} paid"] if account.paid is not None else []
-    return listing(held)
+    layouts = dict.fromkeys(file.roles.layout for file in dataset.files if file.roles.layout)
+    read_as = f"Read as {listing(layouts)}. " if layouts else ""
+    heading(
+        f"Read {listing(held)} from {dataset.name}.",
+        f"{read_as}Check these totals against your source before you go on.",
+    )
 
 
 def next_steps(dataset: Dataset) -> None:

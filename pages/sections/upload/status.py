@@ -15,7 +15,7 @@ Change = Callable[[Runner], Entry | None]  # It gives the dataset to show next.
 
 # Each person's last change. It is not in the session, which a reload would end.
 CHANGES: dict[tuple[Path, str], Job] = {}
-WATCHED, DONE, FRESH = "change watched", "changes done", "just changed"  # Keys of the session
+WATCHED, DONE = "change watched", "changes done"  # Keys of the session
 IN_VIEW = """<style>div:has(> .st-key-status) {position: sticky; top: 3.75rem; z-index: 99}
 .st-key-status {background: Canvas}</style>"""
 
@@ -35,11 +35,6 @@ def is_busy() -> bool:
 def changes_done() -> int:
     """In a widget's key, this empties it after each change, made or refused."""
     return st.session_state.get(DONE, 0)
-
-
-def just_changed() -> bool:
-    """True once after each change that succeeds."""
-    return st.session_state.pop(FRESH, False)
 
 
 def show() -> None:
@@ -69,7 +64,6 @@ def _outcome(job: Job) -> None:
         use_dataset(job.result if job.result and not job.result.state.deleted else None)
         _forget(job)
         st.session_state[DONE] = changes_done() + 1
-        st.session_state[FRESH] = True
         st.rerun()
 
 
