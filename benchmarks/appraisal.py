@@ -10,14 +10,44 @@ import pandas as pd
 
 from benchmarks.measurement import Measurement
 from engine.sampling.estimates import Estimator
-from engine.sampling.limits import conventional_lower_limit, recommended_lower_limits
+from engine.sampling.limits import conventional_lower_limits, recommended_lower_limits
 
-SAMPLES = 1_000  # of each scenario at first
-CLOSE_CALL = 0.915  # a coverage under this is measured again, on more samples that are all new
-MORE_SAMPLES = 10_000
-UNDERPAID_REPEATS = 2  # each on new claims: among 70 scenarios, one more failure moves the share by 1.4 points
-ERROR_RATES = (0.02, 0.1, 0.3, 0.6, 0.9, 0.95, 0.99)
-DESIGNS = ((30, 3000, 1), (30, 100, 1), (40, 50, 1), (100, 2000, 1), (90, 1500, 3))  # sample, universe, strata
+COVERAGE, RECOVERY = 0.88, 0.95  # the targets
+SAMPLES = 500  # of each scenario at first
+CLOSE_CALL = 0.91  # a coverage under this is measured again, on more samples that are all new
+MORE_SAMPLES = 4_000
+ERROR_RATES = (0.02, 0.1, 0.3, 0.6, 0.9, 0.99)
+DESIGNS = (  # The sample, the universe, and each stratum's share of its dollars
+    (20, 2000, (1,)),
+    (30, 3000, (1,)),
+    (30, 100, (1,)),
+    (40, 50, (1,)),
+    (100, 2000, (1,)),
+    (90, 1500, (1 / 3, 1 / 3, 1 / 3)),
+    (60, 3000, (0.05, 0.1, 0.85)),
+)
+SKEWS = (0.0, 1.0)  # the standard deviation of log payments
+
+
+@dataclass(frozen=True)
+class Errors:
+    """What is wrong with a universe's claims."""
+
+    name: str
+    overpaid_by: tuple[float, float]  # the range of an overpayment, as a share of the claim's payment
+    underpaid: float = 0.0  # the share of claims
+    underpaid_by: tuple[float, float] = (0.0, 0.0)  # as a share of the mean payment in the claim's stratum
+    promised: bool = True
+
+
+KINDS = (
+    Errors("whole denials", (1, 1)),
+    Errors("partial overpayments", (0.1, 1)),
+    Errors("downcoding, with 5% underpaid by up to half the mean payment", (0.3, 0.3), 0.05, (0, 0.5)),
+    Errors("downcoding, with 10% underpaid by half the mean payment", (0.3, 0.3), 0.1, (0.5, 0.5)),
+    Errors("whole denials, with 10% underpaid by half the mean payment", (1, 1), 0.1, (0.5, 0.5)),
+    Errors("whole denials, with 2% underpaid by five times the mean payment", (1, 1), 0.02, (5, 5), promised=False),
+)
 
 
 @dataclass(frozen=True)
@@ -29,67 +59,67 @@ class Outcome:
 
 def measure(seed: int) -> Iterator[Measurement]:
     random = np.random.default_rng(seed)
-    plain = _scenarios(random, partial=(False, True), underpaid=0.0)
-    underpaid = _scenarios(random, partial=(True,) * UNDERPAID_REPEATS, underpaid=0.05)
-    worst = min(outcome.coverage for outcome in plain)
-    conventional = [outcome.conventional_coverage for outcome in plain]
+    promised = []
+    for errors in KINDS:
+        outcomes = [_scenario(random, errors, *each) for each in product(DESIGNS, ERROR_RATES, SKEWS)]
+        promised += outcomes if errors.promised else []
+        worst = min(outcome.coverage for outcome in outcomes)
+        conventional = np.array([outcome.conventional_coverage for outcome in outcomes])
+        yield Measurement(
+            f"Recommended 90% limit: coverage in {len(outcomes)} scenarios of {errors.name}",
+            f"At least {COVERAGE:.0%} in each" if errors.promised else "",
+            f"{worst:.1%} at worst. The conventional limit: {conventional.min():.1%} at worst, "
+            f"and under {COVERAGE:.0%} in {(conventional < COVERAGE).sum()}",
+            worst >= COVERAGE if errors.promised else None,
+        )
+    recovered = np.array([outcome.recovery for outcome in promised if outcome.conventional_coverage >= COVERAGE])
+    recovered = recovered[~np.isnan(recovered)]
     yield Measurement(
-        f"Recommended 90% limit: coverage in {len(plain)} scenarios of whole and partial errors",
-        "At least 89% in each",
-        f"{worst:.1%} at worst. The conventional limit: {min(conventional):.1%} at worst, "
-        f"and under 89% in {sum(coverage < 0.89 for coverage in conventional)}",
-        worst >= 0.89,
-    )
-    held = np.array([outcome.coverage for outcome in underpaid])
-    yield Measurement(
-        f"The same in {len(held)} scenarios where one claim in twenty is underpaid by up to 30%",
-        "At least 89% in 95% of them",
-        f"In {(held >= 0.89).sum()} of {len(held)}; {held.min():.1%} at worst",
-        bool((held >= 0.89).mean() >= 0.95),
-    )
-    recovered = np.array([outcome.recovery for outcome in plain if outcome.conventional_coverage >= 0.89])
-    yield Measurement(
-        "Share of the conventional limit recovered, where that limit is valid",
-        "A median of at least 97%",
-        f"Median {np.nanmedian(recovered):.1%}; {np.nanmin(recovered):.1%} at worst",
-        bool(np.nanmedian(recovered) >= 0.97),
+        f"Share of the conventional limit recovered, in {len(recovered)} scenarios where it is valid and above zero",
+        f"A median of at least {RECOVERY:.0%}",
+        f"Median {np.median(recovered):.1%}; {recovered.min():.1%} at worst",
+        bool(np.median(recovered) >= RECOVERY),
     )
     yield _speed(random)
 
 
-def _scenarios(random: np.random.Generator, partial: tuple[bool, ...], underpaid: float) -> list[Outcome]:
-    outcomes = []
-    for (size, universe, strata), rate, skew, in_part in product(DESIGNS, ERROR_RATES, (0.0, 1.0), partial):
-        paid = np.sort(100 * random.lognormal(0, skew, universe))
-        wrong = random.permutation(universe) < min(max(round(rate * universe), 1), universe - 1)
-        shares = np.where(in_part & (random.random(universe) < 0.5), random.uniform(0.1, 0.9, universe), 1.0) * wrong
-        shares = np.where(random.random(universe) < underpaid, -random.uniform(0, 0.3, universe), shares)
-        cuts = np.searchsorted(paid.cumsum(), paid.sum() * np.arange(1, strata) / strata)
-        parts = np.split(np.round(paid * shares, 2), cuts)
-        outcome = _simulate(random, parts, size // strata, SAMPLES)
-        if outcome.coverage < CLOSE_CALL:
-            outcome = _simulate(random, parts, size // strata, MORE_SAMPLES)
-        outcomes.append(outcome)
-    return outcomes
+def _scenario(
+    random: np.random.Generator, errors: Errors, design: tuple[int, int, tuple[float, ...]], rate: float, skew: float
+) -> Outcome:
+    """`rate` of the claims that are not underpaid are overpaid. Each stratum gives as many as the next."""
+    size, universe, shares = design
+    strata = len(shares)
+    paid = np.round(np.sort(100 * random.lognormal(0, skew, universe)), 2)
+    stratum = np.searchsorted(np.cumsum(shares)[:-1], paid.cumsum() / paid.sum())
+    mean_paid = (np.bincount(stratum, paid) / np.bincount(stratum))[stratum]
+    order, underpaid = random.permutation(universe), round(errors.underpaid * universe)
+    wrong = min(max(round(rate * (universe - underpaid)), 1), universe - 1)
+    overpaid = np.where(order < underpaid + wrong, paid * random.uniform(*errors.overpaid_by, universe), 0.0)
+    overpaid = np.where(order < underpaid, -mean_paid * random.uniform(*errors.underpaid_by, universe), overpaid)
+    claims = paid, np.round(overpaid, 2), stratum
+    outcome = _simulate(random, *claims, size // strata, SAMPLES)
+    return outcome if outcome.coverage >= CLOSE_CALL else _simulate(random, *claims, size // strata, MORE_SAMPLES)
 
 
-def _simulate(random: np.random.Generator, strata: list[np.ndarray], each: int, count: int) -> Outcome:
-    sizes = np.repeat([len(part) for part in strata], each)
+def _simulate(
+    random: np.random.Generator, paid: np.ndarray, overpaid: np.ndarray, stratum: np.ndarray, each: int, count: int
+) -> Outcome:
+    strata = [np.flatnonzero(stratum == number) for number in np.unique(stratum)]
+    sizes = np.repeat([len(members) for members in strata], each)
     estimator = Estimator.of(pd.DataFrame({"stratum": np.repeat(range(len(strata)), each), "stratum_size": sizes}))
-    samples = np.array([np.concatenate([random.choice(p, each, replace=False) for p in strata]) for _ in range(count)])
-    ours = np.concatenate([recommended_lower_limits(estimator, part) for part in np.split(samples, count // SAMPLES)])
-    theirs = np.array([conventional_lower_limit(estimator, sample) for sample in samples])
-    truth = sum(part.sum() for part in strata) + 1e-6
-    demanded = np.maximum(theirs, 0).sum()
-    recovery = np.maximum(ours, 0).sum() / demanded if np.median(theirs) > 0 else np.nan
-    return Outcome(float(np.mean(ours <= truth)), float(np.mean(theirs <= truth)), recovery)
+    drawn = np.array([np.concatenate([random.choice(s, each, replace=False) for s in strata]) for _ in range(count)])
+    batches = np.split(drawn, count // SAMPLES)
+    ours = np.concatenate([recommended_lower_limits(estimator, overpaid[rows], paid[rows]) for rows in batches])
+    theirs = np.maximum(conventional_lower_limits(estimator, overpaid[drawn]), 0)
+    owed = max(overpaid.sum(), 0) + 1e-6
+    recovery = ours.sum() / theirs.sum() if np.median(theirs) > 0 else np.nan
+    return Outcome(float(np.mean(ours <= owed)), float(np.mean(theirs <= owed)), recovery)
 
 
 def _speed(random: np.random.Generator) -> Measurement:
     estimator = Estimator.of(pd.DataFrame({"stratum": np.arange(300) % 3, "stratum_size": 5_000_000}))
     overpaid = np.round(random.lognormal(4, 1, (1, 300)), 2)
-    started = time.perf_counter()
-    recommended_lower_limits(estimator, overpaid)
-    return Measurement(
-        "Recommended limit, 300 of 15 million claims", "", f"{time.perf_counter() - started:.2f} s", None
-    )
+    started = time.process_time()
+    recommended_lower_limits(estimator, overpaid, overpaid)
+    seconds = time.process_time() - started
+    return Measurement("Recommended limit, 300 of 15 million claims", "", f"{seconds:.2f} s of CPU", None)

@@ -29,6 +29,7 @@ COMMANDS = [
     "draw",
     "random",
     "appraise",
+    "recheck",
     "backup",
     "restore",
     "recover",

@@ -7,10 +7,12 @@ import streamlit as st
 
 from engine.analyses import samples
 from engine.casework import audits
+from engine.casework.demands import beside_earlier_audits
 from engine.core import words
 from engine.figures.samples import precision_curve
 from engine.sampling.draw import description
 from engine.sampling.generator import new_seed, read_seed, seed_text
+from engine.sampling.programmes import OURS
 from engine.sampling.sizing import margin_for
 from pages.sections.draw.samples import chosen_sample, sample_files
 from pages.sections.draw.settings import chosen_request
@@ -29,7 +31,9 @@ with st.form("draw", border=False), st.container(horizontal=True, vertical_align
     seed = st.text_input("Seed", suggested, help=repeatable, width=200, key="seed")
     if st.form_submit_button("Draw the sample", type="primary"):
         with st.spinner("Drawing…"):
-            st.query_params["sample"] = audits.draw_sample(dataset, request, read_seed(seed), spares)[0].key
+            st.query_params["sample"] = audits.draw_sample(
+                dataset, request, read_seed(seed), spares, seed != suggested
+            )[0].key
         st.rerun()
 
 with planned:
@@ -47,7 +51,8 @@ elif size == plan.strata["size"].sum():
 with top:
     heading(
         f"{finding}.",
-        f"{description(recipe)}. The margin is a forecast from {plan.sized_from}. {request.sizing.basis}",
+        f"{description(recipe)}. The margin is a forecast from {plan.sized_from}. {request.sizing.basis}"
+        + (f" {recipe.programme.label} apply." if recipe.programme != OURS else ""),
     )
 counts: Columns = {"size": (f"{recipe.unit.capitalize()}s", "count"), **paid, "sampled": ("To draw", "count")}
 with planned:
@@ -58,10 +63,8 @@ with planned:
 drawn = audits.samples_of(dataset, recipe.universe.provider_id if recipe.universe else None)
 if (again := sum(sample.frame_hash == plan.frame_hash for sample in drawn)) > 1:
     notes([f"{again} samples have been drawn from this frame. Expect to be asked why the one reviewed was chosen."])
-if recipe.universe and any(sample.appraisal for sample in drawn):
-    notes(
-        ["An earlier sample of this provider was appraised. Keep to other dates or codes, or its claims count twice."]
-    )
+if recipe.universe:
+    notes(beside_earlier_audits(dataset, recipe.universe))
 
 if drawn:
     st.subheader("Drawn", anchor=False)

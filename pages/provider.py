@@ -5,13 +5,13 @@ from functools import partial
 import streamlit as st
 
 from engine.analyses.samples import units_available
-from engine.casework.audits import samples_of
 from engine.casework.comparison import ComparisonSettings, comparison
 from engine.casework.dossier import Dossier
 from engine.casework.leads import QueueSettings, queue
 from engine.casework.report import current_report
 from engine.casework.worklist import Filters, Worklist
 from engine.core.words import count
+from pages.sections.appraise.summary import audit_figures
 from pages.sections.leads.filters import changes_in_use, filters_in_use
 from pages.sections.provider.decision import decision_form, has_unsaved
 from pages.sections.provider.tabs import billing, history, source_rows, why
@@ -72,9 +72,5 @@ with desk:
         st.checkbox("Show patient ids in the report", key=f"unmasked {provider_id}")
 
 with evidence:
-    for sample in samples_of(dataset, provider_id):
-        if sample.appraisal:
-            st.info(plain(f"Appraised on {sample.appraisal.when.date()}. {sample.appraisal.sentence}"))
-        else:
-            st.caption(plain(f"Awaiting review since {sample.when.date()}. {sample.sentence}"))
+    audit_figures(dataset, provider_id)
     tabs("provider_tab", {label: partial(draw, dossier) for label, draw in TABS.items()})

@@ -14,14 +14,16 @@ from engine.data.catalog import Entry, Files
 from engine.data.versions import version_of
 from engine.errors import InputError
 from engine.sampling import draw
-from engine.sampling.appraisal import Finding
 from engine.sampling.drift import drift
 from engine.sampling.frames import Frame
 from engine.sampling.manifest import Manifest
+from engine.sampling.projection import Projection
+from engine.sampling.universe import left_out_lines
 
 # Lists read only the short DRAW and APPRAISAL records; the rows are in the others.
 # A frame is filed under its hash, and the rest under the sample's key.
 DRAW, MANIFEST, FRAME, APPRAISAL, REVIEW = "draw", "manifest", "frame", "appraisal", "review"
+LEFT_OUT = "left out"
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,11 @@ class Drawn:
     frame_hash: str
     version: str = ""  # Of the dataset, as its hash and in words. An export of format 1 does not say.
     drawn_from: str = ""
+    seed_typed: bool | None = None  # Release 1.0 did not record it.
 
 
-@dataclass(frozen=True)
-class SavedFinding(Finding):
+@dataclass(frozen=True, kw_only=True)
+class SavedProjection(Projection):
     who: str
     when: datetime
     sample: str
@@ -46,18 +49,25 @@ class Sample(Drawn):
     key: str
     who: str
     when: datetime
-    appraisal: SavedFinding | None
+    appraisal: SavedProjection | None
 
 
-def draw_sample(dataset: Dataset, request: Request, seed: float, spares: int = 0) -> tuple[Manifest, Frame]:
+def draw_sample(
+    dataset: Dataset, request: Request, seed: float, spares: int = 0, seed_typed: bool = True
+) -> tuple[Manifest, Frame]:
     """Draw, and record that it was drawn. Repeating a draw keeps its first record."""
     frame = frame_for(dataset, request)
     manifest = draw.draw(frame, request.recipe, request.sizing, seed, spares, dataset.name)
     keep_frame(dataset.records, manifest, frame.units)
     universe = request.recipe.universe
     provider_id = universe.provider_id if universe else None
+    if universe:
+        left_out = left_out_lines(dataset.lines, universe, request.recipe.programme.unpaid)
+        dataset.records.add_once(LEFT_OUT, manifest.key, frame_body(left_out))
     source = citation(dataset.entry, dataset.kept)
-    drawn = Drawn(manifest.description, manifest.sentence, provider_id, manifest.frame_hash, **source)
+    drawn = Drawn(
+        manifest.description, manifest.sentence, provider_id, manifest.frame_hash, seed_typed=seed_typed, **source
+    )
     dataset.records.add_once(MANIFEST, manifest.key, {"json": manifest.to_json()})
     dataset.records.add_once(DRAW, manifest.key, to_builtins(drawn))
     return manifest, frame
@@ -80,8 +90,20 @@ def frame_body(units: pd.DataFrame) -> dict[str, str]:
 
 def kept_frame(records: Records, manifest: Manifest) -> pd.DataFrame | None:
     """`id, stratum, position` and, for an audit, `paid`, as they stood at the draw."""
-    if not (record := records.get(FRAME, manifest.frame_hash)):
+    record = records.get(FRAME, manifest.frame_hash)
+    return _rows_in(record, manifest) if record else None
+
+
+def left_out_of(dataset: Dataset, manifest: Manifest) -> pd.DataFrame | None:
+    """The provider's lines outside the universe, as at the draw. Release 1.0 kept none, so today's may stand in."""
+    if record := dataset.records.get(LEFT_OUT, manifest.key):
+        return _rows_in(record, manifest)
+    if manifest.recipe.universe is None or changes_since(dataset, manifest):
         return None
+    return left_out_lines(dataset.lines, manifest.recipe.universe)
+
+
+def _rows_in(record: Record, manifest: Manifest) -> pd.DataFrame:
     return table_from_text(record.body["parquet"], f"The frame kept for sample {manifest.key}")
 
 
@@ -118,15 +140,18 @@ def stored_manifest(records: Records, key: str) -> Manifest | None:
 
 def samples_of(dataset: Dataset, provider_id: str | None = None) -> list[Sample]:
     """The samples drawn from a dataset, or from one provider's claims in it, newest first."""
-    appraisals = dataset.records.latest(APPRAISAL)
+    return [sample for sample in samples_in(dataset.records) if provider_id in (None, sample.provider_id)]
+
+
+def samples_in(records: Records) -> list[Sample]:
+    appraisals = records.latest(APPRAISAL)
     first: dict[str, Record] = {}
-    for record in dataset.records.history(DRAW):  # A restored backup may bring the same draw again.
+    for record in records.history(DRAW):  # A restored backup may bring the same draw again.
         first.setdefault(record.key, record)
-    samples = [_sample(record, appraisals.get(record.key)) for record in reversed(first.values())]
-    return [sample for sample in samples if provider_id in (None, sample.provider_id)]
+    return [_sample(record, appraisals.get(record.key)) for record in reversed(first.values())]
 
 
-def appraisals_of(dataset: Dataset, provider_id: str) -> list[SavedFinding]:
+def appraisals_of(dataset: Dataset, provider_id: str) -> list[SavedProjection]:
     """The latest appraisal of each of a provider's samples, newest sample first."""
     return [sample.appraisal for sample in samples_of(dataset, provider_id) if sample.appraisal]
 
@@ -134,9 +159,9 @@ def appraisals_of(dataset: Dataset, provider_id: str) -> list[SavedFinding]:
 def already_audited(dataset: Dataset, provider_id: str) -> dict[str, tuple[str, ...]]:
     """The ids, by unit, that were reviewed in this provider's appraised samples."""
     audited: dict[str, set[str]] = {}
-    for finding in appraisals_of(dataset, provider_id):
-        if review := dataset.records.get(REVIEW, finding.sample):
-            audited.setdefault(finding.unit, set()).update(review.body["columns"]["id"])
+    for projection in appraisals_of(dataset, provider_id):
+        if review := dataset.records.get(REVIEW, projection.sample):
+            audited.setdefault(projection.unit, set()).update(review.body["columns"]["id"])
     return {unit: tuple(sorted(ids)) for unit, ids in audited.items()}
 
 
@@ -144,15 +169,16 @@ def _request(manifest: Manifest) -> Request:
     return Request(manifest.recipe, manifest.sizing)
 
 
+def saved_projection(record: Record) -> SavedProjection:
+    stamp = {"who": record.actor, "when": record.at, "sample": record.key}
+    return parse(record.body | stamp, SavedProjection, "A stored appraisal")
+
+
 def _sample(drawn: Record, appraised: Record | None) -> Sample:
-    appraisal = None
-    if appraised:
-        stamp = {"who": appraised.actor, "when": appraised.at, "sample": appraised.key}
-        appraisal = parse(appraised.body | stamp, SavedFinding, "A stored appraisal")
     return Sample(
         **vars(parse(drawn.body, Drawn, "A stored sample")),
         key=drawn.key,
         who=drawn.actor,
         when=datetime.fromisoformat(drawn.at),
-        appraisal=appraisal,
+        appraisal=saved_projection(appraised) if appraised else None,
     )

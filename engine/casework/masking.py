@@ -46,5 +46,9 @@ class Mask:
         words = re.compile(rf"(?<![^\W_])(?:(?P<secret>{either})(?![^\W_])|{DATE_OR_SUM})", re.IGNORECASE)
         return words.sub(lambda found: WITHHELD if found["secret"] else found[0], text)
 
+    def texts(self, texts: pd.Series) -> list[str]:
+        """Many texts in one pass."""
+        return self.text("\n".join(texts.str.replace("\n", " "))).split("\n")
+
     def _label(self, patient: str) -> str:
         return self._labels.setdefault(patient, f"Patient {len(self._labels) + 1}")

@@ -5,15 +5,18 @@ import plotly.graph_objects as go
 import plotly.io
 from plotly.offline import get_plotlyjs
 
-from engine.casework.audits import changes_since, samples_of, stored_manifest
+from engine.casework.audits import changes_since
 from engine.casework.check_list import office_notes
+from engine.casework.demands import audits_of
 from engine.casework.dossier import Dossier
 from engine.casework.leads import current_queue
 from engine.casework.masking import Mask
+from engine.casework.totals import total_of
 from engine.checks.shared.runs import runs_table
 from engine.core import documents
 from engine.data import Dataset
 from engine.figures.samples import overpayment_limits
+from engine.sampling.projection import METHODS
 
 TOP_CODES = TOP_PAYEES = 10
 ROWS_A_FINDING = 15
@@ -35,11 +38,11 @@ def case_report(dossier: Dossier, show_beneficiaries: bool = False) -> str:
     shown = dossier.exhibits()
     figures = [_embedded(exhibit.figure(), f"figure-{n}") for n, exhibit in enumerate(shown)]
     trend = _embedded(dossier.trend_figure(), "trend")
-    samples = samples_of(dossier.dataset, dossier.provider_id)
-    manifests = [stored_manifest(dossier.dataset.records, sample.key) for sample in samples]
+    audits = audits_of(dossier.dataset, dossier.provider_id)
+    manifests = [stage.manifest for audit in audits for stage in audit.stages]
     limits = [
-        _embedded(sample.appraisal and overpayment_limits(sample.appraisal), f"limits-{n}")
-        for n, sample in enumerate(samples)
+        _embedded(audit.projection and overpayment_limits(audit.projection), f"limits-{n}")
+        for n, audit in enumerate(audits)
     ]
     return documents.render(
         "case_report.html",
@@ -52,8 +55,10 @@ def case_report(dossier: Dossier, show_beneficiaries: bool = False) -> str:
         rows={label: _records(table) for label, table in rows.items()},
         masked=not show_beneficiaries,
         typed=mask.text if mask else str,
-        samples=samples,
-        changes={manifest.key: changes_since(dossier.dataset, manifest) for manifest in manifests if manifest},
+        audits=audits,
+        total=total_of(dossier.dataset, audits),
+        limit_methods=METHODS,
+        changes={manifest.key: changes_since(dossier.dataset, manifest) for manifest in manifests},
         limits=limits,
         history=_records(dossier.history()),
         methods=dossier.checks() or [run.check for run in dossier.queue.runs if not run.obstacle],

@@ -1,44 +1,51 @@
-"""Reviewed samples coming back: read, checked against their draw, appraised and recorded."""
+"""A reviewed sample: checked against its draw, appraised, and recorded beside the reviews before it."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from itertools import zip_longest
 
 import pandas as pd
 
-from engine.casework.audits import APPRAISAL, DRAW, REVIEW, stored_manifest
-from engine.core.records import Records
-from engine.core.words import listing
-from engine.data import Dataset, read_column, read_table, stored_datasets
+from engine.casework.audits import APPRAISAL, DRAW, REVIEW, saved_projection, stored_manifest
+from engine.core.records import Record, Records
+from engine.core.stored import to_builtins
+from engine.core.words import dollars, listing, plural
+from engine.data import Dataset, read_column, stored_datasets
 from engine.data.catalog import Entry
 from engine.errors import InputError
-from engine.sampling.appraisal import Appraisal, appraise
-from engine.sampling.columns import is_numeric, labels, require
-from engine.sampling.manifest import Manifest, Recipe
-from engine.sampling.review import check_against, check_amounts, check_sample, marked_missing
-from engine.sampling.sizing import probe_rate
+from engine.sampling.appraisal import Appraisal, Terms, appraise, overpayments
+from engine.sampling.columns import is_numeric, require
+from engine.sampling.estimates import Values
+from engine.sampling.manifest import Manifest
+from engine.sampling.programmes import OURS, Programme
+from engine.sampling.projection import HALF_A_CENT, Projection
+from engine.sampling.review import (
+    BOOKKEEPING,
+    cell_texts,
+    changes_between,
+    check_against,
+    check_amounts,
+    check_sample,
+    marked_missing,
+    results_of,
+)
+from engine.sampling.sample_designs import SampleDesign, sample_design, sample_design_of
 from engine.sampling.survey import Survey, appraise_survey
 from engine.sampling.universe import universe_lines
 from engine.sampling.workbook import review_sheet
 from engine.workspace import Workspace
-
-KINDS = {
-    "stratum": "id",
-    "stratum_size": "number",
-    "paid": "number",
-    "audited": "number",
-    "id": "id",
-    "missing_record": "text",
-    "sample": "text",
-}
-BOOKKEEPING = ("id", "stratum", "stratum_size", "weight", "position", "sample", "note")
 
 
 @dataclass(frozen=True)
 class Review:
     rows: pd.DataFrame  # indexed by each row's number in its file
     manifest: Manifest | None
+    earlier: tuple[pd.DataFrame, ...] = ()  # the reviews of this sample so far, oldest first
+    recorded: Projection | None = None  # for the last of those
+    programme: Programme | None = None  # in place of the manifest's
+    universe_paid: float | None = None  # where no manifest says
 
     def __post_init__(self) -> None:
         check_sample(self.rows)
@@ -50,23 +57,68 @@ class Review:
         return "audited" in self.rows or bool(self.manifest and self.manifest.recipe.audit)
 
     @property
+    def sample_design(self) -> SampleDesign:
+        return sample_design(self.manifest.recipe) if self.manifest else sample_design_of(self.rows.columns)
+
+    @property
     def questions(self) -> list[str]:
         """The columns that could be a survey's outcome or subgroups: what came back first, then the frame's own."""
         known = self.manifest.items[0].details if self.manifest else {}
         filled = [name for name in self.rows if name not in BOOKKEEPING and self.rows[name].notna().any()]
         return sorted(filled, key=lambda name: (name in known, name != "outcome"))
 
-    def audit(self) -> Appraisal:
+    @property
+    def is_filled(self) -> bool:
+        """Whether anything came back that the workbook did not go out with."""
+        if self.manifest is None:
+            return bool(self.questions)
+        sent = pd.DataFrame.from_dict({item.id: item.details for item in self.manifest.items}, orient="index")
+        sent = sent.reindex(self.rows["id"]).set_axis(self.rows.index)
+        overwritten = (cell_texts(self.rows[name]) != cell_texts(sent[name]) for name in self.questions)
+        return any(name not in sent for name in self.questions) or any(cells.mean() > 0.5 for cells in overwritten)
+
+    @property
+    def changes(self) -> pd.DataFrame:
+        """`id, column, before, now` for each result that differs from the last review's."""
+        sent = self.manifest.items[0].details if self.manifest and self.is_audit else ()
+        return changes_between(self.earlier[-1] if self.earlier else self.rows, self.rows, ignoring=sent)
+
+    @property
+    def results(self) -> pd.DataFrame:
+        return results_of(self.rows)
+
+    @cached_property
+    def terms(self) -> Terms:
+        earlier = [self._aligned(rows) for rows in self.earlier if {"paid", "audited"} <= set(rows)]
+        if self.manifest is None:
+            return Terms(programme=self.programme or OURS, universe_paid=self.universe_paid, earlier=earlier)
+        recipe, known_paid = self.manifest.recipe, self.manifest.known_paid
+        paid = round(sum(known_paid.values()), 2) if known_paid else self.universe_paid
+        if paid and self.universe_paid is not None and not abs(paid - self.universe_paid) <= HALF_A_CENT:
+            raise InputError(f"This sample's manifest says that its universe was paid {dollars(paid, cents=True)}.")
+        return Terms(recipe.unit, self.programme or recipe.programme, known_paid, paid, earlier, self.recorded)
+
+    def after(self, records: Records) -> "Review":
+        """As it follows the reviews that a dataset's records hold of its sample."""
+        assert self.manifest
+        earlier = tuple(map(_rows_in, records.history(REVIEW, self.manifest.key)))
+        appraised = records.get(APPRAISAL, self.manifest.key) if earlier else None
+        return replace(self, earlier=earlier, recorded=saved_projection(appraised) if appraised else None)
+
+    @property
+    def amounts(self) -> pd.DataFrame:
+        """The rows, once they are shown to be an audit's, whole and possible."""
         if lacking := [name for name in ("paid", "audited") if name not in self.rows]:
             raise InputError(
                 f"The sample has no column named {listing(lacking, 'or')}. If it goes by another name, rename it or "
                 f"give --column {lacking[0]}=NAME. For a survey, name the column to estimate with --outcome."
             )
         check_amounts(self.rows)
-        rows = self.rows.assign(missing_record=marked_missing(self.rows))
-        if self.manifest is None:
-            return appraise(rows)
-        return appraise(rows, self.manifest.known_paid, self.manifest.recipe.unit)
+        return self.rows.assign(missing_record=marked_missing(self.rows))
+
+    def audit(self) -> Appraisal:
+        rows = self.amounts
+        return appraise(rows, self.terms, self.sample_design.appraise(rows))
 
     def survey(self, outcome: str, by: str | None = None) -> Survey:
         require(self.rows, filter(None, (outcome, by)))
@@ -78,25 +130,36 @@ class Review:
             rows[outcome] = read_column(rows, outcome, "number", "The sample")
         return appraise_survey(rows, outcome, by, self.manifest.recipe.unit if self.manifest else "unit")
 
+    def _aligned(self, earlier: pd.DataFrame) -> Values:
+        """An earlier review's overpayments in the order of these rows: by id or, failing that, by place."""
+        if all("id" in rows and rows["id"].is_unique for rows in (earlier, self.rows)):
+            if not earlier["id"].isin(self.rows["id"]).any():
+                raise InputError("The earlier review has no unit in common with this one.")
+            return overpayments(earlier.set_index("id").reindex(self.rows["id"]))
+        same = ["stratum", "stratum_size", "paid"]
+        if earlier[same].to_numpy().tolist() != self.rows[same].to_numpy().tolist():
+            raise InputError("Without ids, two reviews of one sample must have the same rows in the same order.")
+        return overpayments(earlier)
 
-def read_review(
-    workspace: Workspace, path: Path, columns: Mapping[str, str] | None = None, manifest: Manifest | None = None
-) -> Review:
-    """A workbook names its sample, so one drawn in this workspace finds its own manifest."""
-    columns = columns or {}
-    if unknown := [role for role in columns if role not in KINDS]:
-        raise InputError(f"A reviewed sample has no role {unknown[0]!r}. Its roles are {listing(KINDS)}.")
-    headers = {columns.get(role, role): role for role in KINDS if role in columns or role not in columns.values()}
-    optional = [role for role in KINDS if role not in (*columns, "stratum", "stratum_size")]
-    rows = read_table(path, {header: KINDS[role] for header, role in headers.items()}, optional)
-    numbers = rows.attrs.pop("rows")
-    rows = rows.drop(columns=[role for role in columns if role in rows and role not in headers])
-    rows = rows.rename(columns=headers).set_axis(list(numbers))
-    rows = rows.assign(**{name: labels(rows[name]) for name in ("id", "stratum", "sample") if name in rows})
-    keys = sorted({key for key in rows.get("sample", ()) if key.startswith("S-")})
-    if len(keys) > 1:
-        raise InputError(f"This file mixes rows of samples {listing(keys[:3])}. Appraise one sample at a time.")
-    return Review(rows, manifest or (stored_manifest(workspace.records, keys[0]) if keys else None))
+
+@dataclass(frozen=True)
+class PastReview:
+    """One revision of a sample's review."""
+
+    who: str
+    when: datetime
+    rows: pd.DataFrame
+    changed: int | None  # the units whose results differ from the revision before
+    projection: Projection | None
+
+    @property
+    def description(self) -> str:
+        what = f"{plural(self.changed, 'result')} changed." if self.changed is not None else "The first review."
+        return (
+            f"{what} The sample's figure was {dollars(self.projection.demand, cents=True)}."
+            if self.projection
+            else what
+        )
 
 
 def drawn_in(workspace: Workspace, manifest: Manifest) -> list[Entry]:
@@ -105,22 +168,49 @@ def drawn_in(workspace: Workspace, manifest: Manifest) -> list[Entry]:
     return [entry for entry in stored_datasets(workspace) if entry.id in holders]
 
 
-def save_review(entry: Entry, review: Review) -> None:
-    """Record the review, and an audit's appraisal, with a dataset that holds its sample. Earlier ones are kept."""
+def save_review(entry: Entry, review: Review, seen: int | None = None) -> None:
+    """Record the review, and an audit's appraisal, with a dataset that holds its sample. Earlier ones are kept.
+
+    `seen` is how many reviews the person knew of when they agreed to replace the last.
+    """
     records = entry.workspace.records.of(entry.id)
     if not (review.manifest and records.get(DRAW, review.manifest.key)):
         raise InputError(f"This sample was not drawn from {entry.name}, so its review cannot be recorded there.")
-    finding = review.audit().finding if review.is_audit else None
-    body = {"columns": {name: json.loads(cells.to_json(orient="values")) for name, cells in review.rows.items()}}
-    for kind, content in ((REVIEW, body), (APPRAISAL, finding and asdict(finding))):
-        last = records.get(kind, review.manifest.key)
-        if content and not (last and last.body == content):
-            records.append(kind, review.manifest.key, content)
+    key, review = review.manifest.key, Review(review.rows, review.manifest).after(records)
+    projection = review.audit().projection if review.is_audit else None
+    require_filled(review)
+    if not review.earlier or len(review.changes):
+        body = {"columns": {name: json.loads(cells.to_json(orient="values")) for name, cells in review.rows.items()}}
+        records.append(REVIEW, key, body, after=len(review.earlier) if seen is None else seen)
+    if projection and (len(review.changes) or not review.recorded):
+        records.append(APPRAISAL, key, to_builtins(projection))
+
+
+def require_filled(review: Review) -> None:
+    if not review.is_filled:
+        raise InputError("This workbook has no results in it. Fill in its outcome column, and open it again.")
 
 
 def stored_review(records: Records, key: str) -> Review | None:
     record = records.get(REVIEW, key)
-    return Review(pd.DataFrame(record.body["columns"]), stored_manifest(records, key)) if record else None
+    return Review(_rows_in(record), stored_manifest(records, key)).after(records) if record else None
+
+
+def review_history(records: Records, key: str) -> list[PastReview]:
+    """Every review of a sample, oldest first, with the figure that stood while it did."""
+    revisions, appraisals = records.history(REVIEW, key), records.history(APPRAISAL, key)
+    history: list[PastReview] = []
+    for record, following in zip_longest(revisions, revisions[1:]):
+        rows = _rows_in(record)
+        changed = changes_between(history[-1].rows, rows)["id"].nunique() if history else None
+        so_far = [each for each in appraisals if following is None or each.at < following.at]
+        projection = saved_projection(so_far[-1]) if so_far else None
+        history.append(PastReview(record.actor, datetime.fromisoformat(record.at), rows, changed, projection))
+    return history
+
+
+def _rows_in(record: Record) -> pd.DataFrame:
+    return pd.DataFrame(record.body["columns"])
 
 
 def simulated_review(dataset: Dataset, manifest: Manifest, truth: pd.DataFrame) -> Review | None:
@@ -141,25 +231,3 @@ def simulated_review(dataset: Dataset, manifest: Manifest, truth: pd.DataFrame) 
     if recipe.audit:
         return Review(rows.assign(audited=(rows["paid"] * totals["audited"] / totals["paid"]).round(2)), manifest)
     return Review(rows.assign(**{"Dollars properly paid": totals["audited"].round(2)}), manifest)
-
-
-def read_probe(path: Path, recipe: Recipe) -> tuple[float, int]:
-    """The error rate that a probe sample implies, and its size.
-
-    An audit's probe has `paid` and `audited`. A survey's has `outcome` and the column that the sample is sized from.
-    """
-    if recipe.audit:
-        rows = read_table(path, {"paid": "number", "audited": "number"})
-        check_amounts(rows.set_axis(list(rows.attrs["rows"])))
-        amounts, outcomes = rows["paid"], rows["paid"] - rows["audited"]
-    else:
-        assert recipe.design
-        amount = recipe.size_from or recipe.design.outcomes[0]
-        rows = read_table(path, {amount: "number", "outcome": "number"}).dropna(subset=[amount, "outcome"])
-        amounts, outcomes = rows[amount], rows["outcome"]
-    return probe_rate(amounts.to_numpy(float), outcomes.to_numpy(float)), len(rows)
-
-
-def listed_ids(path: Path) -> tuple[str, ...]:
-    """The `id` column of a file, such as an earlier audit's sample."""
-    return tuple(sorted(set(read_table(path, {"id": "id"})["id"].dropna())))

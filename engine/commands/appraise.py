@@ -1,15 +1,18 @@
-from dataclasses import asdict
+import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from engine.commands.options import Columns, note, pairs, print_json
-from engine.core.words import listing
+from engine.commands.programme_options import ProgrammeName, RuleChanges, chosen_programme
+from engine.core.words import listing, plural
 from engine.errors import InputError
 
 if TYPE_CHECKING:
     from engine.casework.reviews import Review
+    from engine.core.records import Records
     from engine.data.catalog import Entry
     from engine.workspace import Workspace
 
@@ -26,21 +29,41 @@ def appraise(
     dataset_name: Annotated[
         str | None, typer.Option("--dataset", metavar="NAME", help="Where to record it, if several hold the sample.")
     ] = None,
+    universe_paid: Annotated[
+        float | None, typer.Option(metavar="DOLLARS", help="What the universe was paid, where no manifest says.")
+    ] = None,
+    programme: ProgrammeName = None,
+    rule: RuleChanges = None,
+    earlier: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="An earlier review of a sample not drawn here. Repeatable, oldest first."),
+    ] = None,
 ) -> None:
     """Estimate an overpayment, or a survey's outcome, from a reviewed sample."""
-    from engine.casework import reviews
+    from engine.casework import packet
+    from engine.casework.review_files import read_review
     from engine.core.export import write_results
     from engine.sampling.manifest import Manifest
-    from engine.sampling.memo import methods_memo
     from engine.sampling.survey import Survey
     from engine.workspace import Workspace
 
     if by and not outcome:
         raise InputError("--by goes with --outcome, the survey's column to estimate.")
-    workspace = Workspace.open()
+    if outcome and (programme or rule or earlier or universe_paid is not None):
+        raise InputError("--programme, --rule, --earlier and --universe-paid are for audits, not for --outcome.")
+    workspace, roles = Workspace.open(), pairs(column, "--column", "ROLE=NAME")
     drawn = Manifest.from_json(manifest.read_bytes()) if manifest else None
-    review = reviews.read_review(workspace, file, pairs(column, "--column", "ROLE=NAME"), drawn)
+    review = replace(read_review(workspace, file, roles, drawn), universe_paid=universe_paid)
+    before = [read_review(workspace, path, roles, drawn).amounts for path in earlier or []]
+    entry = _recording_dataset(workspace, review, dataset_name, drawn is not None)
+    records = workspace.records.of(entry.id) if entry and review.manifest else None
+    if records and before:
+        raise InputError("This sample's earlier reviews are on record here, so leave out --earlier.")
+    review = review.after(records) if records else replace(review, earlier=tuple(before))
+    usual = review.terms.programme
+    review = replace(review, programme=chosen_programme(programme, rule, usual))
     result = review.survey(outcome, by) if outcome else review.audit()
+    remarks = [*result.notes, *(_record(entry, review) if entry else ())]
     summary: dict[str, Any]
     if isinstance(result, Survey):
         tables = {"estimates": result.estimates, "response": result.response}
@@ -50,15 +73,44 @@ def appraise(
         }
     else:
         tables = {"amounts": result.amounts, "rates": result.rates, "cross_checks": result.cross_checks}
-        summary = asdict(result.finding) | {"sentence": result.finding.sentence}
-    if entry := _recording_dataset(workspace, review, dataset_name, drawn is not None):
-        reviews.save_review(entry, review)
+        summary = result.summary()
+        if records and review.programme != usual:
+            remarks.append(f"The figure on record follows {usual.label}, which were chosen before the draw.")
+        elif records:
+            summary |= _whole_audit(records, review)
     if out:
-        files = {f"{name}.csv": rows for name, rows in tables.items()}
-        write_results(out, {**files, "memo.html": methods_memo(review.manifest, result)})
-    for sentence in result.notes:
+        files = {f"{name}.csv": rows for name, rows in tables.items()} | (
+            {} if outcome else packet.result_files(review)
+        )
+        write_results(out, {**files, "memo.html": packet.memo_of(records, review.manifest, review, result)})
+    for sentence in remarks:
         note(sentence)
-    print_json(summary | {"checked_against_manifest": review.manifest is not None, "notes": result.notes})
+    print_json(summary | {"checked_against_manifest": review.manifest is not None, "notes": remarks})
+
+
+def _record(entry: "Entry", review: "Review") -> list[str]:
+    """Says what became of a review that is not the first. A person at a terminal is asked before it replaces one."""
+    from engine.casework.reviews import save_review
+
+    if not review.is_filled:
+        return ["Nothing was filled in on this workbook, so it was not recorded."]
+    changed = review.changes["id"].nunique() if review.earlier else 0
+    differs = f"This review differs from the one on record in {plural(changed, 'result')}."
+    if changed and sys.stdin.isatty() and not typer.confirm(f"{differs} Record it?", err=True):
+        return [f"{differs} It was not recorded."]
+    save_review(entry, review, seen=len(review.earlier))
+    return [f"{differs} It is now the one on record, and the earlier is kept."] if changed else []
+
+
+def _whole_audit(records: "Records", review: "Review") -> dict[str, Any]:
+    """The one figure for the sample's universe, which other samples may share."""
+    from engine.casework.demands import audit_of
+
+    assert review.manifest
+    if not ((audit := audit_of(records, review.manifest.key)) and audit.projection and audit.story):
+        return {}
+    whole = audit.projection.summary() | {"samples": [stage.sample.key for stage in audit.reviewed]}
+    return {"demand": audit.projection.demand, "sentence": f"{audit.sentence} {audit.story}", "audit": whole}
 
 
 def _recording_dataset(

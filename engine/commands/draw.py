@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from engine.commands.options import Attributes, Columns, DatasetName, Files, names, note, opened, print_json
+from engine.commands.programme_options import ProgrammeName, RuleChanges, chosen_programme
 from engine.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,23 +44,34 @@ def draw(
     codes: Annotated[str | None, typer.Option(metavar="A,B", help="With --provider: only these codes.")] = None,
     audited: Annotated[Path | None, typer.Option(metavar="FILE", help="With --provider: an id column to omit.")] = None,
     strata: Annotated[int, typer.Option(min=1, help="With --provider: the most strata by amount paid.")] = 3,
+    programme: ProgrammeName = None,
+    rule: RuleChanges = None,
+    packet: Annotated[
+        str | None, typer.Option(metavar="SAMPLE", help="Only write this sample's appeal packet.")
+    ] = None,
     verify: Annotated[Path | None, typer.Option(metavar="FILE", help="Only check this manifest.json.")] = None,
     column: Columns = None,
     attributes: Attributes = None,
 ) -> None:
     """Draw a sample that anyone can repeat, by a design or from one provider's claims."""
     from engine.analyses import samples
-    from engine.casework import audits, reviews
+    from engine.casework import audits, review_files
+    from engine.casework.packet import appeal_packet, memo_of
     from engine.core.export import write_results
     from engine.core.words import percent
     from engine.sampling.design import Design
-    from engine.sampling.generator import new_seed
+    from engine.sampling.generator import RAT_STATS, STRONGER, new_seed
     from engine.sampling.manifest import Manifest, Recipe
+    from engine.sampling.programmes import OURS
     from engine.sampling.sizing import USUAL_ERROR_RATE, Sizing, cv_for, number_list
     from engine.sampling.universe import Universe
 
     if verify:
         _verify(Manifest.from_json(verify.read_bytes()), files, dataset_name, column, attributes)
+        return
+    if packet and out:
+        with opened(files, dataset_name, column, attributes) as (dataset, _):
+            write_results(out, {"packet.zip": appeal_packet(dataset, packet)})
         return
 
     for wrong, message in (
@@ -70,6 +82,7 @@ def draw(
         (bool(region) != bool(region_minimum), "--region and --region-minimum go together."),
         (design and any((unit, start, end, codes, audited)), "Units, dates, codes and --audited need --provider."),
         (provider and any((size_from, region, paid)), "--size-from, --region and --paid need --design."),
+        ((programme or rule) and not (provider or paid), "A programme is for an audit: give --provider or --paid."),
     ):
         if wrong:
             raise InputError(message)
@@ -80,14 +93,14 @@ def draw(
         universe = None
         if provider:
             unit = unit or next(iter(samples.units_available(dataset)), "claim")
-            left_out = {unit: reviews.listed_ids(audited)} if audited else {}
+            left_out = {unit: review_files.listed_ids(audited)} if audited else {}
             universe = Universe(
                 provider, unit, start and start.date(), end and end.date(), names(codes), left_out, strata
             )
-        recipe = Recipe(saved, universe, paid, size_from, region)
+        recipe = Recipe(saved, universe, paid, size_from, region, programme=chosen_programme(programme, rule, OURS))
         if error_rate is None:
             error_rate = USUAL_ERROR_RATE if recipe.audit else 1.0
-        rate, probe_size = reviews.read_probe(probe, recipe) if probe else (error_rate, 0)
+        rate, probe_size = review_files.read_probe(probe, recipe) if probe else (error_rate, 0)
         sizing = Sizing(
             size=size,
             cv=cv if margin is None else cv_for(margin, confidence),
@@ -100,9 +113,14 @@ def draw(
         )
         runner.report("Drawing the sample")
         request = samples.Request(recipe, sizing)
-        manifest, frame = audits.draw_sample(dataset, request, new_seed() if seed is None else seed, spares)
-        write_results(out, {**_files(manifest), "frame.csv": frame.units})
+        manifest, frame = audits.draw_sample(
+            dataset, request, new_seed() if seed is None else seed, spares, seed_typed=seed is not None
+        )
+        memo = memo_of(dataset.records, manifest)
+        write_results(out, {**_files(manifest), "memo.html": memo, "frame.csv": frame.units})
     note(f"Sample {manifest.key}: {manifest.sentence}")
+    if manifest.generator_name != RAT_STATS:
+        note(STRONGER)
     if manifest.expected_cv:
         error = percent(manifest.expected_cv, 2)
         note(f"Its standard error should be {error} of the total, going by {frame.sized_from}.")
@@ -134,7 +152,6 @@ def _verify(manifest: "Manifest", files: Files, name: str | None, column: Column
 
 
 def _files(manifest: "Manifest") -> dict:
-    from engine.sampling.memo import methods_memo
     from engine.sampling.workbook import reviewers_workbook
 
     columns = ["id", "stratum", "stratum_size", "weight", "position"]
@@ -143,5 +160,4 @@ def _files(manifest: "Manifest") -> dict:
         "spares.csv": manifest.rows(spares=True)[["id", "stratum", "stratum_size", "position"]],
         "manifest.json": manifest.to_json(),
         "workbook.xlsx": reviewers_workbook(manifest),
-        "memo.html": methods_memo(manifest),
     }

@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -30,8 +30,15 @@ def csv_bytes(frame: pd.DataFrame, for_excel: bool = True) -> bytes:
     return text.encode("utf-8-sig" if for_excel else "utf-8")
 
 
-def workbook_bytes(sheets: Mapping[str, pd.DataFrame], formats: Mapping[str, str] | None = None) -> bytes:
-    """A workbook with frozen, filterable headers. `formats` gives Excel number formats by column name."""
+def workbook_bytes(
+    sheets: Mapping[str, pd.DataFrame],
+    formats: Mapping[str, str] | None = None,
+    choices: Mapping[str, Sequence[str]] | None = None,
+) -> bytes:
+    """A workbook with frozen, filterable headers.
+
+    By column name, `formats` gives Excel number formats, and `choices` a list to pick from, which is not enforced.
+    """
     buffer = io.BytesIO()
     options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
     with pd.ExcelWriter(buffer, engine="xlsxwriter", engine_kwargs={"options": options}) as writer:
@@ -47,10 +54,14 @@ def workbook_bytes(sheets: Mapping[str, pd.DataFrame], formats: Mapping[str, str
             sheet.write_row(0, 0, [str(column) for column in frame.columns], heading)
             sheet.autofilter(0, 0, len(frame), len(frame.columns) - 1)
             for position, (column, cells) in enumerate(frame.items()):
-                longest = max([len(str(column)) + 2, *(len(str(cell)) for cell in cells.head(200))])
+                offered = (choices or {}).get(str(column), ())
+                longest = max([len(str(column)) + 2, *(len(str(cell)) for cell in [*cells.head(200), *offered])])
                 style = {"num_format": (formats or {}).get(str(column), "General"), "valign": "top"}
                 style_with_wrap = writer.book.add_format({**style, "text_wrap": longest > 80})
                 sheet.set_column(position, position, min(longest, 80) + 2, style_with_wrap)
+                if offered:
+                    pick = {"validate": "list", "source": list(offered), "show_error": False}
+                    sheet.data_validation(1, position, len(frame), position, pick)
     return buffer.getvalue()
 
 

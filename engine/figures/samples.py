@@ -5,7 +5,8 @@ import plotly.graph_objects as go
 
 from engine.core.words import count, dollars, number, percent, plural
 from engine.figures.style import ESTIMATE, PEERS, faded, finish, text
-from engine.sampling.appraisal import Finding
+from engine.sampling.programmes import FIGURES
+from engine.sampling.projection import Projection
 from engine.sampling.sizing import margin_for
 from engine.sampling.survey import EVERYONE, Survey
 
@@ -38,17 +39,21 @@ def precision_curve(curve: pd.DataFrame, chosen: int, confidence: float, unit: s
     return finish(figure, title, "Sample size", f"Margin at {percent(confidence)} confidence", height=300)
 
 
-def overpayment_limits(finding: Finding) -> go.Figure:
+def overpayment_limits(projection: Projection) -> go.Figure:
     """The figures that could be demanded, side by side."""
-    bars = {"Found in the sample itself": finding.found}
-    if finding.errors:
-        bars |= {
-            "Recommended lower limit": finding.lower_90,
-            "Conventional lower limit": finding.conventional_lower_90,
-            "Best estimate": finding.estimate,
-        }
-    bars["Upper limit"] = finding.upper_90
-    leading = "Recommended lower limit" if finding.errors else "Upper limit"
+    programme, bars = projection.programme, {"Found in the sample itself": projection.proven}
+    leading = "Upper limit"
+    if projection.errors or not programme.recovers:
+        leading = (
+            FIGURES[programme.figure].removeprefix("the ").capitalize() if projection.extrapolated else next(iter(bars))
+        )
+        other = "Conventional" if programme.figure == "recommended" else "Recommended"
+        bars |= {leading: projection.demand} if projection.extrapolated else {}
+        bars[f"{other} lower limit"] = projection.cross_check
+    if programme.underpayments == "net":  # These two are net whatever the programme.
+        bars |= {"Best estimate": projection.estimate} if projection.errors and leading != "Point estimate" else {}
+    if programme.underpayments == "net" or not (projection.errors or projection.demand):
+        bars["Upper limit"] = projection.upper_90
     figure = go.Figure(
         go.Bar(
             x=list(bars.values()),
@@ -65,11 +70,10 @@ def overpayment_limits(finding: Finding) -> go.Figure:
     room = 0.14 * (high - low)
     figure.update_xaxes(tickformat="$,.0f", range=[low and low - room, high + room])
     figure.update_yaxes(autorange="reversed", ticksuffix="  ")
-    title = (
-        f"The true overpayment is likely to be between {dollars(finding.lower_90)} and {dollars(finding.upper_90)}"
-        if finding.errors
-        else f"Nothing was found, yet up to {dollars(finding.upper_90)} could have been missed"
-    )
+    lower, upper = dollars(projection.lower_90), dollars(projection.upper_90)
+    title = f"The true net overpayment is likely to be between {lower} and {upper}"
+    if not projection.errors:
+        title = f"No overpayment was found, yet up to {upper} could have been missed"
     return finish(figure, title, height=110 + 34 * len(bars))
 
 

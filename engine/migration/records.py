@@ -12,9 +12,9 @@ from engine.core.stored import parse
 from engine.data import catalog
 from engine.migration import exclusion_lists
 from engine.migration.decisions import from_format_1
-from engine.sampling.appraisal import Finding
 from engine.sampling.design import Design
 from engine.sampling.manifest import Manifest
+from engine.sampling.projection import Projection
 from engine.workspace import Workspace
 
 
@@ -46,7 +46,7 @@ class _Review:
     columns: dict[str, list[Any]]
 
 
-SHAPES: dict[str, type] = {audits.DRAW: audits.Drawn, audits.APPRAISAL: Finding, audits.REVIEW: _Review}
+SHAPES: dict[str, type] = {audits.DRAW: audits.Drawn, audits.APPRAISAL: Projection, audits.REVIEW: _Review}
 
 
 def upgraded(workspace: Workspace, old: Sequence[Record], deleted: bool = False) -> list[Record]:

@@ -1,100 +1,89 @@
 """What a reviewed audit sample says about the overpayment in its universe."""
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from engine.core.words import count, dollars, percent, plural
+from engine.core.words import dollars
+from engine.errors import InputError
+from engine.sampling import remarks
 from engine.sampling.attributes import count_limits, projected_count, share_limits
 from engine.sampling.estimates import Estimate, Estimator, Values
-from engine.sampling.limits import conventional_lower_limit, recommended_lower_limits, upper_limit_without_errors
+from engine.sampling.limits import (
+    conventional_lower_limit,
+    conventional_lower_limits,
+    recommended_lower_limits,
+    upper_limit_without_errors,
+)
+from engine.sampling.programmes import OURS, Programme
+from engine.sampling.projection import HALF_A_CENT, METHOD, Projection
 
 LEVELS = (80, 90, 95)  # RAT-STATS's two-sided confidence levels
 OVERALL = "Overall"
-HALF_A_CENT = 0.005
 
 
 @dataclass(frozen=True)
-class Finding:
-    """The headline figures. Limits on dollars are one-sided; those on the error rate are two-sided."""
+class Terms:
+    """What is known beside the reviewed rows."""
 
-    estimate: float
-    standard_error: float
-    conventional_lower_90: float
-    lower_90: float
-    upper_90: float
-    found: float  # the net overpayment in the sample itself
-    errors: int
-    underpayments: int
-    missing_records: int
-    error_rate: float
-    error_rate_lower_90: float
-    error_rate_upper_90: float
-    sample_size: int
-    universe_size: int
-    universe_paid: float | None
-    unit: str
-
-    @property
-    def census(self) -> bool:
-        return self.sample_size == self.universe_size
-
-    @property
-    def sentence(self) -> str:
-        universe = plural(self.universe_size, self.unit)
-        if self.census:
-            return f"All {universe} were reviewed, and the net overpayment is {dollars(self.found, cents=True)}."
-        if not self.errors:
-            return (
-                f"No overpayment was found in {plural(self.sample_size, self.unit)}. With 90% confidence, "
-                f"the {universe} were overpaid by no more than {dollars(self.upper_90)}."
-            )
-        if self.lower_90 <= max(self.found, 0):
-            return (
-                f"The sample itself shows a net overpayment of {dollars(self.found)}, and is too uncertain to "
-                f"support more. The best estimate for all {universe} is {dollars(self.estimate)}."
-            )
-        return (
-            f"With 90% confidence, the {universe} were overpaid by at least {dollars(self.lower_90, cents=True)}. "
-            f"The best estimate is {dollars(self.estimate)}."
-        )
+    unit: str = "item"
+    programme: Programme = OURS
+    known_paid: Mapping[str, float] = field(default_factory=dict)  # by stratum
+    universe_paid: float | None = None
+    earlier: Sequence[Values] = ()  # these rows' overpayments in each earlier review, oldest first; NaN where absent
+    recorded: Projection | None = None  # for the last of those
 
 
 @dataclass(frozen=True)
 class Appraisal:
-    finding: Finding
+    projection: Projection
     notes: tuple[str, ...]
     amounts: pd.DataFrame  # RAT-STATS's variable appraisal
     rates: pd.DataFrame  # its attribute appraisal, and the share of dollars overpaid
     cross_checks: pd.DataFrame  # ratio estimates, where the universe's payments are known
+    gross_estimate: float  # overpayments and underpayments added
+    gross_rate: float | None  # as a share of the dollars paid
+    net_rate: float | None
+
+    @property
+    def precision(self) -> float | None:
+        """The margin at two-sided 90% confidence, as a share of the estimate."""
+        share = self.amounts.loc[self.amounts["measure"] == "Overpayment", "precision_share_90"].iloc[-1]
+        return None if math.isnan(share) else float(share)
+
+    def summary(self) -> dict[str, object]:
+        """As commands print it."""
+        gross = {"gross_estimate": self.gross_estimate, "gross_rate": self.gross_rate, "net_rate": self.net_rate}
+        return self.projection.summary() | gross | {"precision_90": self.precision}
 
 
-def appraise(review: pd.DataFrame, known_paid: Mapping[str, float] | None = None, unit: str = "item") -> Appraisal:
-    """From `stratum, stratum_size, paid, audited` and, optionally, `missing_record`.
+def overpayments(review: pd.DataFrame) -> Values:
+    return np.round((review["paid"] - review["audited"]).to_numpy(float), 6)  # 10.1 - 10 is a dime
 
-    `known_paid` is what each stratum of the universe was paid, where a manifest says.
-    """
-    estimator = Estimator.of(review)
-    paid, audited = review["paid"].to_numpy(float), review["audited"].to_numpy(float)
+
+def appraise(review: pd.DataFrame, terms: Terms | None = None, estimator: Estimator | None = None) -> Appraisal:
+    """From `stratum, stratum_size, paid, audited` and, optionally, `missing_record`."""
+    terms, estimator = terms or Terms(), estimator or Estimator.of(review)
+    paid, audited, overpaid = review["paid"].to_numpy(float), review["audited"].to_numpy(float), overpayments(review)
     missing = review["missing_record"].to_numpy(bool) if "missing_record" in review else np.zeros(len(paid), bool)
-    overpaid = np.round(paid - audited, 6)  # 10.1 - 10 is a dime
+    _check_universe_paid(terms.universe_paid, paid)
     wrong = (overpaid >= HALF_A_CENT).astype(float)
     total = estimator.total(overpaid)
-    universe_paid = round(math.fsum(known_paid.values()), 2) if known_paid else None
-    lower = float(recommended_lower_limits(estimator, overpaid[None, :])[0])
+    ours = _figures(estimator, overpaid, paid, replace(terms, programme=OURS))
+    asked = ours if terms.programme == OURS else _figures(estimator, overpaid, paid, terms)
     # One small error must not bring the upper limit below what no error at all would give.
     upper = max(total.interval(0.8)[1], upper_limit_without_errors(estimator, paid))
     fewest, most = share_limits(estimator, wrong, np.ones(len(paid)), 0.9)
-    finding = Finding(
+    afresh = Projection(
         estimate=total.value,
         standard_error=total.standard_error,
         conventional_lower_90=conventional_lower_limit(estimator, overpaid),
-        lower_90=lower if universe_paid is None else min(lower, universe_paid),
-        upper_90=upper if universe_paid is None else min(upper, universe_paid),
-        found=round(math.fsum(overpaid), 2),
+        lower_90=ours.figure,
+        upper_90=upper if terms.universe_paid is None else min(upper, terms.universe_paid),
+        found=ours.proven,
         errors=int(wrong.sum()),
         underpayments=int((overpaid <= -HALF_A_CENT).sum()),
         missing_records=int(missing.sum()),
@@ -103,22 +92,95 @@ def appraise(review: pd.DataFrame, known_paid: Mapping[str, float] | None = None
         error_rate_upper_90=most,
         sample_size=len(review),
         universe_size=estimator.universe_size,
-        universe_paid=universe_paid,
-        unit=unit,
+        universe_paid=terms.universe_paid,
+        unit=terms.unit,
+        method=METHOD,
+        programme=terms.programme,
+        demand=max(asked.figure, asked.proven),
+        cross_check=asked.cross_check,
+        proven=asked.proven,
     )
+    projection = _no_higher_than_recorded(afresh, overpaid, terms)
+    notes = [remarks.HELD] if asked.held else []
+    notes += [*remarks.on_the_limits(projection), *remarks.on_the_review(projection, estimator, overpaid, missing)]
     parts = [*(estimator.each_stratum() if len(estimator.strata) > 1 else ()), (OVERALL, estimator)]
     measures = {"Overpayment": overpaid, "Paid": paid, "Audited": audited}
+    gross_rate, net_rate = (estimator.ratio(errors, paid).value for errors in (np.abs(overpaid), overpaid))
     return Appraisal(
-        finding,
-        (*_on_the_limits(finding), *_on_the_review(finding, estimator, overpaid, missing)),
+        projection,
+        tuple(notes),
         pd.DataFrame(
             {"measure": measure, "stratum": name, **_amounts(part, values)}
             for measure, values in measures.items()
             for name, part in parts
         ),
         pd.DataFrame({"stratum": name, **_rates(part, wrong, overpaid, paid)} for name, part in parts),
-        _cross_checks(estimator, overpaid, paid, known_paid),
+        _cross_checks(estimator, overpaid, paid, terms.known_paid),
+        gross_estimate=estimator.total(np.abs(overpaid)).value,
+        gross_rate=None if math.isnan(gross_rate) else gross_rate,
+        net_rate=None if math.isnan(net_rate) else net_rate,
     )
+
+
+@dataclass(frozen=True)
+class _Figures:
+    figure: float  # the one that the programme names
+    cross_check: float
+    proven: float
+    held: bool  # whether an earlier review keeps it down
+
+
+def _figures(estimator: Estimator, overpaid: Values, paid: Values, terms: Terms) -> _Figures:
+    """A limit can rise when a large result is overturned, since the spread falls with it.
+
+    So it is also worked with each result at its highest since each earlier review, and the lowest limit stands.
+    """
+    programme, risk = terms.programme, round(1 - terms.programme.confidence, 9)
+    reviews = programme.counted(np.array([overpaid, *reversed(terms.earlier)]))
+    counted, highest = reviews[0], np.fmax.accumulate(reviews)
+    netted = paid if programme.underpayments == "net" else None
+    # One at a time, so that each comes to the cent that it came to when it was the latest.
+    distinct = [counted, *(row for row in np.unique(highest, axis=0) if (row != counted).any())]
+    candidates = {
+        "recommended": [recommended_lower_limits(estimator, row[None], netted, risk)[0] for row in distinct],
+        "conventional": list(conventional_lower_limits(estimator, np.array(distinct), risk)),
+        "estimate": [round(estimator.total(counted).value, 2)],
+    }
+    # No unit is overpaid by more than its payment, and the reviewed ones by no more than was found.
+    ceiling = math.inf
+    if terms.universe_paid is not None and programme.recovers:
+        ceiling = round(terms.universe_paid - math.fsum(paid - counted), 2)
+
+    def within_bounds(figure: float) -> float:
+        return float(max(min(figure, ceiling), 0.0))
+
+    own = candidates[programme.figure]
+    other = candidates["conventional" if programme.figure == "recommended" else "recommended"]
+    figure, afresh = within_bounds(min(own)), within_bounds(own[0])
+    return _Figures(figure, within_bounds(min(other)), round(math.fsum(counted), 2), held=figure < afresh)
+
+
+def _no_higher_than_recorded(projection: Projection, overpaid: Values, terms: Terms) -> Projection:
+    """A figure that another method gave stands while its results do, and is not passed when they fall."""
+    recorded = terms.recorded
+    if not (recorded and recorded.sample_size == projection.sample_size and (overpaid <= terms.earlier[-1]).all()):
+        return projection
+    if (overpaid < terms.earlier[-1]).any() and projection.lower_90 <= recorded.lower_90:
+        return projection
+    projection = replace(projection, lower_90=recorded.lower_90, method=recorded.method)
+    return (
+        replace(projection, demand=max(recorded.lower_90, projection.found, 0.0))
+        if projection.programme == OURS
+        else projection
+    )
+
+
+def _check_universe_paid(universe_paid: float | None, paid: Values) -> None:
+    if universe_paid is not None and not math.fsum(paid) - HALF_A_CENT <= universe_paid < math.inf:
+        raise InputError(
+            f"What the universe was paid must be an amount of at least {dollars(math.fsum(paid), cents=True)}, "
+            "which the sample alone was paid."
+        )
 
 
 def limit_columns(estimate: Estimate) -> dict[str, float]:
@@ -189,50 +251,3 @@ def _cross_checks(
         [(name, each.value, each.standard_error, *each.interval(0.9)) for name, each in estimates.items()],
         columns=["estimator", "estimate", "standard_error", "lower_90", "upper_90"],
     )
-
-
-def _on_the_limits(finding: Finding) -> Iterator[str]:
-    unit, gap = finding.unit, finding.conventional_lower_90 - finding.lower_90
-    if finding.census:
-        return
-    if not finding.errors:
-        yield (
-            "A sample with no errors does not show that there are none. The upper limit allows for as many "
-            f"{unit}s as the sample could have missed, each wholly wrong and as large as the largest reviewed "
-            "in its stratum."
-        )
-    elif finding.lower_90 <= max(finding.found, 0):
-        yield (
-            f"The lower limit adds nothing to what the sample itself shows, with {plural(finding.errors, 'error')}. "
-            "Rely on the reviewed amounts alone, or review more."
-        )
-    elif finding.lower_90 == finding.universe_paid:
-        yield "The calculated limit is more than was paid in all, so the recommended limit is the amount paid."
-    elif gap >= 1:
-        yield (
-            f"The recommended limit is {dollars(gap)} ({percent(gap / finding.conventional_lower_90, 1)}) below the "
-            "conventional one. The conventional limit trusts the spread seen in the sample, and asks too much when "
-            f"a sample happens to miss correctly paid {unit}s. The recommended limit allows for them, "
-            "and the fewer were reviewed in a stratum, the more it allows."
-        )
-    if finding.universe_paid is not None and finding.estimate > finding.universe_paid + HALF_A_CENT:
-        yield f"The estimate exceeds the {dollars(finding.universe_paid)} paid, as the sampled {unit}s ran large."
-
-
-def _on_the_review(finding: Finding, estimator: Estimator, overpaid: Values, missing: Values) -> Iterator[str]:
-    unit = finding.unit
-    if finding.underpayments > finding.errors and finding.found < 0:
-        yield (
-            f"Check that paid and audited are not swapped: audited is the larger in {count(finding.underpayments)} "
-            f"rows and the smaller in {count(finding.errors)}, so the result is a net underpayment."
-        )
-    if finding.underpayments:
-        yield (
-            f"Underpayments of {dollars(-overpaid[overpaid < 0].sum(), cents=True)} on "
-            f"{plural(finding.underpayments, unit)} count in the provider's favour."
-        )
-    if finding.missing_records:
-        yield (
-            f"No record was supplied for {plural(finding.missing_records, unit)}. Counted as overpaid in full, "
-            f"they make up {dollars(estimator.total(overpaid * missing).value)} of the estimate."
-        )

@@ -23,6 +23,7 @@ LARGEST_NUMBER = 10**12  # the generator's own period is only seven times this
 RAT_STATS, SHA_256 = "rat-stats", "sha-256"
 SEQUENCES = 2**16  # that RAT-STATS's seeds can start
 TOLERABLY_UNREACHED = 1e-4  # units, in expectation
+STRONGER = "RAT-STATS's generator may not reach every unit of so large a universe, so SHA-256 drew this sample."
 
 
 class Stream:

@@ -1,9 +1,10 @@
 """Limits on a total overpayment that hold where the conventional ones do not.
 
-The conventional lower limit trusts the sample's spread. When nearly every claim is wholly wrong, a
-sample often holds no correct claim, shows no spread, and demands too much. So each stratum gets one
-extra, imagined unit that was not overpaid, and its unreviewed units are filled in from the reviewed
-ones and that one (a Polya urn: Dirichlet(1, ..., 1) weights, then a multinomial draw).
+The conventional lower limit trusts the sample's spread. When nearly every claim is wrong, a sample often
+holds none that was paid correctly or too little, shows no spread, and demands too much. So the sample gets
+one extra, imagined unit that was underpaid, in the stratum where that costs most. Each stratum's unreviewed
+units are filled in from its reviewed ones, and that one (a Polya urn: Dirichlet(1, ..., 1) weights, then a
+multinomial draw).
 
 The simulation uses our own generator from a fixed seed, sorted amounts and whole cents, so the
 limit is the same to the cent in any row order and under any library version.
@@ -13,8 +14,8 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from engine.sampling.allocation import Counts
 from engine.sampling.estimates import Estimator, Values
 from engine.sampling.generator import Stream
 
@@ -22,26 +23,37 @@ RISK = 0.10  # the chance that a one-sided limit is on the wrong side of the tru
 SIMULATIONS = 20_000
 SIMULATION_SEED = 1.0
 NUMBERS_AT_ONCE = 250_000
+UNSEEN_UNDERPAYMENT = 0.5  # the imagined unit's, as a share of its stratum's mean payment
 
 
-def conventional_lower_limit(estimator: Estimator, overpaid: Values) -> float:
-    return estimator.total(overpaid).interval(1 - 2 * RISK)[0]
+def conventional_lower_limit(estimator: Estimator, overpaid: Values, risk: float = RISK) -> float:
+    return estimator.total(overpaid).interval(1 - 2 * risk)[0]
 
 
-def recommended_lower_limits(estimator: Estimator, samples: Values) -> Values:
-    """The lower of the conventional and the simulated limit, rounded down to the cent.
+def conventional_lower_limits(estimator: Estimator, samples: Values, risk: float = RISK) -> Values:
+    """For each row of `samples`, rounded down to the cent."""
+    return _whole_cents(np.array([conventional_lower_limit(estimator, row, risk) for row in samples])) / 100
 
-    `samples` holds one sample's overpayments in each row, so that a study of coverage can pass
-    thousands of samples through the very code that appraises one.
+
+def recommended_lower_limits(estimator: Estimator, samples: Values, paid: Values | None, risk: float = RISK) -> Values:
+    """The lower of the conventional and the simulated limit, rounded down to the cent, and never below zero.
+
+    `samples` holds one sample's overpayments in each row, and `paid` its payments, so that a study of coverage can
+    pass thousands of samples through the very code that appraises one. `paid` is None where underpayments do not
+    count against the total: the imagined unit is then worth nothing.
     """
     cents = _whole_cents(samples)
-    strata = [(s.unsampled, np.sort(cents[:, s.rows])) for s in estimator.strata if s.unsampled]
-    strata.sort(key=lambda stratum: (stratum[0], stratum[1][0].tolist()))  # whatever their names
-    totals = _simulated_totals(strata, len(samples))
-    rank = round(RISK * SIMULATIONS) - 1
-    simulated = cents.sum(axis=1) + np.partition(totals, rank)[:, rank]
-    conventional = np.array([conventional_lower_limit(estimator, row) for row in samples])
-    return np.minimum(simulated, _whole_cents(conventional)) / 100
+    payments = np.zeros_like(cents) if paid is None else np.broadcast_to(_whole_cents(paid), cents.shape)
+    urns = [
+        (stratum.unsampled, _urn_amounts(cents[:, stratum.rows], payments[:, stratum.rows]))
+        for stratum in estimator.strata
+        if stratum.unsampled
+    ]
+    urns.sort(key=lambda urn: (urn[0], urn[1][0].tolist()))  # whatever the strata's names
+    totals = _simulated_totals(urns, len(samples))
+    rank = round(risk * SIMULATIONS) - 1
+    simulated = (cents.sum(axis=1) + np.partition(totals, rank)[:, rank]) / 100
+    return np.maximum(np.minimum(simulated, conventional_lower_limits(estimator, samples, risk)), 0)
 
 
 def upper_limit_without_errors(estimator: Estimator, paid: Values) -> float:
@@ -60,24 +72,47 @@ def upper_limit_without_errors(estimator: Estimator, paid: Values) -> float:
     return round(min(best_hidden, everything), 2)
 
 
-def _simulated_totals(strata: Sequence[tuple[int, Values]], samples: int) -> Values:
+def _urn_amounts(overpaid: Values, paid: Values) -> Values:
+    """In each row, the imagined unit and then a stratum's results in order, all in cents."""
+    unseen = np.floor(-UNSEEN_UNDERPAYMENT * np.maximum(paid.mean(axis=1), 0))
+    return np.column_stack([np.minimum(overpaid.min(axis=1), unseen), np.sort(overpaid)])
+
+
+def _simulated_totals(urns: Sequence[tuple[int, Values]], samples: int) -> Values:
     """The unreviewed units' total in each simulation, for each sample.
 
-    Sums of whole cents are exact in floating point, in whatever order BLAS adds them.
+    Sharing the imagined unit among the strata would leave too little of it in one that outweighs the rest.
     """
     stream = Stream(SIMULATION_SEED)
     totals = np.zeros((samples, SIMULATIONS))
-    for unsampled, reviewed in strata:
-        amounts = np.column_stack([np.minimum(reviewed[:, 0], 0), reviewed])
-        step = max(1, NUMBERS_AT_ONCE // reviewed.shape[1])
-        for start in range(0, SIMULATIONS, step):
-            block = totals[:, start : start + step]
-            copies = urn_counts(stream, unsampled, reviewed.shape[1], block.shape[1])
-            block += amounts @ copies.T.astype(float)
+    costs = np.array([_cost_of_imagining(unsampled, amounts) for unsampled, amounts in urns])
+    for number, (unsampled, amounts) in enumerate(urns):
+        costliest = costs.argmax(axis=0) == number
+        totals[costliest] += _filled_in(stream, unsampled, amounts[costliest])
+        totals[~costliest] += _filled_in(stream, unsampled, amounts[~costliest, 1:])
     return totals
 
 
-def urn_counts(stream: Stream, units: int, dividers: int, rows: int) -> NDArray[np.int64]:
+def _cost_of_imagining(unsampled: int, amounts: Values) -> Values:
+    """How far the imagined unit lowers a stratum's expected total."""
+    imagined, reviewed = amounts[:, 0], amounts[:, 1:]
+    return unsampled / amounts.shape[1] * (reviewed.mean(axis=1) - imagined)
+
+
+def _filled_in(stream: Stream, units: int, amounts: Values) -> Values:
+    """For each row of amounts, the total of `units` drawn from its urn, in each simulation.
+
+    Sums of whole cents are exact in floating point, in whatever order BLAS adds them.
+    """
+    totals = np.zeros((len(amounts), SIMULATIONS))
+    step = max(1, NUMBERS_AT_ONCE // amounts.shape[1])
+    for start in range(0, SIMULATIONS if len(amounts) else 0, step):
+        block = totals[:, start : start + step]
+        block += amounts @ urn_counts(stream, units, amounts.shape[1] - 1, block.shape[1]).T.astype(float)
+    return totals
+
+
+def urn_counts(stream: Stream, units: int, dividers: int, rows: int) -> Counts:
     """In each row, a way to share `units` among `dividers + 1` amounts, all ways equally likely.
 
     That is the urn's distribution. Placing dividers instead of drawing units makes the cost follow

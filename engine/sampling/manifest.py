@@ -145,7 +145,7 @@ class Manifest:
     def from_json(cls, text: str | bytes) -> "Manifest":
         try:
             body = document(text, "This manifest")
-            envelope = parse(body, _Envelope, "This manifest")
+            envelope = parse(body, _ManifestHead, "This manifest")
             require_version("manifest", envelope.version, VERSION)
             design = Design.from_json(json.dumps(envelope.recipe.get("design")))
             manifest = parse(body | {"recipe": envelope.recipe | {"design": design}}, cls, "This manifest")
@@ -159,7 +159,7 @@ class Manifest:
 
 
 @dataclass(frozen=True)
-class _Envelope:
+class _ManifestHead:
     """What is read first. The recipe holds a design, which has a stored form of its own."""
 
     format: Literal["claimscope-manifest"]

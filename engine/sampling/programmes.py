@@ -1,15 +1,17 @@
 """The rules that an office audits under. The presets are second-hand summaries, so each can be read and changed."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 
+import msgspec
 import numpy as np
 
 from engine.core.words import listing, number
 from engine.errors import InputError
 from engine.sampling.estimates import Values
 
+RULES = ("figure", "confidence", "underpayments", "unpaid", "fewest")
 FIGURES = {
     "recommended": "the recommended lower limit",
     "conventional": "the conventional lower limit",
@@ -64,10 +66,15 @@ class Programme:
             return np.maximum(overpaid, 0)
         return np.abs(overpaid) if self.underpayments == "add" else overpaid
 
-    def changed(self, **rules: Any) -> "Programme":
-        """With those of `rules` that are not None. A preset that is changed says so."""
-        own = replace(self, **{name: rule for name, rule in rules.items() if rule is not None})
-        return self if own == self else replace(own, label=f"{self.label}, as changed by the office")
+    def changed(self, rules: Mapping[str, object]) -> "Programme":
+        """With these rules, which may be given as text. A preset that is changed says so."""
+        if unknown := [name for name in rules if name not in RULES]:
+            raise InputError(f"A programme has no rule {unknown[0]!r}. Its rules are {listing(RULES)}.")
+        try:
+            own = msgspec.convert(asdict(self) | dict(rules), Programme, strict=False)
+        except msgspec.ValidationError as error:
+            raise InputError(f"A rule cannot be used. {error}".replace("$.", "")) from None
+        return self if own == self else replace(own, label=f"{self.label} (changed)")
 
     def require_size(self, sample: int, universe: int) -> None:
         if sample < min(self.fewest, universe):

@@ -34,13 +34,31 @@ class Universe:
         if self.start and self.end and self.start > self.end:
             raise InputError(f"The first date, {self.start}, is after the last, {self.end}.")
 
+    @property
+    def scope(self) -> tuple:
+        """What the samples of one audit have in common."""
+        return self.provider_id, self.unit, self.start, self.end, self._codes
+
+    @property
+    def dates(self) -> str:
+        first = f"from {self.start}" if self.start else ""
+        last = f"up to and including {self.end}" if self.end else ""
+        return f"{first} {last}".strip()
+
+    def may_overlap(self, other: "Universe") -> bool:
+        """False only where the two can share no line, whatever the claims."""
+        first = max(self.start or date.min, other.start or date.min)
+        last = min(self.end or date.max, other.end or date.max)
+        other_codes = self._codes and other._codes and self._codes.isdisjoint(other._codes)
+        return self.provider_id == other.provider_id and first <= last and not other_codes
+
+    @property
+    def _codes(self) -> frozenset[str]:
+        return frozenset(code.upper() for code in self.codes)
+
     def described(self, unpaid: bool = False) -> str:
-        limits = [
-            f"from {self.start}" if self.start else "",
-            f"up to and including {self.end}" if self.end else "",
-            f"for code {listing(self.codes, 'or')}" if self.codes else "",
-        ]
-        scope = " ".join(filter(None, limits))
+        codes = f"for code {listing(self.codes, 'or')}" if self.codes else ""
+        scope = f"{self.dates} {codes}".strip()
         units = f"Paid and unpaid {self.unit}s" if unpaid else f"Paid {self.unit}s"
         return f"{units} of provider {self.provider_id}{f', counting services {scope}' if scope else ''}"
 
@@ -52,8 +70,11 @@ class Period:
     first: date
     last: date
 
-    def __str__(self) -> str:
-        return " to ".join(f"{day.day} {day:%B %Y}" for day in dict.fromkeys((self.first, self.last)))
+    @property
+    def during(self) -> str:
+        """As in "claims from 2 January 2024 to 30 June 2024"."""
+        first, last = (f"{day.day} {day:%B %Y}" for day in (self.first, self.last))
+        return f"of {first}" if first == last else f"from {first} to {last}"
 
 
 @dataclass(frozen=True)
@@ -144,6 +165,13 @@ def universe_units(
     whole = Step("In the file", sum(step.rows for step in parts), round(math.fsum(step.paid or 0 for step in parts), 2))
     repeats_id = [universe.unit] if universe.unit in units and units[universe.unit].equals(units["id"]) else []
     return units.drop(columns=repeats_id).dropna(axis=1, how="all"), (whole, *parts)
+
+
+def left_out_lines(lines: Table, universe: Universe, unpaid: bool = False) -> pd.DataFrame:
+    """The provider's lines outside the audit, in an order that does not depend on the file's."""
+    own = universe_lines(lines, universe, unpaid).dropna(subset="left_out").astype({"left_out": "str"})
+    shown = ["left_out", "claim_id", "line_number", "beneficiary_id", "service_date", "code", "paid"]
+    return own[shown].sort_values(shown, ignore_index=True)
 
 
 def period_of(units: pd.DataFrame) -> Period | None:

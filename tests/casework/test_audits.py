@@ -89,6 +89,6 @@ def test_the_same_sample_in_two_datasets_keeps_its_reviews_apart(run, cli, works
     run("appraise filled.csv --dataset B")
     first, second = (open_dataset(workspace, name=name) for name in "AB")
     assert audits.appraisals_of(first, "P1") == [] and audits.already_audited(first, "P1") == {}
-    assert [finding.estimate for finding in audits.appraisals_of(second, "P1")] == [160]
+    assert [projection.estimate for projection in audits.appraisals_of(second, "P1")] == [160]
     run("appraise filled.csv --manifest audit/manifest.json")  # B's
     assert audits.appraisals_of(first, "P1") == []

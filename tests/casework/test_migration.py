@@ -41,7 +41,9 @@ def assert_as_recorded(dataset, label):
     assert audits.verified_frame(dataset, manifest).to_csv(index=False) == expected["frame"]
     if figures := expected["appraisal"]:
         assert {name: getattr(sample.appraisal, name) for name in figures} == figures
-        assert vars(reviews.stored_review(dataset.records, sample.key).audit().finding) == pytest.approx(figures)
+        shown = reviews.stored_review(dataset.records, sample.key).audit().projection
+        assert {name: getattr(shown, name) for name in figures} == pytest.approx(figures)
+        assert shown.method == sample.appraisal.method == "urn-1"
     else:
         assert sample.appraisal is None
 

@@ -23,9 +23,9 @@ def test_the_demo_goes_from_a_provider_to_an_overpayment(page, demo):
     app = page("appraise", demo)
     assert "waiting for its review" in said(app)
     press(app, "Fill in the review")
-    (finding,) = audits.appraisals_of(demo, upcoder["provider_id"])
-    assert finding.sentence in said(app)
-    assert finding.lower_90 > 0 and abs(finding.estimate - upcoder["overpaid"]) < 4 * finding.standard_error
+    (projection,) = audits.appraisals_of(demo, upcoder["provider_id"])
+    assert f"at least ${projection.demand:,.2f}" in said(app)
+    assert projection.lower_90 > 0 and abs(projection.estimate - upcoder["overpaid"]) < 4 * projection.standard_error
 
 
 def test_the_demo_goes_from_a_list_of_providers_to_a_survey(page, demo):

@@ -127,8 +127,8 @@ def test_a_stratum_of_one_result_is_refused_unless_it_is_the_whole_stratum():
     review = pd.DataFrame({"stratum": list("aab"), "stratum_size": [9, 9, 5], "paid": [1.0, 3, 50], "audited": 0.0})
     with pytest.raises(InputError, match="Stratum b has results for 1 of its 5"):
         appraise(review)
-    finding = appraise(review.assign(stratum_size=[9, 9, 1])).finding
-    assert (finding.estimate, finding.standard_error) == pytest.approx((68, (9 * 7 * 2 / 2) ** 0.5))
+    projection = appraise(review.assign(stratum_size=[9, 9, 1])).projection
+    assert (projection.estimate, projection.standard_error) == pytest.approx((68, (9 * 7 * 2 / 2) ** 0.5))
 
 
 def test_non_response_is_reweighted_within_strata():

@@ -55,8 +55,8 @@ def test_from_claims_to_a_recorded_appraisal(cli, audit, workspace):
     assert f"${found['lower_90']:,.2f}" in (audit / "appraisal/memo.html").read_text(encoding="utf-8")
 
     dataset = open_dataset(workspace, [audit / "claims.csv"])
-    (finding,) = audits.appraisals_of(dataset, "P1")
-    assert (finding.lower_90, finding.who) == (found["lower_90"], workspace.actor)
+    (projection,) = audits.appraisals_of(dataset, "P1")
+    assert (projection.lower_90, projection.who) == (found["lower_90"], workspace.actor)
     assert audits.already_audited(dataset, "P1") == {"claim": tuple(sorted(rows["id"]))}
     assert not audits.samples_of(dataset, "P2")
 
@@ -65,7 +65,7 @@ def test_a_review_must_be_the_sample_that_was_drawn(audit):
     manifest = Manifest.from_json((audit / "manifest.json").read_bytes())
     rows, spares = (sheet(audit, name).astype({"stratum": "str"}) for name in ("Review", "Spares"))
     enlarged = pd.concat([rows, spares[:1]], ignore_index=True)
-    assert reviews.Review(enlarged, manifest).audit().finding.sample_size == 41
+    assert reviews.Review(enlarged, manifest).audit().projection.sample_size == 41
     for changed, cause in (
         (rows.rename(columns={"paid": "audited", "audited": "paid"}), "columns are swapped"),
         (enlarged[1:], "a spare cannot replace one"),

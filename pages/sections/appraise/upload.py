@@ -1,15 +1,20 @@
 """Opening a filled workbook, and recording it with the dataset that its sample was drawn from."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from engine.casework import reviews
+from engine.casework.review_files import read_review
 from engine.casework.reviews import Review
-from engine.core.words import listing
+from engine.core.words import dollars, listing, plural
 from engine.data import Dataset
+from engine.data.catalog import Entry
 from engine.errors import InputError
 from engine.sampling.manifest import Manifest
 from engine.workspace import Workspace
-from pages.widgets import is_public, notes, workspace
+from pages.sections.draw.programme import chosen_programme
+from pages.widgets import is_public, notes, plain, table, workspace
 from pages.widgets.uploads import uploaded_path
 
 TURN = "reviews recorded"
@@ -35,27 +40,68 @@ def uploaded_review(dataset: Dataset | None) -> Review | None:
     # With the demo open, a real workbook must still find its sample.
     for place in dict.fromkeys([dataset.workspace if dataset else workspace(), workspace()]):
         with uploaded_path(place, tables[0]) as path:
-            review = reviews.read_review(place, path, manifest=next(iter(manifests), None))
+            review = read_review(place, path, manifest=next(iter(manifests), None))
         if review.manifest and reviews.drawn_in(place, review.manifest):
             break
-    notes([_record(review, place, dataset)])
+    if not review.is_audit:
+        reviews.require_filled(review)
+    if review.manifest is None:
+        notes(["No manifest was found for these rows, so they were not checked against their draw, or recorded."])
+        return _with_terms(review) if review.is_audit else review
+    return _recorded(review, place, dataset)
+
+
+def _with_terms(review: Review) -> Review:
+    """What a manifest would have said."""
+    why = "No more is demanded than this."
+    paid = st.number_input("What the whole universe was paid, $", 0.0, value=None, format="%.2f", help=why, width=260)
+    with st.expander("Settings"):
+        return replace(review, universe_paid=paid, programme=chosen_programme("programme"))
+
+
+def _recorded(review: Review, place: Workspace, dataset: Dataset | None) -> Review:
+    """Says what became of it."""
+    assert review.manifest
+    holders = reviews.drawn_in(place, review.manifest)
+    if dataset and place == dataset.workspace and dataset.id in {entry.id for entry in holders}:
+        _save(dataset.entry, review)
+        st.query_params["sample"] = review.manifest.key
+        _empty_the_box()
+    names = listing(entry.name for entry in holders)
+    if len(holders) == 1:
+        _save(holders[0], review)
+        notes([f"This sample was drawn from {names}, and its review is recorded there."])
+        return review.after(place.records.of(holders[0].id))
+    if holders:
+        notes([f"Not recorded: this sample was drawn in {names}. Open one of them, then this file again."])
+    else:
+        notes(["Not recorded: these rows match their manifest, but the sample was not drawn here."])
     return review
 
 
-def _record(review: Review, place: Workspace, dataset: Dataset | None) -> str:
-    """Says what became of it."""
-    if review.manifest is None:
-        return "No manifest was found for these rows, so they were not checked against their draw, or recorded."
-    holders = reviews.drawn_in(place, review.manifest)
-    if dataset and place == dataset.workspace and dataset.id in {entry.id for entry in holders}:
-        reviews.save_review(dataset.entry, review)
-        st.session_state[TURN] = st.session_state.get(TURN, 0) + 1
-        st.query_params["sample"] = review.manifest.key
-        st.rerun()
-    names = listing(entry.name for entry in holders)
-    if len(holders) == 1:
-        reviews.save_review(holders[0], review)
-        return f"This sample was drawn from {names}, and its review is recorded there."
-    if holders:
-        return f"Not recorded: this sample was drawn in {names}. Open one of them, then this file again."
-    return "Not recorded: these rows match their manifest, but the sample was not drawn here."
+def _save(entry: Entry, review: Review) -> None:
+    """A review that changes the one on record stops the page until the user agrees."""
+    review = review.after(entry.workspace.records.of(entry.id))
+    if review.earlier and len(changes := review.changes):
+        assert review.manifest
+        question = f"Sample {review.manifest.key} already has a review, and this one changes "
+        question += f"{plural(changes['id'].nunique(), 'result')}."
+        if review.recorded and review.is_audit:
+            before, now = (dollars(each.demand, cents=True) for each in (review.recorded, review.audit().projection))
+            question += f" The sample's figure would {'stay at' if before == now else f'go from {before} to'} {now}."
+        st.markdown(f"**{plain(question)}**")
+        with st.container(horizontal=True):
+            # Its key holds the revision, so a click counts only for the review that was compared.
+            agreed = st.button("Record the new review", type="primary", key=f"replace review {len(review.earlier)}")
+            if st.button("Keep the one on record"):
+                _empty_the_box()
+        if not agreed:
+            st.caption("The earlier review is kept either way.")
+            table(changes, "changes", {"id": "Unit", "column": "Column", "before": "On record", "now": "In this file"})
+            st.stop()
+    reviews.save_review(entry, review, seen=len(review.earlier))
+
+
+def _empty_the_box() -> None:
+    st.session_state[TURN] = st.session_state.get(TURN, 0) + 1
+    st.rerun()

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from engine.casework import audits
+from engine.casework import audits, packet
 from engine.core.export import csv_bytes
 from engine.data import Dataset
+from engine.sampling.generator import RAT_STATS, STRONGER
 from engine.sampling.manifest import Manifest
-from engine.sampling.memo import methods_memo
 from engine.sampling.workbook import reviewers_workbook
-from pages.widgets import download, in_address, open_page, plain, table
+from pages.widgets import download, in_address, notes, open_page, plain, table
 
 
 def chosen_sample(drawn: Sequence[audits.Sample]) -> audits.Sample:
@@ -40,9 +40,11 @@ def sample_files(dataset: Dataset, sample: audits.Sample) -> None:
     if not (manifest := audits.stored_manifest(dataset.records, key)):
         return
     provenance(dataset, sample, manifest)
+    if manifest.generator_name != RAT_STATS:
+        notes([STRONGER])
     with st.container(horizontal=True):
         download("Reviewers' workbook", f"{key}-workbook.xlsx", lambda: reviewers_workbook(manifest), primary=True)
-        download("Methods memo", f"{key}-memo.html", lambda: methods_memo(manifest))
+        download("Methods memo", f"{key}-memo.html", lambda: packet.memo_of(dataset.records, manifest))
         download("Manifest", f"{key}-manifest.json", manifest.to_json)
         download("Frame", f"{key}-frame.csv", lambda: csv_bytes(audits.verified_frame(dataset, manifest)))
         verify = st.button("Verify", icon=":material/verified:", help="Draw again from the frame that was kept.")

@@ -10,7 +10,7 @@ import streamlit as st
 
 from engine.analyses import samples
 from engine.analyses.strata import default_design, starting_point
-from engine.casework import audits, reviews
+from engine.casework import audits, review_files
 from engine.casework.designs import saved_designs
 from engine.core.words import plural
 from engine.data import Dataset, views
@@ -19,6 +19,7 @@ from engine.sampling.design import Design
 from engine.sampling.manifest import Recipe
 from engine.sampling.sizing import USUAL_ERROR_RATE, Sizing, cv_for, margin_for, number_list
 from engine.sampling.universe import Universe
+from pages.sections.draw.programme import chosen_programme
 from pages.widgets import fitted, in_background, is_public, recall, remember, with_dataset
 from pages.widgets.memory import Bounds, digest
 from pages.widgets.uploads import uploaded_path
@@ -43,6 +44,8 @@ def chosen_request(dataset: Dataset) -> tuple[samples.Request, float, int]:
         sizing, confidence = _target(None if isinstance(source, str) else source, scope)
     with settings:
         recipe = _universe(dataset, source, scope) if isinstance(source, str) else _list(dataset, source, scope)
+        if recipe.audit:
+            recipe = replace(recipe, programme=chosen_programme("programme"))
         sizing = _expectations(dataset, recipe, sizing, scope)
         with st.container(horizontal=True):
             sizing = _allocation(recipe, sizing, scope)
@@ -174,7 +177,7 @@ def _probe(dataset: Dataset, recipe: Recipe, scope: str) -> tuple[float, int] | 
     )
     if probe:
         with uploaded_path(dataset.workspace, probe) as path:
-            rate, size = reviews.read_probe(path, recipe)
+            rate, size = review_files.read_probe(path, recipe)
         remember(name, (float(rate), int(size)))
     found = recall(name, tuple[float, int])
     if found and not probe:

@@ -1,0 +1,20 @@
+"""The earlier reviews of a sample."""
+
+import streamlit as st
+
+from engine.casework.reviews import review_history
+from engine.core.records import Records
+from engine.sampling.review import changes_between
+from pages.widgets import plain, table
+
+
+def earlier_reviews(records: Records, key: str) -> None:
+    history = review_history(records, key)
+    for number, past in enumerate(history, 1):
+        st.markdown(plain(f"{number}. {past.when:%d %b %Y}, {past.who}. {past.description}"))
+    number = st.selectbox("Show review", range(1, len(history)), len(history) - 2, width=140)
+    rows = history[number - 1].rows
+    st.caption("What has changed since that review, and then the review itself.")
+    changes = changes_between(rows, history[-1].rows)
+    table(changes, "changes-since", {"id": "Unit", "column": "Column", "before": "Then", "now": "Now"})
+    table(rows, f"review-{number}", height=250)
