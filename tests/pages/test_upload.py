@@ -66,7 +66,7 @@ def test_a_dataset_grows_shrinks_and_is_renamed(send, workspace):
     send("Open", "Plan", jan=JANUARY)
     app = send("Add to Plan", feb=FEBRUARY)
     assert "$120 paid from Plan" in text(app)
-    assert "Added feb.csv" in app.toast[0].value
+    assert "Added feb.csv" in app.toast[0].value.replace("\\", "")
     assert "$20 paid" in text(press(app, "Remove it"))
     widget(app.text_input, "New name").set_value("Plan A")
     assert "from Plan A" in text(press(app, "Save the name"))
