@@ -14,6 +14,7 @@ from pages.sections.leads.exclusions import exclusion_section
 from pages.sections.leads.filters import lead_filters
 from pages.sections.leads.other_findings import patients_section, recoupment_section
 from pages.sections.leads.queue_table import queue_table
+from pages.sections.leads.rule_tables import rule_table_section
 from pages.sections.leads.settings import desk_settings
 from pages.sections.leads.tour import tour
 from pages.widgets import dataset_with, fitted, fitted_so_far, heading, plain, table, when_opened
@@ -67,6 +68,7 @@ patients_section(whole)
 gone_section(whole)
 checks_section(dataset, ranked)
 when_opened("Exclusion lists", "exclusion section", lambda: exclusion_section(dataset))
+when_opened("Rule tables", "rule section", lambda: rule_table_section(dataset.workspace))
 when_opened("Settings", "desk settings", lambda: desk_settings(dataset))
 
 # Last, so that the queue is on the screen while the previous version is ranked.

@@ -43,7 +43,10 @@ class QueueSettings:
         given = {check.name: check for check in instead}
         checks = [given.get(name) or check.current(dataset, seed) for name, check in all_checks().items()]
         switched_off = tuple(name for name in office.switched_off if name not in given)
-        return cls(tuple(map(office.applied, checks)), seed, known_practices(dataset), switched_off, office.floor)
+        checks = [office.applied(check) for check in checks]
+        running = [check for check in checks if check.name not in switched_off]
+        together = tuple(check.beside(running) for check in checks)
+        return cls(together, seed, known_practices(dataset), switched_off, office.floor)
 
     def of(self, name: str) -> Check:
         return next(check for check in self.checks if check.name == name)

@@ -7,6 +7,7 @@ import typer
 from engine.commands.exclusion_options import Exclusions, ListColumns
 from engine.commands.leads import queue_for
 from engine.commands.options import Attributes, Columns, DatasetName, Files, Scheduler, Seed, note, opened
+from engine.commands.rule_options import Rules
 
 
 def decide(
@@ -22,6 +23,7 @@ def decide(
     remark: Annotated[str, typer.Option("--note", metavar="TEXT", help="Kept in the provider's history.")] = "",
     exclusions: Exclusions = None,
     list_columns: ListColumns = None,
+    rules: Rules = None,
     columns: Columns = None,
     attributes: Attributes = None,
     seed: Seed = 0,
@@ -37,7 +39,7 @@ def decide(
     decision = decisions.checked(decisions.Decision(cast(decisions.Status, status.strip().lower()), reason, "", remark))
     with opened(files, dataset_name, columns, attributes, scheduler) as (dataset, runner):
         profile_of(dataset, provider)
-        dossier = Dossier.open(dataset, queue_for(dataset, exclusions, list_columns, seed, runner), provider)
+        dossier = Dossier.open(dataset, queue_for(dataset, exclusions, list_columns, seed, runner, rules), provider)
     decision = replace(decision, owner=dossier.standing.owner if owner is None else owner)
     is_new = decisions.decide(dataset, dossier.queue, provider, decision, after=len(dossier.standing.history))
     note(dossier.summary)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from engine.commands.exclusion_options import Exclusions, ListColumns, exclusion_check
 from engine.commands.options import Attributes, Columns, DatasetName, Files, Out, Scheduler, Seed, note, opened
+from engine.commands.rule_options import Rules, checks_with_rules
 
 if TYPE_CHECKING:
     from engine.casework.leads import Queue
@@ -19,6 +20,7 @@ def leads(
     out: Out,
     exclusions: Exclusions = None,
     list_columns: ListColumns = None,
+    rules: Rules = None,
     columns: Columns = None,
     attributes: Attributes = None,
     seed: Seed = 0,
@@ -33,7 +35,7 @@ def leads(
     from engine.core.words import dollars, plural
 
     with opened(files, dataset_name, columns, attributes, scheduler) as (dataset, runner):
-        queue = queue_for(dataset, exclusions, list_columns, seed, runner)
+        queue = queue_for(dataset, exclusions, list_columns, seed, runner, rules)
         to_compare = ComparisonSettings.of(dataset, queue.settings)
         worklist = Worklist.open(dataset, queue, comparison(dataset, to_compare, runner) if to_compare else None)
     rows, small_sums = queue_files.leads_table(worklist), queue_files.recoupment_table(worklist)
@@ -56,9 +58,15 @@ def leads(
 
 
 def queue_for(
-    dataset: "Dataset", exclusions: list[Path] | None, list_columns: list[str] | None, seed: int, runner: "Runner"
+    dataset: "Dataset",
+    exclusions: list[Path] | None,
+    list_columns: list[str] | None,
+    seed: int,
+    runner: "Runner",
+    rules: list[Path] | None = None,
 ) -> "Queue":
     from engine.casework.leads import QueueSettings, queue
 
     instead = [exclusion_check(dataset, exclusions or [], list_columns or [])] if exclusions or list_columns else []
+    instead += checks_with_rules(dataset, rules or [])
     return queue(dataset, QueueSettings.current(dataset, seed, *instead), runner)

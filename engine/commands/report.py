@@ -7,6 +7,7 @@ import typer
 from engine.commands.exclusion_options import Exclusions, ListColumns
 from engine.commands.leads import queue_for
 from engine.commands.options import Attributes, Columns, DatasetName, Files, Out, Scheduler, Seed, note, opened
+from engine.commands.rule_options import Rules
 
 
 def report(
@@ -17,6 +18,7 @@ def report(
     out: Out,
     exclusions: Exclusions = None,
     list_columns: ListColumns = None,
+    rules: Rules = None,
     show_beneficiaries: Annotated[
         bool, typer.Option("--show-beneficiaries", help="Print beneficiary ids, which are otherwise masked.")
     ] = False,
@@ -32,6 +34,6 @@ def report(
 
     with opened(files, dataset_name, columns, attributes, scheduler) as (dataset, runner):
         profile_of(dataset, provider)  # A mistyped id should not have to wait for the fits.
-        dossier = Dossier.open(dataset, queue_for(dataset, exclusions, list_columns, seed, runner), provider)
+        dossier = Dossier.open(dataset, queue_for(dataset, exclusions, list_columns, seed, runner, rules), provider)
     write_results(out, {"report.html": case_report(dossier, show_beneficiaries)})
     note(dossier.summary)

@@ -18,6 +18,7 @@ from engine.checks.shared.runs import run
 from engine.core.runner import Runner
 from engine.data import open_dataset
 from engine.data.roles import ROLES
+from tests.checks.market import PLANTED
 
 IDENTITY = ["subject", "id", "key"]
 every_check = pytest.mark.parametrize("name", all_checks())
@@ -36,8 +37,11 @@ def two_towns(claims):
 
 
 @pytest.fixture
-def dataset(name, demo, claims):
-    """One in which the check finds something. A new check's scheme belongs in the demo."""
+def dataset(name, request, claims):
+    """One in which the check finds something. A new check's scheme belongs in the market or in the demo."""
+    if name in {*PLANTED.values(), "shopping"}:
+        return request.getfixturevalue("market")
+    demo = request.getfixturevalue("demo")
     account, _ = run(demo, QueueSettings.current(demo).of(name))
     return demo if account.findings else two_towns(claims)
 

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -57,6 +57,10 @@ class Check(ABC):
     def current(cls, dataset: Dataset, seed: int) -> Self:
         """The check as it would run now, with whatever users have stored for it."""
         return cls()
+
+    def beside(self, checks: Iterable["Check"]) -> Self:
+        """The check as it runs among these others. Only one that builds on their findings changes."""
+        return self
 
     @abstractmethod
     def find(self, dataset: Dataset, runner: Runner) -> Evidence: ...

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 import pyarrow as pa
 
-from engine.core.table import Table
+from engine.core.table import Table, total
 from engine.core.words import dollars, plural
 
 PROVIDER, PATIENT = "provider", "patient"
@@ -104,6 +104,21 @@ def marks_table(check: str, lines: pa.Table) -> Table:
         if name not in lines.column_names:
             lines = lines.append_column(name, pa.repeat(value, lines.num_rows))
     return Table(lines.select(MARKS.names).cast(MARKS))
+
+
+def evidence_of(
+    check: str, found: pd.DataFrame, lines: Table, figures: Sequence[str] = (), notes: Iterable[str] = ()
+) -> Evidence:
+    """As `findings_table` and `marks_table` take them, but each finding's dollars are summed from its lines."""
+    if found.empty:
+        return Evidence(notes=tuple(notes))
+    identity = ["subject", "id", "key"]
+    found = found.assign(subject=found.get("subject", PROVIDER), key=found.get("key", ""))
+    marks = marks_table(check, lines.arrow("from t"))
+    marks = Table(marks.arrow("from t semi join found using (subject, id, key)", found=found[identity]).cast(MARKS))
+    found = found.merge(marks.query(f"select subject, id, key, {total('dollars')} as dollars from t group by all"))
+    sentences = [f"{row.sentence} In question: {dollars(row.dollars)}." for row in found.itertuples()]
+    return Evidence(findings_table(check, found.assign(sentence=sentences), figures), marks, tuple(notes))
 
 
 def combined(parts: Iterable[Evidence]) -> Evidence:

@@ -1,7 +1,7 @@
 """A rule: a check that claims can prove. It marks lines, and its dollars are those lines."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -10,24 +10,18 @@ import pyarrow as pa
 
 from engine.checks.shared.check import Check
 from engine.checks.shared.findings import Evidence, findings_table, marks_table
+from engine.checks.shared.services import NOT_ONE_SERVICE, visible
 from engine.core.runner import Runner
 from engine.core.table import Table, total
 from engine.core.words import dollars, plural
 from engine.data import Dataset, views
 
 MARKED = "provider_id, t.beneficiary_id, line_id, paid"
-NOT_ONE_SERVICE = {
-    "summing up many claims": "beneficiary_id is null and beneficiaries is not null",
-    "of supplemental payment": "supplemental",
-    "with no provider": "provider_id is null",
-    "with no patient": "beneficiary_id is null",
-    "with no date of service": "service_date is null",
-}
 BY_PROVIDER = f"""
 with counted as (
     select provider_id, count(*) filter (paid > 0) as marked, count(distinct beneficiary_id) as patients,
-        {total("paid")} as dollars
-    from t group by provider_id having dollars > 0
+        {total("t.dollars")} as dollars
+    from t group by provider_id having {total("t.dollars")} > 0
 )
 select provider_id as id, marked as lines, patients, dollars,
     providers.lines * (sum(patients) over () / (select sum(lines) from providers)) as expected_patients
@@ -50,25 +44,27 @@ class Rule(Check):
         return NOT_ONE_SERVICE
 
     def find(self, dataset: Dataset, runner: Runner) -> Evidence:
-        visible = " and ".join(f"({spot}) is not true" for spot in self.blind_spots(dataset).values())
-        billed = Table(self.breaches(dataset, visible))
-        paid = Table(billed.arrow("from t where paid <> 0"))
+        billed = Table(self.breaches(dataset, visible(self.blind_spots(dataset))))
+        paid = Table(billed.arrow("select *, paid as dollars from t where paid <> 0"))
         unpaid = f"{self.label}: left out {plural(len(billed) - len(paid), 'line')} with nothing paid."
-        found = paid.query(BY_PROVIDER, providers=views.providers(dataset))
-        claims = [
-            f"Paid {dollars(row.dollars)} for {plural(row.lines, 'line')} {self.phrase}" for row in found.itertuples()
-        ]
-        found = found.assign(
-            strength=self.strength(_surprise(found)),
-            headline=[f"{claim}." for claim in claims],
-            sentence=[f"{claim} ({plural(n, 'patient')})." for claim, n in zip(claims, found.patients, strict=True)],
-        )
-        marks = paid.arrow("select t.*, id from t join found on id = provider_id", found=found[["id"]].astype("str"))
-        return Evidence(
-            findings_table(self.name, found, ["lines", "patients", "expected_patients"]),
-            marks_table(self.name, marks),
-            (unpaid,) if len(billed) > len(paid) else (),
-        )
+        return replace(ruled(self, dataset, paid, self.phrase), notes=(unpaid,) if len(billed) > len(paid) else ())
+
+
+def ruled(check: Check, dataset: Dataset, lines: Table, phrase: str, key: str = "") -> Evidence:
+    """A finding for each provider with lines that break a rule. They have MARKED, `dollars` and `detail`."""
+    found = lines.query(BY_PROVIDER, providers=views.providers(dataset))
+    claims = [f"Paid {dollars(row.dollars)} for {plural(row.lines, 'line')} {phrase}" for row in found.itertuples()]
+    found = found.assign(
+        key=key,
+        strength=check.strength(_surprise(found)),
+        headline=[f"{claim}." for claim in claims],
+        sentence=[f"{claim} ({plural(n, 'patient')})." for claim, n in zip(claims, found.patients, strict=True)],
+    )
+    marks = lines.arrow(
+        "select t.*, id, ? as key from t join found on id = provider_id", [key], found=found[["id"]].astype("str")
+    )
+    figures = ["lines", "patients", "expected_patients"]
+    return Evidence(findings_table(check.name, found, figures), marks_table(check.name, marks))
 
 
 def _surprise(found: pd.DataFrame) -> pd.Series:

@@ -1,0 +1,204 @@
+"""A rate: events over trials, counted in patients or in days, and set against peers."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from engine.checks.shared.beta_binomial import BetaBinomial
+from engine.checks.shared.check import Check, threshold
+from engine.checks.shared.findings import Evidence, Finding, evidence_of
+from engine.checks.shared.peer_groups import FEWEST_PEERS, peer_groups, peers_in_words
+from engine.checks.shared.services import NOT_A_DAYS_SERVICE, over_services
+from engine.core.cache import analysis
+from engine.core.runner import Runner
+from engine.core.table import Table, total
+from engine.core.words import percent, plural
+from engine.data import Dataset
+from engine.figures.schemes import among_peers
+
+FEWEST_TRIALS = 5  # For a provider to count as a peer
+FEWEST_PATIENTS = 5  # One patient's long treatment is no pattern.
+MOST_IN_A_SENTENCE = 3
+# Too few peers cannot show how much honest providers differ, so they are taken to differ a good deal.
+FEW_PEERS_CONCENTRATION, BORROWED_CONCENTRATION = 12.0, 30.0
+FIGURES = ["events", "trials", "share", "centre", "peers", "surprise"]
+
+COUNTS = """
+select provider_id, measure, peer_group, specialty, trials, least(coalesce(events, 0), trials) as events,
+    coalesce(patients, 0) as patients
+from trials join peer_groups using (provider_id) left join (
+    select provider_id, measure, {events} as events, count(distinct beneficiary_id) as patients from t group by all
+) using (provider_id, measure) where trials > 0 order by measure, provider_id"""
+LINES = """
+select provider_id, measure, line_id, paid, ({at_stake}) * (1 - centre / share) as dollars, {detail} as detail
+from services join events using (provider_id, beneficiary_id, service_date) join unusual using (provider_id, measure)
+where {in_question}"""
+ONCE = """
+select provider_id as id, line_id, provider_id, paid, max(dollars) as dollars, min(detail) as detail
+from t semi join unusual using (provider_id, measure) group by all"""
+PAID = f"select provider_id, measure, {total('paid')} as paid from (select distinct * from t) group by all"
+PAID_ENOUGH = f"select id from t group by id having {total('paid')} >= ?"
+
+
+@dataclass(frozen=True)
+class Rate(Check):
+    """A check may have several measures, such as one for each test. A provider gets one finding for them all."""
+
+    needs: ClassVar[tuple[str, ...]] = ("beneficiary_id", "service_date", "paid", "code")
+    strengths = (0.45, 0.92)
+    counts_patients: ClassVar[bool] = False  # Otherwise it counts each patient's days.
+    within_specialty: ClassVar[bool] = False  # Other specialties say nothing of what is usual in this one.
+    axis: ClassVar[str]  # What the share is of
+    # SQL over a line of `services` and its event's columns
+    in_question: ClassVar[str] = "true"
+    at_stake: ClassVar[str] = "paid"
+    detail: ClassVar[str]
+
+    least_share: float = threshold(0.5, "Smallest share", most=1)
+    # In a large practice a trifling difference is beyond chance.
+    times_peers: float = threshold(2.0, "Times the peers' share", least=1)
+    # A file has thousands of providers, and each meets several checks.
+    surprise: float = threshold(4.0, "Rarity among peers, in powers of ten (4 is one in 10,000)")
+    # Fewer, or less, is a matter for a letter and not for an investigation.
+    least_events: int = threshold(10, "Fewest occasions", least=1)
+    least_dollars: int = threshold(1000, "Least paid for them, in dollars")
+
+    @abstractmethod
+    def events(self, dataset: Dataset) -> Table:
+        """The numerator: provider_id, measure, beneficiary_id and service_date, and any columns for `detail`."""
+
+    @abstractmethod
+    def trials(self, dataset: Dataset, events: Table) -> Table:
+        """The denominator: provider_id, measure and trials."""
+
+    @abstractmethod
+    def claim(self, rate: Any) -> str:
+        """What a provider did, with no full stop, from its `measure`, `events`, `trials` and `share`."""
+
+    def reported(self, unusual: pd.DataFrame) -> pd.DataFrame:
+        """Which to report of the rates that pass, given most surprising first with what was `paid` for their events."""
+        return unusual
+
+    def blind_spots(self, dataset: Dataset) -> dict[str, str]:
+        return NOT_A_DAYS_SERVICE
+
+    def find(self, dataset: Dataset, runner: Runner) -> Evidence:
+        tally = tallied(dataset, self, runner)
+        found = [self._finding(str(id_), rates) for id_, rates in tally.unusual.groupby("provider_id")]
+        lines = Table(tally.lines.arrow(ONCE, unusual=tally.unusual))
+        lonely = f"{self.label}: {plural(tally.without_peers, 'provider')} with a high share had no peers to go by."
+        return evidence_of(self.name, pd.DataFrame(found), lines, FIGURES, [lonely] if tally.without_peers else [])
+
+    def picture(self, dataset: Dataset, finding: Finding, evidence: Evidence) -> go.Figure | None:
+        tally = tallied(dataset, self)
+        rate = tally.unusual[tally.unusual.provider_id == finding.id].iloc[0]
+        others = tally.counts.query(
+            """select events / trials as share from t
+            where measure = ? and provider_id <> ? and trials >= ? and (? or peer_group = ?)""",
+            [rate.measure, finding.id, FEWEST_TRIALS, bool(rate.pooled), rate.peer_group],
+        )
+        return among_peers(rate.share, others.share, rate.centre, self.claim(rate), self.axis)
+
+    def _finding(self, provider_id: str, rates: pd.DataFrame) -> dict[str, Any]:
+        first = rates.iloc[0]
+        sentences = [
+            f"{self.claim(rate)}, against {percent(rate.centre)} among {plural(rate.peers, 'other')} "
+            f"{'who bill such services' if rate.pooled else peers_in_words(rate.specialty)}."
+            for rate in rates.head(MOST_IN_A_SENTENCE).itertuples()
+        ]
+        if len(rates) > MOST_IN_A_SENTENCE:
+            sentences.append(f"The like holds for {len(rates) - MOST_IN_A_SENTENCE} more.")
+        return {
+            "id": provider_id,
+            "strength": float(self.strength(first.surprise)),
+            "headline": f"{self.claim(first)}; peers, {percent(first.centre)}.",
+            "sentence": " ".join(sentences),
+            **first[FIGURES],
+        }
+
+
+@dataclass(frozen=True)
+class Tally:
+    counts: Table  # Every provider's events and trials, by measure
+    unusual: pd.DataFrame  # The rates that are reported, each provider's most surprising first
+    lines: Table  # Their lines, by measure
+    without_peers: int
+
+
+@analysis("Comparing with peers")
+def tallied(dataset: Dataset, check: Rate, runner: Runner) -> Tally:
+    events = check.events(dataset)
+    counted = "count(distinct beneficiary_id)" if check.counts_patients else "count(*)"
+    trials = check.trials(dataset, events)
+    counts = events.query(COUNTS.format(events=counted), trials=trials, peer_groups=peer_groups(dataset))
+    counts["share"] = counts.events / counts.trials
+    high = counts[
+        (counts.share >= check.least_share)
+        & (counts.events >= check.least_events)
+        & (counts.patients >= min(FEWEST_PATIENTS, check.least_events))
+    ]
+    types = {"centre": "float", "peers": "int", "pooled": "bool", "surprise": "float"}
+    compared = pd.DataFrame(_comparisons(high, counts, check.within_specialty), columns=["row", *types])
+    judged = high.join(compared.set_index("row").astype(types), how="inner")
+    unusual = judged[(judged.surprise >= check.surprise) & (judged.share >= check.times_peers * judged.centre)]
+    unusual = unusual.astype({"provider_id": "str", "measure": "str"})
+
+    sql = LINES.format(at_stake=check.at_stake, detail=check.detail, in_question=check.in_question)
+    lines = over_services(dataset, sql, events=events, unusual=unusual[["provider_id", "measure", "centre", "share"]])
+    unusual = unusual.merge(lines.query(PAID).astype({"provider_id": "str", "measure": "str"}))
+    unusual = unusual.sort_values(["provider_id", "surprise", "measure"], ascending=[True, False, True])
+    unusual = check.reported(unusual)
+    at_stake = Table(lines.arrow(ONCE, unusual=unusual)).query(PAID_ENOUGH, [check.least_dollars])
+    unusual = unusual[unusual.provider_id.isin(at_stake.id)]
+    without_peers = high.drop(judged.index).provider_id.nunique()
+    return Tally(Table(counts), unusual.reset_index(drop=True), lines, without_peers)
+
+
+def _comparisons(high: pd.DataFrame, counts: pd.DataFrame, within_specialty: bool) -> Iterator[tuple]:
+    """For each high rate that has peers: its row, the peers' centre and number, whether they are of all specialties,
+    and its surprise."""
+    by_measure = counts[counts.trials >= FEWEST_TRIALS].groupby("measure")
+    for measure, rates in high[high.trials >= FEWEST_TRIALS].groupby("measure"):
+        everyone = by_measure.get_group(measure)
+        by_group = everyone.groupby("peer_group")
+        pool = None if within_specialty else _fitted(everyone)
+        for peer_group, members in rates.groupby("peer_group"):
+            group = by_group.get_group(peer_group)
+            fitted = _fitted(group)
+            for rate in members.itertuples():
+                null, peers = fitted, group
+                if fitted is None and within_specialty:
+                    null = _guessed(group.share.drop(rate.Index), fewest=2)
+                elif fitted is None:
+                    null, peers = _borrowed(rate.Index, group, everyone, pool)
+                if null:
+                    surprise = null.surprise(rate.events, rate.trials)
+                    yield rate.Index, null.centre, len(peers) - 1, len(peers) > len(group), surprise
+
+
+def _fitted(peers: pd.DataFrame) -> BetaBinomial | None:
+    if len(peers) < FEWEST_PEERS:
+        return None
+    return BetaBinomial.fit(peers.events.to_numpy(), peers.trials.to_numpy())
+
+
+def _guessed(shares: pd.Series, fewest: int = 1) -> BetaBinomial | None:
+    if len(shares) < fewest:
+        return None
+    return BetaBinomial(float(np.quantile(shares, 0.5, method="lower")), FEW_PEERS_CONCENTRATION)
+
+
+def _borrowed(
+    row: object, group: pd.DataFrame, everyone: pd.DataFrame, pool: BetaBinomial | None
+) -> tuple[BetaBinomial | None, pd.DataFrame]:
+    """For a small specialty: every provider who bills such services, unless its own few have the higher share."""
+    own = _guessed(group.share.drop(row))
+    wide = pool or _guessed(everyone.share.drop(row))
+    if wide is None or (own and own.centre > wide.centre):
+        return own, group
+    return BetaBinomial(wide.centre, min(wide.concentration, BORROWED_CONCENTRATION)), everyone

@@ -1,0 +1,1 @@
+"""Tables about codes that users load: CMS's code pairs and unit limits, and their own minutes and panels."""
