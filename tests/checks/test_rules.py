@@ -212,4 +212,6 @@ def test_the_public_claims_have_488_inside_a_stay_and_17_admissions_paid_twice(w
     assert len(twice) == 17
     assert marked(dataset, Duplicate()) == set(twice.ClaimID)
     assert found(dataset, Duplicate()).dollars.sum() == 274_000
-    assert account(dataset, Duplicate()).skipped == (Skipped("with no billing code", 125_841, 36_345_460),)
+    ungrouped = stays[stays.DiagnosisGroupCode == "000"]
+    uncoded = pd.concat([visits, ungrouped]).InscClaimAmtReimbursed
+    assert account(dataset, Duplicate()).skipped == (Skipped("with no billing code", len(uncoded), uncoded.sum()),)

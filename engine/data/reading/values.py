@@ -92,7 +92,7 @@ def bounded(value: str, limit: float = 1e300) -> str:
 
 def loose_number(cell: str) -> str:
     """A number in either style, for a first look at a column."""
-    return f"nullif(coalesce({number(cell, False)}, {number(cell, True)}), 'nan'::double)"
+    return bounded(f"coalesce({number(cell, False)}, {number(cell, True)})")
 
 
 def date(cell: str, day_first: bool, birth: bool) -> str:
