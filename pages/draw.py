@@ -16,7 +16,7 @@ from engine.sampling.programmes import OURS
 from engine.sampling.sizing import margin_for
 from pages.sections.draw.samples import chosen_sample, sample_files
 from pages.sections.draw.settings import chosen_request
-from pages.widgets import chart, dataset_with, fitted, heading, notes, plain, table
+from pages.widgets import chart, dataset_with, fitted, heading, may_edit, notes, plain, table
 from pages.widgets.display import Columns
 
 dataset = dataset_with("Drawing a sample")
@@ -29,7 +29,7 @@ with st.form("draw", border=False), st.container(horizontal=True, vertical_align
     suggested = st.session_state.setdefault("suggested seed", seed_text(new_seed()))
     repeatable = "Generated for you. The same seed gives the same sample."
     seed = st.text_input("Seed", suggested, help=repeatable, width=200, key="seed")
-    if st.form_submit_button("Draw the sample", type="primary"):
+    if st.form_submit_button("Draw the sample", type="primary", disabled=not may_edit()):
         with st.spinner("Drawing…"):
             st.query_params["sample"] = audits.draw_sample(
                 dataset, request, read_seed(seed), spares, seed != suggested

@@ -9,7 +9,19 @@ from engine.figures import strata as figures
 from engine.figures.strata_tree import strata_tree
 from pages.sections.strata.diagnostics import diagnostics
 from pages.sections.strata.settings import chosen_settings, edited_rules, rules_in_use
-from pages.widgets import chart, dataset_with, download, fitted, heading, notes, open_page, plain, table, with_dataset
+from pages.widgets import (
+    chart,
+    dataset_with,
+    download,
+    fitted,
+    heading,
+    may_edit,
+    notes,
+    open_page,
+    plain,
+    table,
+    with_dataset,
+)
 from pages.widgets.display import Columns, Kind
 
 dataset = dataset_with("Strata")
@@ -33,7 +45,7 @@ measured = st.container()
 actions = st.container(horizontal=True, vertical_alignment="bottom")
 suggested = f"{words.listing(settings.outcomes)}, {dataset.name}"
 name = actions.text_input("Name of this design", width=380, **with_dataset(f"name for {suggested}", suggested))
-if actions.button("Save and draw a sample", type="primary", icon=":material/arrow_forward:"):
+if actions.button("Save and draw a sample", type="primary", icon=":material/arrow_forward:", disabled=not may_edit()):
     open_page("draw", design=save_design(dataset, name, strata_review(dataset, (settings, rules)).design))
 
 with measured:

@@ -106,6 +106,12 @@ class Records:
         """The newest revision of each record of a kind, by key."""
         return {record.key: record for record in self.history(kind)}
 
+    def counts(self) -> dict[str, int]:
+        """How many records there are of each kind, however often each was revised."""
+        with self._connected() as db:
+            sql = f"select kind, count(distinct key) from records where {OWN} group by kind"
+            return dict(db.execute(sql, {"dataset": self.dataset}))
+
     def delete(self, sparing: Sequence[str] = ()) -> None:
         """Remove one dataset's records, but for some kinds."""
         with self._changing(Role.ADMINISTRATOR) as db:

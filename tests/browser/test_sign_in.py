@@ -148,7 +148,7 @@ def test_a_link_opens_after_sign_in_and_work_carries_the_name(team, tab, browser
 def signed_in(browser, team, who="insider"):
     tab = new_tab(browser)
     sign_in(tab, team.link, who)
-    tab.get_by_label("Note").wait_for()
+    tab.get_by_text("Signed in as").wait_for()
     settle(tab)
     return tab
 

@@ -39,7 +39,7 @@ def test_the_demo_resets_and_keeps_its_exclusion_list(page, demo, truth):
     decide(demo, current_queue(demo), truth.provider_id[0], Decision("escalated"), after=0)
     app = opened(page("leads", demo), "tour")
     assert app.metric[3].value == "1"
-    assert press(app, "Reset the demo").metric[3].value == "0"
+    assert press(app, "Yes, reset it").metric[3].value == "0"
     assert app.dataframe[0].value.Reason.str.contains("Exclusion list").sum() == 1
 
 

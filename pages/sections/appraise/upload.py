@@ -14,7 +14,7 @@ from engine.errors import InputError
 from engine.sampling.manifest import Manifest
 from engine.workspace import Workspace
 from pages.sections.draw.programme import chosen_programme
-from pages.widgets import is_public, notes, plain, table, workspace
+from pages.widgets import is_public, may_edit, notes, plain, table, workspace
 from pages.widgets.uploads import uploaded_path
 
 TURN = "reviews recorded"
@@ -22,7 +22,7 @@ TURN = "reviews recorded"
 
 def uploaded_review(dataset: Dataset | None) -> Review | None:
     """A review of a sample of this dataset is not returned: the page turns to the sample, and reads its record."""
-    if is_public():
+    if is_public() or not may_edit():
         return None
     turn = st.session_state.get(TURN, 0)
     files = st.file_uploader(

@@ -10,7 +10,7 @@ from engine.checks.shared.runs import Run
 from engine.core.words import number
 from engine.data import Dataset
 from pages.sections.leads.office_form import field_key, finish
-from pages.widgets import in_address, notes, plain, section, table
+from pages.widgets import in_address, may_edit, notes, plain, section, table
 from pages.widgets.display import Columns
 
 CHECKS: Columns = {
@@ -60,8 +60,8 @@ def _form(office: Office, run: Run) -> None:
             with columns[place % FIELDS_A_ROW]:
                 values[threshold.name] = _field(threshold, field_key(form, record, threshold.name))
         with st.container(horizontal=True):
-            is_saved = st.form_submit_button("Save for the office", type="primary")
-            is_reset = st.form_submit_button("Back to the defaults", type="tertiary")
+            is_saved = st.form_submit_button("Save for the office", type="primary", disabled=not may_edit())
+            is_reset = st.form_submit_button("Back to the defaults", type="tertiary", disabled=not may_edit())
 
     def save() -> None:
         office.save(check.name, CheckSettings() if is_reset else office.revised(check.name, is_on, values))

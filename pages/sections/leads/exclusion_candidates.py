@@ -8,7 +8,7 @@ import streamlit as st
 from engine.data import Dataset
 from engine.errors import InputError
 from engine.exclusions import rulings
-from pages.widgets import in_address, plain, table
+from pages.widgets import in_address, may_edit, plain, table
 from pages.widgets.display import Columns
 from pages.widgets.memory import digest, put_in_address
 
@@ -98,7 +98,7 @@ def _buttons(dataset: Dataset, chosen: str, pair: rulings.Pair, last: rulings.St
     with st.container(horizontal=True, vertical_alignment="center"):
         # A button's key names its candidate and the ruling seen, so a second or late click does nothing.
         for label, same in (("Confirm the match", True), ("Someone else", False)):
-            done = last is not None and last.ruling.same == same
+            done = not may_edit() or (last is not None and last.ruling.same == same)
             st.button(label, key=f"rule {chosen} {seen} {same}", disabled=done, on_click=record, args=[same])
         if last:
             st.markdown(f"Ruled: {plain(last.words)}")

@@ -9,7 +9,7 @@ from engine.exclusions.matching import ExclusionSettings, matching
 from engine.workspace import Workspace
 from pages.sections.leads.exclusion_candidates import candidate_section
 from pages.sections.leads.exclusion_loading import load_lists
-from pages.widgets import fitted_so_far, is_public, notes, plain, table
+from pages.widgets import fitted_so_far, is_public, may_edit, notes, plain, table
 from pages.widgets.display import Columns
 
 MATCHES: Columns = {
@@ -33,7 +33,7 @@ def exclusion_section(dataset: Dataset) -> None:
     # A container keeps its place, and so the uploader its files, whatever is drawn above.
     with st.container(key="exclusion lists"):
         _lists_in_use(dataset.workspace)
-        if not is_public():
+        if may_edit() and not is_public():
             load_lists(dataset.workspace)
 
 
@@ -44,7 +44,7 @@ def _lists_in_use(workspace: Workspace) -> None:
         with st.container(border=True, gap="xsmall"):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**{plain(kept.name)}**: {plain(kept.summary)}", width="stretch")
-                with st.popover("Remove"):
+                with st.popover("Remove", disabled=not may_edit()):
                     st.button(
                         "Stop using it in every dataset",
                         key=f"remove {kept.digest}",

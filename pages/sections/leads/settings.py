@@ -7,7 +7,7 @@ import streamlit as st
 from engine.casework.office import Office
 from engine.data import Dataset, correct
 from pages.sections.leads.office_form import field_key, finish
-from pages.widgets import in_background, plain, use_dataset
+from pages.widgets import in_background, may_edit, plain, use_dataset
 
 AUDITED = {"billing_id": "Billing provider", "rendering_id": "Rendering provider", "attending_id": "Attending provider"}
 
@@ -29,7 +29,7 @@ def _floor(office: Office) -> None:
             key=field_key("floor", office.floor_record, "dollars"),
             width=320,
         )
-        is_saved = st.form_submit_button("Save the floor")
+        is_saved = st.form_submit_button("Save the floor", disabled=not may_edit())
     finish("floor", office.floor_record, partial(office.save_floor, floor) if is_saved else None)
 
 
@@ -47,6 +47,7 @@ def _who_is_audited(dataset: Dataset) -> None:
         help="Every page then holds the same claims against these providers. Earlier decisions are kept, and "
         "show where it is plainly the same provider, or when you change back.",
         key=f"audited {dataset.version}",
+        disabled=not may_edit(),
     )
     if column != roles["provider_id"]:
         work = partial(correct, dataset.entry, {"provider_id": columns[column]}, None)

@@ -34,14 +34,14 @@ def tour(dataset: Dataset, queue: Queue) -> None:
         _go(clicked.index(True), queue)
     with st.container(horizontal=True, vertical_alignment="center"):
         reveal = st.toggle("Reveal what was planted")
-        st.button(
-            "Reset the demo",
-            type="tertiary",
-            icon=":material/restart_alt:",
-            help="Forgets the demo's decisions, samples and appraisals. Those on real data are kept.",
-            on_click=demo.reset,
-            args=[dataset],
-        )
+        # A new key closes the question.
+        resets = st.session_state.get("demo resets", 0)
+        with st.popover("Reset the demo", type="tertiary", icon=":material/restart_alt:", key=f"reset {resets}"):
+            st.markdown("This forgets the demo's decisions, samples and appraisals. Those on real data are kept.")
+            if st.button("Yes, reset it", type="primary"):
+                demo.reset(dataset)
+                st.session_state["demo resets"] = resets + 1
+                st.rerun()
     if reveal:
         table(demo.planted(queue.leads), "planted", PLANTED, provider="provider_id")
 

@@ -14,7 +14,7 @@ from engine.casework.dossier import Dossier
 from engine.casework.drafts import Draft, Seen
 from engine.core.stored import parse, to_json
 from engine.errors import InputError
-from pages.widgets import plain, recall, remember
+from pages.widgets import may_edit, plain, recall, remember
 
 REASONS = ["Explained by the patients", "Explained by the practice", "An error in the data", "Too small to pursue"]
 
@@ -27,6 +27,9 @@ def decision_form(dossier: Dossier, then_next: Callable[[], None] | None) -> Non
                 _last_decision(standing.latest)
             if standing.caution:
                 st.info(plain(standing.caution))
+        if not may_edit():
+            st.caption("Only an auditor can record a decision.")
+            return
         draft = fields.draw()
         remarks = st.container()
         with st.container(horizontal=True):

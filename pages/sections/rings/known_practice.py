@@ -8,7 +8,7 @@ from engine.casework.decisions import when
 from engine.casework.practices import mark_practice, practice_of
 from engine.data import Dataset
 from engine.errors import InputError
-from pages.widgets import plain
+from pages.widgets import may_edit, plain
 
 
 def known_practice(dataset: Dataset, provider_ids: Iterable[str]) -> None:
@@ -18,13 +18,13 @@ def known_practice(dataset: Dataset, provider_ids: Iterable[str]) -> None:
         elsewhere = "" if mark.is_own else f", in {mark.practice.origin.dataset or 'another dataset'}"
         said = f"by {mark.record.actor}, {when(mark.record)}{elsewhere}: {mark.practice.reason}"
         st.success(plain(f"Dismissed as a known practice {said}"))
-        if st.button("Put this ring back in the queue", key=key):
+        if st.button("Put this ring back in the queue", key=key, disabled=not may_edit()):
             _mark(dataset, members, False, "")
         return
     with st.popover("Dismiss as a known practice", icon=":material/verified:"), st.form(f"{key} form", border=False):
         st.caption("The ring stops counting against its members, in later versions too, unless someone new joins it.")
         reason = st.text_input("Which practice is it?", key=f"{key} reason")
-        if st.form_submit_button("Dismiss this ring"):
+        if st.form_submit_button("Dismiss this ring", disabled=not may_edit()):
             _mark(dataset, members, True, reason)
 
 

@@ -8,6 +8,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from engine.casework import backup
 from engine.core.access_log import log_access
+from engine.core.permissions import Role
 from engine.errors import InputError
 from engine.workspace import Workspace
 from pages.widgets import download, plain, workspace
@@ -23,6 +24,9 @@ def back_up_and_restore() -> None:
         "here, and overwrites nothing."
     )
     download("Back up all casework", f"casework-{date.today()}.json", partial(backup.export, here), of_dataset=False)
+    if here.role < Role.ADMINISTRATOR:
+        st.caption("Only an administrator can restore one.")
+        return
     outcome = st.container()
     with st.form("restore", clear_on_submit=True, border=False):
         upload = st.file_uploader("A backup, or an earlier export of casework")

@@ -3,15 +3,16 @@
 import pandas as pd
 import streamlit as st
 
+from engine.casework.loss import loss_by_deleting
 from engine.core.access_log import log_access
+from engine.core.permissions import Role
 from engine.core.runner import Runner
-from engine.core.words import listing, plural
+from engine.core.words import plural
 from engine.data import delete_dataset, rename, stored_datasets
 from engine.data.catalog import Entry
 from pages.sections.upload import status
 from pages.widgets import current_entry, plain, table, use_dataset, workspace
 
-MOST_NAMED = 5
 VERSIONS: dict = {
     "number": ("Version", "count"),
     "change": ("Change", "long"),
@@ -65,7 +66,7 @@ def _described(entry: Entry) -> str:
 def _rename(entry: Entry, shown_next: Entry | None) -> None:
     with st.form(f"name {entry.id}", border=False):
         name = st.text_input("New name", entry.name)
-        submitted = st.form_submit_button("Save the name")
+        submitted = st.form_submit_button("Save the name", disabled=entry.workspace.role < Role.AUDITOR)
 
     def change(_: Runner) -> Entry | None:
         rename(entry, name)
@@ -76,14 +77,13 @@ def _rename(entry: Entry, shown_next: Entry | None) -> None:
 
 
 def _delete(entry: Entry, shown_next: Entry | None) -> None:
-    names = [file.name for file in (*entry.state.files, *entry.state.waiting)]
-    copies = listing(names) if 0 < len(names) <= MOST_NAMED else plural(len(names), "file")
+    if entry.workspace.role < Role.ADMINISTRATOR:
+        st.markdown("Only an administrator can delete a dataset, since its samples and appraisals go with it.")
+        return
+    loss = loss_by_deleting(entry)
     st.markdown(
         f"Deleting **{plain(entry.name)}** is for everyone, and cannot be undone.\n\n"
-        f"**What goes:** ClaimScope's copy of {plain(copies)}, {plural(len(entry.versions), 'version')}, and all its "
-        "results, designs, samples, reviews and appraisals.\n\n"
-        "**What stays:** your own files, the access log, and decisions about providers, known practices and exclusion "
-        "matches, which come back with any of its claims files."
+        f"**What goes:** {plain(loss.goes)}\n\n**What stays:** {plain(loss.stays)}"
     )
 
     def change(_: Runner) -> Entry | None:
