@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: run test lint benchmark screenshots
+.PHONY: run test lint benchmark screenshots team-trial
 
 run: $(VENV)/.installed
 	$(BIN)/claimscope
@@ -21,6 +21,10 @@ benchmark: $(VENV)/.installed-dev
 
 screenshots: $(VENV)/.installed-dev
 	$(BIN)/python -m scripts.screenshots
+
+team-trial: $(VENV)/.installed-dev
+	npm install --silent --prefix build/team-trial oidc-provider@9
+	$(BIN)/python -m scripts.team_trial build/team-trial
 
 $(VENV)/.installed: pyproject.toml requirements.txt
 	$(PYTHON) -m venv $(VENV)
