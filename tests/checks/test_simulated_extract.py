@@ -1,8 +1,12 @@
 """The checks against an extract that was written apart from them. `python -m benchmarks schemes` measures many."""
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
+from benchmarks.schemes import Trial, imported
+from engine.casework.leads import QueueSettings, queue
 from engine.data.simulator.extract import LOOKALIKES, SCHEMES, simulate_extract
 
 
@@ -22,3 +26,15 @@ def test_only_schemes_are_overpaid_beyond_a_few_slips(extract):
     schemes = extract.planted.query("subject == 'provider' and not honest").id
     assert overpaid[schemes].min() > 0
     assert overpaid.drop(schemes).sum() < 0.001 * extract.claims.paid.sum()
+
+
+def test_the_checks_name_the_schemes_and_leave_the_lookalikes(extract, tmp_path):
+    dataset = imported(extract, tmp_path / "office")
+    settings = replace(QueueSettings.current(dataset), switched_off=("ring", "outlier"))  # Slow, and name no scheme
+    trial = Trial(extract, queue(dataset, settings))
+    stories, leads = trial.stories(), trial.leads()
+    assert stories.by_own_check[~stories.honest].mean() >= 0.9
+    assert stories.by_any_check[stories.honest].mean() <= 0.03
+    assert leads.is_planted[:15].sum() >= 12
+    assert (~leads.is_planted).sum() <= 0.01 * 400
+    assert leads.at_risk.sum() <= extract.claims.paid[extract.claims.provider_id.isin(leads.provider_id)].sum()

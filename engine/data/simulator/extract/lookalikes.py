@@ -19,21 +19,21 @@ MINNESOTA = ["55401", "55802", "56001"]
 def clinic_under_one_id(practice: Practice) -> None:
     """Is a clinic, whose many therapists all bill under its id."""
     practice.become(is_person=False, practice=practice.number)
-    practice.add(practice.see(practice.neighbours(practice.rng.integers(600, 900)), 12))
+    practice.add(practice.see(practice.neighbours(practice.between(600, 900)), 12))
 
 
 @lookalike("hours", services.PHYSIOTHERAPY, services.PSYCHOLOGY)
 def group_therapy(practice: Practice) -> None:
     """Runs groups, and so bills dozens of patients on one day."""
     code = "97150" if practice.facts.specialty == services.PHYSIOTHERAPY else "90853"
-    for day in np.unique(practice.workdays(practice.rng.integers(10, 30))):
-        practice.add(lines_for(practice.visits(practice.neighbours(practice.rng.integers(25, 45)), day), code))
+    for day in np.unique(practice.workdays(practice.between(10, 30))):
+        practice.add(lines_for(practice.visits(practice.neighbours(practice.between(25, 45)), day), code))
 
 
 @lookalike("surge", *PRIMARY, services.PHYSIOTHERAPY, services.SUPPLIER, services.ONCOLOGY)
 def new_practice(practice: Practice) -> None:
     """Opens, and grows to an ordinary size over some months."""
-    first, lines = practice.rng.integers(60, practice.world.days - 150), practice.lines
+    first, lines = practice.between(60, practice.world.days - 150), practice.lines
     growth = (lines.day - first) / (RAMP_UP_DAYS * practice.rng.uniform(0.5, 2))
     practice.lines = lines[_by_visit(practice) < growth]
     practice.open_on(first)
@@ -42,7 +42,7 @@ def new_practice(practice: Practice) -> None:
 @lookalike("surge", *PRIMARY)
 def flu_clinic(practice: Practice) -> None:
     """Gives hundreds of flu vaccines every autumn."""
-    world, patients = practice.world, practice.neighbours(practice.rng.integers(150, 500))
+    world, patients = practice.world, practice.neighbours(practice.between(150, 500))
     for year in world.dates.year.unique():
         if (in_autumn := world.is_workday & (world.dates.year == year) & world.dates.month.isin([10, 11])).any():
             visits = practice.visits(patients, world.draw_days(len(patients), in_autumn))
@@ -52,14 +52,14 @@ def flu_clinic(practice: Practice) -> None:
 @lookalike("surge", services.ONCOLOGY, services.CARDIOLOGY)
 def large_from_the_start(practice: Practice) -> None:
     """Was already large before the extract's first month."""
-    patients = practice.neighbours(len(practice.patients) * practice.rng.integers(2, 4))
+    patients = practice.neighbours(len(practice.patients) * practice.between(2, 4))
     practice.add(practice.see(patients, 2 * services.SPECIALTIES[practice.facts.specialty].visits))
 
 
 @lookalike("change", *PRIMARY, services.CARDIOLOGY)
 def new_coding_rules(practice: Practice) -> None:
     """Bills higher levels from one month on, as its whole specialty does."""
-    practice.stage.recoded[practice.facts.specialty] = practice.rng.integers(200, practice.world.days - 150)
+    practice.stage.recoded[practice.facts.specialty] = practice.between(200, practice.world.days - 150)
 
 
 @lookalike("units", services.SUPPLIER)
@@ -85,21 +85,21 @@ def only_what_was_ordered(practice: Practice) -> None:
     """Often runs a few of a panel's tests, where the whole panel was not ordered."""
     lines = practice.lines
     is_partial = lines.code.isin(["80053", "80061"]) & practice.some(len(lines), 0.3, 0.7)
-    fewer = {"80053": PANELS["80053"][2 : practice.rng.integers(5, 9)], "80061": PANELS["80061"][:2]}
+    fewer = {"80053": PANELS["80053"][2 : practice.between(5, 9)], "80061": PANELS["80061"][:2]}
     practice.lines = joined([lines[~is_partial], lines[is_partial].assign(code=lines.code.map(fewer)).explode("code")])
 
 
 @lookalike("modifier", services.DERMATOLOGY, services.ORTHOPEDICS)
 def referral_practice(practice: Practice) -> None:
     """Sees most patients once, on referral, so a first visit comes with most procedures."""
-    patients = np.setdiff1d(practice.neighbours(practice.rng.integers(500, 900)), practice.patients)
+    patients = np.setdiff1d(practice.neighbours(practice.between(500, 900)), practice.patients)
     practice.add(practice.usual_lines(practice.visits(patients, practice.workdays(len(patients))).assign(is_new=True)))
 
 
 @lookalike("weekend", *PRIMARY)
 def weekend_shifts(practice: Practice) -> None:
     """Works weekends and holidays, in urgent care or on a hospital's wards."""
-    patients = practice.neighbours(practice.rng.integers(100, 300))
+    patients = practice.neighbours(practice.between(100, 300))
     visits = practice.visits(patients, practice.world.draw_days(len(patients), ~practice.world.is_workday))
     place, code = practice.pick([(services.URGENT_CARE, "99213"), (services.HOSPITAL, "99232")])
     practice.add(lines_for(visits, code, place=place))
@@ -170,14 +170,14 @@ def winter_residents(practice: Practice) -> None:
 def by_post(practice: Practice) -> None:
     """Is a reference laboratory or a mail-order supplier, with patients in every town."""
     lines = practice.stage.honest
-    visits = lines[lines.code.isin(ESTABLISHED)].sample(practice.rng.integers(100, 500), random_state=practice.rng)
+    visits = lines[lines.code.isin(ESTABLISHED)].sample(practice.between(100, 500), random_state=practice.rng)
     practice.add(practice.usual_lines(visits.assign(orderer=visits.provider, provider=practice.number)))
 
 
 @lookalike("distance", services.PSYCHOLOGY, *PRIMARY)
 def telehealth(practice: Practice) -> None:
     """Sees people in every town by video."""
-    patients = practice.rng.choice(len(practice.world.patients), practice.rng.integers(30, 100))
+    patients = practice.rng.choice(len(practice.world.patients), practice.between(30, 100))
     lines = practice.see(patients, 4)
     how = practice.pick([{"place": services.TELEHEALTH}, {"place": "10"}, {"modifier": "95"}])
     practice.add(lines[lines.code.map(SERVICES.kind).isin([services.VISIT, services.THERAPY])].assign(**how))
@@ -186,7 +186,7 @@ def telehealth(practice: Practice) -> None:
 @lookalike("distance", "Neurology", "Urology", "Gastroenterology")
 def only_specialist(practice: Practice) -> None:
     """Is the only one of its specialty, so patients come from every town."""
-    patients = practice.rng.choice(len(practice.world.patients), practice.rng.integers(60, 150))
+    patients = practice.rng.choice(len(practice.world.patients), practice.between(60, 150))
     practice.add(practice.see(patients, 2.5))
     practice.stage.renamed[practice.number] = practice.pick(["Neurosurgery", "Rheumatology", "Hematology"])
 
@@ -194,29 +194,29 @@ def only_specialist(practice: Practice) -> None:
 @lookalike("address", *PRIMARY, services.PHYSIOTHERAPY)
 def medical_building(practice: Practice) -> None:
     """Opens in a medical building, soon after an excluded provider in another suite has stopped."""
-    rng, stage = practice.rng, practice.stage
+    stage = practice.stage
     old = stage.cast([practice.facts.specialty])
-    last, building = rng.integers(200, practice.world.days - 200), f"{rng.integers(10, 99)} Medical Parkway"
+    last, building = practice.between(200, practice.world.days - 200), f"{practice.between(10, 99)} Medical Parkway"
     offices = stage.established(OFFICES)
-    others = offices.index[offices.town == old.facts.town][: rng.integers(4, 9)]
+    others = offices.index[offices.town == old.facts.town][: practice.between(4, 9)]
     tenants = [old.number, practice.number, *others]
     providers = practice.world.providers
     providers.loc[tenants, "address"] = [f"{building}, Suite {100 * suite}" for suite in range(1, len(tenants) + 1)]
     providers.loc[tenants, ["zip", "town"]] = [old.facts.zip, old.facts.town]
     practice.lines = practice.see(practice.neighbours(len(practice.patients)), 4)
-    practice.open_on(last + rng.integers(5, 60))
+    practice.open_on(last + practice.between(5, 60))
     old.close_on(last)
-    stage.excluded[old.number] = last + rng.integers(20)
+    stage.excluded[old.number] = last + practice.between(0, 20)
 
 
 @lookalike("address", *PRIMARY, services.DERMATOLOGY)
 def successor(practice: Practice) -> None:
     """Takes over the office and the patients of a doctor who has retired in good standing."""
     old = practice.stage.cast([practice.facts.specialty])
-    last = practice.rng.integers(200, practice.world.days - 200)
+    last = practice.between(200, practice.world.days - 200)
     practice.become(**old.facts[["practice", "town", "address", "zip"]])
     practice.lines = old.lines.assign(provider=practice.number)
-    practice.open_on(last + practice.rng.integers(30))
+    practice.open_on(last + practice.between(0, 30))
     old.close_on(last)
 
 
@@ -225,7 +225,7 @@ def cancer_patient(practice: Practice) -> int:
     """Has cancer, and so sees many doctors of many kinds."""
     doctors = practice.stage.established(OFFICES).sample(frac=1, random_state=practice.rng)
     nearest_first = doctors.iloc[np.argsort(doctors.town != practice.facts.town, kind="stable")]
-    return make_rounds(practice, nearest_first.groupby("specialty").head(2).index[: practice.rng.integers(12, 19)])
+    return make_rounds(practice, nearest_first.groupby("specialty").head(2).index[: practice.between(12, 19)])
 
 
 def _by_visit(practice: Practice) -> pd.Series:

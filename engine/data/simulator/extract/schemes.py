@@ -19,9 +19,9 @@ NEEDLESS_TESTS = ["93000", "93306", "93880", "93922", "94010", "95923", "82306"]
 def impossible_days(practice: Practice) -> None:
     """Bills more hours of one-to-one therapy than a person can work in a day."""
     rng = practice.rng
-    patients = practice.neighbours(rng.integers(60, 140))
-    first = rng.integers(practice.world.days - 200)
-    for day in np.unique(practice.workdays(rng.integers(10, 60), first, 200)):
+    patients = practice.neighbours(practice.between(60, 140))
+    first = practice.between(0, practice.world.days - 200)
+    for day in np.unique(practice.workdays(practice.between(10, 60), first, 200)):
         lines = practice.usual_lines(practice.visits(rng.permutation(patients), day)).sort_values("patient")
         hours = (lines.units * lines.code.map(SERVICES.minutes)).cumsum() / 60
         practice.add(lines[hours <= rng.uniform(17, 30)].assign(owed=0.0))
@@ -31,7 +31,7 @@ def impossible_days(practice: Practice) -> None:
 def bust_out(practice: Practice) -> None:
     """Opens, bills a fortune for costly items within a few weeks, and is gone."""
     rng = practice.rng
-    first, length = rng.integers(120, practice.world.days - 70), rng.integers(40, 70)
+    first, length = practice.between(120, practice.world.days - 70), practice.between(40, 70)
     patients = rng.permutation(len(practice.world.patients))[: int(np.exp(rng.uniform(np.log(200), np.log(1500))))]
     orders = practice.visits(patients, practice.workdays(len(patients), first, length))
     practice.lines = _costly(practice, orders.assign(orderer=practice.world.outside_orderers(len(orders))))
@@ -42,17 +42,19 @@ def bust_out(practice: Practice) -> None:
 def stolen_number(practice: Practice) -> None:
     """Bills many times its usual amount for two or three months, for people it has never seen."""
     rng, world = practice.rng, practice.world
-    length = rng.integers(55, 92)
+    length = practice.between(55, 92)
     usual_visits = len(practice.lines.drop_duplicates(["patient", "day"])) * length / world.days
     patients = practice.neighbours(max(150, int(usual_visits * rng.uniform(7, 15) / 2)))
-    practice.add(practice.see(patients, 2, rng.integers(world.days // 2, world.days - length), length).assign(owed=0.0))
+    practice.add(
+        practice.see(patients, 2, practice.between(world.days // 2, world.days - length), length).assign(owed=0.0)
+    )
 
 
 @scheme("change", *PRIMARY, services.CARDIOLOGY, services.ONCOLOGY)
 def upcoding_from_a_date(practice: Practice) -> None:
     """From one month on, bills most of its visits at the highest levels."""
     lines, days = practice.lines, practice.world.days
-    is_late = lines.day >= practice.rng.integers(days // 3, days - 150)
+    is_late = lines.day >= practice.between(days // 3, days - 150)
     raised = lines.code.isin(ESTABLISHED[:-1]) & is_late & practice.some(len(lines), 0.5, 0.95)
     _recode(practice, raised, practice.pick([services.ONE_LEVEL_UP, dict.fromkeys(ESTABLISHED, ESTABLISHED[-1])]))
 
@@ -63,7 +65,7 @@ def padded_units(practice: Practice) -> None:
     lines, patients = practice.lines, practice.patients
     victims = patients[practice.some(len(patients), 0.5, 1)]
     is_padded = (lines.code.map(SERVICES.units) > 1) & lines.patient.isin(victims)
-    factor = np.where(is_padded, practice.rng.integers(3, 7), 1)
+    factor = np.where(is_padded, practice.between(3, 7), 1)
     practice.lines = lines.assign(units=lines.units * factor, owed=1 / factor)
 
 
@@ -115,7 +117,7 @@ def closed_office(practice: Practice) -> None:
 def tests_for_everyone(practice: Practice) -> None:
     """Gives nearly every patient the same few tests, whatever is wrong with them."""
     first_visits = practice.lines.sort_values("day").drop_duplicates("patient")
-    for code in practice.rng.choice(NEEDLESS_TESTS, practice.rng.integers(2, 5), replace=False):
+    for code in practice.rng.choice(NEEDLESS_TESTS, practice.between(2, 5), replace=False):
         practice.add(lines_for(first_visits[practice.some(len(first_visits), 0.7, 0.98)], code, owed=0.0))
 
 
@@ -133,7 +135,7 @@ def signatures_for_sale(practice: Practice) -> None:
     stage = practice.stage
     orderer = practice.pick([stage.cast(PRIMARY).number, *practice.world.outside_orderers(1)])
     stage.accomplices.add(orderer)
-    patients = practice.neighbours(practice.rng.integers(60, 300))
+    patients = practice.neighbours(practice.between(60, 300))
     orders = practice.visits(patients, practice.workdays(len(patients)))
     practice.add(_costly(practice, orders.assign(orderer=orderer)))
 
@@ -153,7 +155,7 @@ def bought_list(practice: Practice) -> None:
     """Bills office visits for people who live hours away, and who go on seeing their own doctors at home."""
     rng, world = practice.rng, practice.world
     others = [town for town in world.providers.town.unique() if town != practice.facts.town]
-    towns = rng.choice(others, rng.integers(1, 4), replace=False)
+    towns = rng.choice(others, practice.between(1, 4), replace=False)
     strangers = rng.permutation(np.flatnonzero(world.patients.town.isin(towns)))
     count = max(30, int(len(practice.patients) * rng.uniform(0.3, 1)))
     practice.add(practice.see(strangers[:count], rng.uniform(1.5, 4)).assign(owed=0.0))
@@ -162,33 +164,33 @@ def bought_list(practice: Practice) -> None:
 @scheme("address", services.SUPPLIER, services.PHYSIOTHERAPY, services.FAMILY)
 def phoenix(practice: Practice) -> None:
     """Opens at the address of an excluded provider who has just stopped, and carries on its business."""
-    rng, old = practice.rng, practice.stage.cast([practice.facts.specialty])
-    last = rng.integers(200, practice.world.days - 200)
+    old = practice.stage.cast([practice.facts.specialty])
+    last = practice.between(200, practice.world.days - 200)
     address = old.facts.address
     shortened = address.replace("Street", "St").replace("Avenue", "Ave")
     respelled = practice.pick([address, address.upper(), shortened, f"{shortened}."])
     practice.become(address=respelled, zip=old.facts.zip, town=old.facts.town, practice=practice.number)
     practice.lines = old.lines.assign(provider=practice.number, owed=0.0)
-    practice.open_on(last + rng.integers(5, 60))
+    practice.open_on(last + practice.between(5, 60))
     old.close_on(last)
-    practice.stage.excluded[old.number] = last + rng.integers(60)
+    practice.stage.excluded[old.number] = last + practice.between(0, 60)
 
 
 @scheme("shopping", *PRIMARY)
 def doctor_shopping(practice: Practice) -> int:
     """Goes from one doctor to the next of the same few kinds, within a year."""
     rng = practice.rng
-    kinds = [*PRIMARY, *rng.choice(OFFICES[2:], rng.integers(2), replace=False)]
+    kinds = [*PRIMARY, *rng.choice(OFFICES[2:], practice.between(0, 2), replace=False)]
     doctors = practice.stage.established(kinds)
     nearest_first = doctors.sample(frac=1, random_state=rng).town.ne(practice.facts.town).sort_values(kind="stable")
-    return make_rounds(practice, nearest_first.index[: rng.integers(14, 30)])
+    return make_rounds(practice, nearest_first.index[: practice.between(14, 30)])
 
 
 def make_rounds(practice: Practice, doctors: pd.Index) -> int:
     """Send one patient of the practice's town to each of these doctors, within a year."""
     rng, (patient,) = practice.rng, practice.neighbours(1)
     seen = np.repeat(doctors, rng.integers(1, 4, len(doctors)))
-    days = practice.workdays(len(seen), rng.integers(practice.world.days - 360), rng.integers(180, 360))
+    days = practice.workdays(len(seen), practice.between(0, practice.world.days - 360), practice.between(180, 360))
     visits = pd.DataFrame({"provider": seen, "patient": patient, "day": days})
     practice.stage.extra_lines.append(lines_for(visits, rng.choice(ESTABLISHED[1:3], len(visits))))
     return int(patient)

@@ -48,8 +48,12 @@ class Practice:
     def add(self, *lines: pd.DataFrame) -> None:
         self.lines = joined([self.lines, *lines])
 
+    def between(self, least: int, limit: int) -> int:
+        """A whole number, from `least` to just under `limit`."""
+        return int(self.rng.integers(least, limit))
+
     def pick(self, options: Sequence[Option]) -> Option:
-        return options[self.rng.integers(len(options))]
+        return options[self.between(0, len(options))]
 
     def some(self, count: int, least: float, most: float) -> NDArray[np.bool_]:
         """Of `count` things, about a share that is itself drawn between `least` and `most`."""
