@@ -10,6 +10,7 @@ import pandas as pd
 
 from benchmarks.measurement import Measurement
 from engine.casework.leads import Queue, QueueSettings, current_queue
+from engine.casework.office import CheckSettings, Office
 from engine.checks.shared.runs import run
 from engine.core.runner import task_seed
 from engine.core.words import listing
@@ -34,6 +35,7 @@ PUBLIC_FILES = {
 }
 THERAPIST = "9239162516"  # Bills about 4,800 timed hours in the three states' year
 NAMING_CHECKS = sorted({story.check for story in SCHEMES})
+MODELS = ("ring", "outlier")
 WORLDS, TOP = 5, 15
 PROVIDERS_FOR = {"200,000": (410, 18), "2 million": (4_400, 18)}  # Lines, from so many providers and months
 
@@ -127,7 +129,8 @@ def speed(folder: Path, seed: int) -> Iterator[Measurement]:
         start = time.process_time()
         dataset = open_dataset(workspace, [file])
         importing = time.process_time() - start
-        checks = [check for check in QueueSettings.current(dataset).checks if check.name not in ("ring", "outlier")]
+        switch_off_models(workspace)
+        checks = [check for check in QueueSettings.current(dataset).checks if check.name not in MODELS]
         start = time.process_time()
         for check in checks:
             run(dataset, check)
@@ -150,6 +153,11 @@ def imported(extract: Extract, folder: Path) -> Dataset:
         extract.exclusions.to_csv(scratch / "exclusions.csv", index=False)
         lists.use(workspace, lists.keep(workspace, scratch / "exclusions.csv"))
         return open_dataset(workspace, [scratch / "claims.parquet"])
+
+
+def switch_off_models(workspace: Workspace) -> None:
+    for name in MODELS:
+        Office.open(workspace).save(name, CheckSettings(is_on=False))
 
 
 def named(extract: Extract, findings: pd.DataFrame) -> pd.DataFrame:

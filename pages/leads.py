@@ -7,7 +7,6 @@ from engine.casework.comparison import ComparisonSettings, comparison
 from engine.casework.leads import QueueSettings, queue
 from engine.casework.worklist import Worklist
 from engine.core.words import about_dollars, count, dollars, plural
-from engine.data import views
 from pages.sections.leads.changes import gone_section, what_changed
 from pages.sections.leads.checks import checks_section
 from pages.sections.leads.exclusions import exclusion_section
@@ -37,7 +36,7 @@ totals = whole.totals()
 live = totals.drop("dismissed").sum()
 
 heading(
-    f"{count(live.leads)} of {plural(len(views.providers(dataset)), 'provider')} {'is' if live.leads == 1 else 'are'} "
+    f"{count(live.leads)} of {plural(whole.provider_count, 'provider')} {'is' if live.leads == 1 else 'are'} "
     f"worth a look, with about {about_dollars(live.at_risk)} at risk."
     if len(whole.listed)
     else f"No provider is worth a look, but {plural(len(ranked.small_sums), 'small sum')} can be followed up."

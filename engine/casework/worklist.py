@@ -142,6 +142,13 @@ class Worklist:
         unlisted = "from t anti join listed using (provider_id) where at_risk > 0 order by at_risk desc, provider_id"
         return self.queue.small_sums.query(unlisted, listed=self.listed)
 
+    @property
+    def provider_count(self) -> int:
+        """All who bill, and any who are listed and do not, such as orderers."""
+        providers = views.providers(self.dataset)
+        others = self.listed.query("select count(*) from t anti join billing using (provider_id)", billing=providers)
+        return len(providers) + int(others.iloc[0, 0])
+
     def totals(self) -> pd.DataFrame:
         """Providers and dollars at risk, by status."""
         totals = self._query("select status, count(*) as leads, sum(at_risk) as at_risk from shown group by status")

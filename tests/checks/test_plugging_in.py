@@ -135,4 +135,6 @@ def test_its_orderer_shows_whom_it_paid_and_can_be_decided_on(dataset, page, cli
     assert app.dataframe[0].value[["name", "amount"]].to_numpy().tolist() == [["P1", 2000]]
     assert "Draw a sample of claims" not in [button.label for button in app.button]
     assert cli("decide", tmp_path / "claims.csv", "--provider", "R1", "--status", "escalated").status == 0
-    assert page("leads", dataset).dataframe[0].value.Status.tolist() == ["New", "Escalated"]
+    app = page("leads", dataset)
+    assert app.dataframe[0].value.Status.tolist() == ["New", "Escalated"]
+    assert any("2 of 3 providers" in text.value for text in app.markdown)

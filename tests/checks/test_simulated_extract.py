@@ -1,12 +1,10 @@
 """The checks against an extract that was written apart from them. `python -m benchmarks schemes` measures many."""
 
-from dataclasses import replace
-
 import pandas as pd
 import pytest
 
-from benchmarks.schemes import Trial, imported
-from engine.casework.leads import QueueSettings, queue
+from benchmarks.schemes import Trial, imported, switch_off_models
+from engine.casework.leads import current_queue
 from engine.data.simulator.extract import LOOKALIKES, SCHEMES, simulate_extract
 
 
@@ -30,8 +28,8 @@ def test_only_schemes_are_overpaid_beyond_a_few_slips(extract):
 
 def test_the_checks_name_the_schemes_and_leave_the_lookalikes(extract, tmp_path):
     dataset = imported(extract, tmp_path / "office")
-    settings = replace(QueueSettings.current(dataset), switched_off=("ring", "outlier"))  # Slow, and name no scheme
-    trial = Trial(extract, queue(dataset, settings))
+    switch_off_models(dataset.workspace)
+    trial = Trial(extract, current_queue(dataset))
     stories, leads = trial.stories(), trial.leads()
     assert stories.by_own_check[~stories.honest].mean() >= 0.9
     assert stories.by_any_check[stories.honest].mean() <= 0.03

@@ -131,7 +131,8 @@ def sick_practice(practice: Practice) -> None:
 def a_few_slips(practice: Practice) -> None:
     """Now and then bills a returning patient as new, by mistake."""
     lines = practice.lines
-    slipped = lines.code.isin(ESTABLISHED) & practice.some(len(lines), 0.01, 0.05)
+    returning = lines.index[lines.code.isin(ESTABLISHED)]
+    slipped = lines.index.isin(practice.rng.permutation(returning)[: practice.between(2, 9)])
     as_new = lines.code.map(services.AS_NEW)
     practice.lines = lines.assign(code=lines.code.mask(slipped, as_new))
 
