@@ -107,7 +107,7 @@ class Office:
 
     def move(self, payer):
         """To a new installation, on which one payer has been started already, by its name or by a file."""
-        known = [file.name for file in self.dataset(payer).files]
+        known = [file.kept.name for file in self.dataset(payer).files]
         self.back_up(payer)
         self.workspace = Workspace.open(self.folder / f"home {self.step}")
         if self.random.random() < 0.5:
