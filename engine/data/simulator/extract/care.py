@@ -107,8 +107,8 @@ def _visits(world: World, name: str) -> pd.DataFrame:
 
 def _visit_days(world: World, place: str, provider: Indices) -> Indices:
     """Winter is the busiest season. Only offices keep office hours."""
-    count, weekday = len(provider), world.dates.dayofweek
-    season = 1 + 0.15 * np.cos(2 * np.pi * (world.dates.dayofyear.to_numpy() - 20) / 365)
+    count, weekday = len(provider), world.dates.day_of_week
+    season = 1 + 0.15 * np.cos(2 * np.pi * (world.dates.day_of_year.to_numpy() - 20) / 365)
     if place != services.OFFICE:
         return world.draw_days(count, season**2)
     day = world.draw_days(count, season * world.is_workday * np.where(world.is_minor_holiday, 0.8, 1))

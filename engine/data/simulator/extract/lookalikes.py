@@ -116,7 +116,7 @@ def open_when_others_rest(practice: Practice) -> None:
     """Is at its busiest on Saturdays and minor holidays, when its patients are free."""
     world = practice.world
     count = int(len(practice.lines) * practice.rng.uniform(0.1, 0.25))
-    days = world.draw_days(count, (world.dates.dayofweek == 5) + 4 * world.is_minor_holiday)
+    days = world.draw_days(count, (world.dates.day_of_week == 5) + 4 * world.is_minor_holiday)
     practice.add(practice.usual_lines(practice.visits(practice.rng.choice(practice.patients, count), days)))
 
 

@@ -108,7 +108,7 @@ def closed_office(practice: Practice) -> None:
     """Bills office visits on Sundays and holidays, when the office is shut."""
     world = practice.world
     count = int(len(practice.lines.drop_duplicates(["patient", "day"])) * practice.rng.uniform(0.2, 0.6))
-    days = world.draw_days(count, (world.dates.dayofweek == 6) | world.is_major_holiday)
+    days = world.draw_days(count, (world.dates.day_of_week == 6) | world.is_major_holiday)
     visits = practice.visits(practice.rng.choice(practice.patients, count), days)
     practice.add(practice.usual_lines(visits).assign(owed=0.0))
 

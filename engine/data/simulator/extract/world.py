@@ -55,7 +55,7 @@ class World:
 
     @cached_property
     def is_workday(self) -> NDArray[np.bool_]:
-        return (self.dates.dayofweek < 5) & ~self.is_major_holiday
+        return (self.dates.day_of_week < 5) & ~self.is_major_holiday
 
     def draw_days(self, count: int, weights: ArrayLike) -> Indices:
         """`weights` has one for each day of the extract."""
