@@ -9,6 +9,7 @@ import typer
 from engine import __version__
 from engine.commands import interrupts
 from engine.commands.logged import logged
+from engine.commands.sparing import sparing_its_input
 from engine.core.faults import log_fault
 from engine.errors import Cancelled, InputError, explain
 
@@ -46,7 +47,8 @@ def build() -> typer.Typer:
         rich_markup_mode=None,
     )
     for name in COMMANDS:
-        app.command(name)(logged(getattr(importlib.import_module(f"engine.commands.{name}"), name)))
+        command = getattr(importlib.import_module(f"engine.commands.{name}"), name)
+        app.command(name)(logged(sparing_its_input(command)))
     app.callback()(lambda: None)
     return app
 

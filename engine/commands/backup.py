@@ -14,10 +14,6 @@ def backup(file: Annotated[Path, typer.Argument(metavar="FILE", dir_okay=False, 
     from engine.core.export import write_results
     from engine.workspace import Workspace
 
-    def write(path: Path) -> None:
-        path.touch(mode=0o600)
-        path.write_bytes(export(Workspace.open()))
-
     check_replaceable(file)
-    write_results(file.parent, {file.name: write})
+    write_results(file.parent, {file.name: export(Workspace.open())})
     note(f"All casework is in {file}. Guard it: its samples may name patients.")

@@ -2,7 +2,10 @@
 
 import io
 import json
-from collections.abc import Callable, Mapping, Sequence
+import stat
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -18,6 +21,7 @@ EXCEL_ROWS = 1_048_575
 # Excel runs text that starts like this. A plain number, such as the id -1000005, is harmless and stays as it is.
 FORMULA = r"\s*[=+\-@]|[\t\r]"
 NUMBER = r"[+-]?[0-9]+(\.[0-9]+)?"
+_SPARED: ContextVar[frozenset[Path]] = ContextVar("spared", default=frozenset())
 
 Output: TypeAlias = pd.DataFrame | Table | dict | bytes | str | Callable[[Path], None]
 
@@ -66,12 +70,32 @@ def workbook_bytes(
 
 
 def write_results(out: Path, files: Mapping[str, Output]) -> None:
-    """Write every file into `out`, or none of them. Tables become CSV; a function writes its own file."""
+    """Write every file into `out`, or none of them. Tables become CSV; a function writes its own file.
+
+    Results name providers and patients, so only their owner may read them, unless `out` is a group's (set-group-ID).
+    """
+    for name in files:
+        if (out / name).resolve() in _SPARED.get():
+            raise InputError(f"The result {name} would replace a file that you gave.", "Choose another --out folder.")
     out.mkdir(parents=True, exist_ok=True)
+    is_shared = out.stat().st_mode & stat.S_ISGID
     with Workspace.at().staging(out) as staging:
         Runner().map(lambda name: _write(staging / name, files[name]), files, "Writing files")
         for name in files:
+            if not is_shared:
+                with suppress(OSError):  # Not every disk has permissions.
+                    (staging / name).chmod((staging / name).stat().st_mode & stat.S_IRWXU)
             (staging / name).replace(out / name)
+
+
+@contextmanager
+def sparing(paths: Iterable[Path]) -> Iterator[None]:
+    """Meanwhile `write_results` refuses to replace any of these files."""
+    before = _SPARED.set(frozenset(Path(path).resolve() for path in paths))
+    try:
+        yield
+    finally:
+        _SPARED.reset(before)
 
 
 def _write(path: Path, content: Output) -> None:

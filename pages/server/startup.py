@@ -11,6 +11,7 @@ from html import escape
 from threading import Thread
 
 import streamlit as st
+from streamlit import config
 
 from engine.errors import InputError
 from engine.workspace import Workspace
@@ -40,6 +41,10 @@ def laptop_key() -> str:
 
 
 def _announce(workspace: Workspace, address: str) -> None:
+    if config._server_mode in ("asgi-server", "asgi-mounted"):  # Another program, such as uvicorn, has chosen the port.
+        if policy.mode() == "laptop":
+            print(f"\n  Add ?{key.PARAMETER}={laptop_key()} to this server's address.\n", flush=True)
+        return
     print(f"\n  Open ClaimScope at {address}\n", flush=True)
     if not st.get_option("server.headless"):
         # Through a file, since every account can see the arguments with which a browser is started.

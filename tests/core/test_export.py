@@ -51,3 +51,19 @@ def test_results_are_written_whole_or_not_at_all(tmp_path):
 )
 def test_numbers_read_as_people_say_them(found, expected):
     assert found == expected
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_results_are_their_owners_alone_unless_the_folder_is_a_groups(tmp_path, is_shared):
+    (ordinary := tmp_path / "ordinary").touch()
+    tmp_path.chmod(0o2775 if is_shared else 0o755)
+    write_results(tmp_path, {"lines.csv": "B1"})
+    assert (tmp_path / "lines.csv").stat().st_mode & 0o777 == (ordinary.stat().st_mode & 0o777 if is_shared else 0o600)
+
+
+def test_a_result_never_replaces_the_file_that_it_came_from(cli, tmp_path):
+    content = "provider_id,code,services,paid\nP1,99213,5,300\nP2,99213,6,400\n"
+    (tmp_path / "providers.csv").write_text(content)
+    refused = cli("outliers", tmp_path / "providers.csv", "--out", tmp_path)
+    assert refused.status == 2 and "would replace a file that you gave" in refused.err
+    assert (tmp_path / "providers.csv").read_text() == content
