@@ -27,7 +27,7 @@ PLANTED = {
     "far away": "distance",
     "successor": "address",
 }
-ALSO_NAMED = {("doctor 0", "orderer"), ("never bills", "orderer"), ("predecessor", "weekend")}
+ALSO_NAMED = {("doctor 0", "orderer"), ("never bills", "orderer"), ("predecessor", "weekend"), ("splitter", "routine")}
 
 
 class Market:
