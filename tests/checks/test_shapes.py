@@ -25,6 +25,14 @@ def test_a_tenth_who_cheat_do_not_widen_the_fit():
     assert fitted.centre == pytest.approx(0.1, abs=0.01) and 28 < fitted.concentration < 60
 
 
+@pytest.mark.parametrize(("peers", "cheats"), [(7, 1), (19, 1), (15, 2), (300, 5)])
+def test_cheats_stand_out_among_spotless_peers_too(peers, cheats):
+    trials = np.array([300] * peers + [130] * cheats)
+    spotless, slipping = (BetaBinomial.fit(np.array([slips] * peers + [26] * cheats), trials) for slips in (0, 6))
+    assert spotless.surprise(26, 130) > 4
+    assert slipping.surprise(26, 130) > 4
+
+
 @given(st.integers(-14, 3), st.integers(0, 14))
 def test_a_window_is_the_sum_of_its_months(start, length):
     monthly = np.random.default_rng(0).integers(0, 9, (2, 15))
