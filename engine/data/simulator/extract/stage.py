@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from engine.data.simulator.extract.care import bill_visits, fill_orders, joined
-from engine.data.simulator.extract.services import ONE_LEVEL_UP
+from engine.data.simulator.extract.services import AS_NEW, ONE_LEVEL_UP
 from engine.data.simulator.extract.world import World
 from engine.data.simulator.market import Indices
 from engine.errors import InputError
@@ -46,7 +46,11 @@ class Practice:
             self.world.providers.loc[self.number, name] = value
 
     def add(self, *lines: pd.DataFrame) -> None:
-        self.lines = joined([self.lines, *lines])
+        """A patient who has now been seen earlier is no longer new at what was their first visit."""
+        own, added = self.lines, joined(lines)
+        is_returning = own.day > own.patient.map(added.groupby("patient").day.min())
+        as_established = {new: established for established, new in AS_NEW.items()}
+        self.lines = joined([own.assign(code=own.code.mask(is_returning, own.code.replace(as_established))), added])
 
     def between(self, least: int, limit: int) -> int:
         """A whole number, from `least` to just under `limit`."""
