@@ -195,3 +195,10 @@ def test_lines_and_patients_as_units():
     assert sorted(lines["id"]) == ["B/1#2", "F/1", "row 9/1"]
     with pytest.raises(InputError, match=r"other codes \(10 rows\)"):
         universe_units(lines_table(), Universe("P", codes=("Z",)))
+
+
+def test_a_universe_too_large_for_rat_stats_is_drawn_with_sha_256_and_says_so():
+    table = pd.DataFrame({"clinic": np.arange(10_000).astype(str), "beds": 1, "cost": 1.0 + np.arange(10_000)})
+    manifest = Manifest.from_json(drawn(table, Sizing(size=2)).to_json())
+    verify(Frame.build(table, DESIGN).units, manifest)
+    assert manifest.generator_name == "sha-256" and "generator was not used" in methods_memo(manifest)

@@ -1,12 +1,21 @@
 import json
 import math
+from hashlib import sha256
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.errors import InputError
-from engine.sampling.generator import Stream, random_numbers, seed_text, starting_state, stratum_seeds
+from engine.sampling.generator import (
+    Stream,
+    generator_for,
+    random_numbers,
+    seed_text,
+    starting_state,
+    stratum_seeds,
+    unreached,
+)
 
 
 def one_at_a_time(seed, low, high, wanted):
@@ -84,3 +93,11 @@ def test_the_command(cli):
     result = cli("random", "--seed", "10661935.55", "--low", 0, "--high", 101, "--size", 4, "--spares", 1)
     assert json.loads(result.out) == {"seed": "10661935.55", "sample": [21, 33, 44, 23], "spares": [35]}
     assert cli("random", "--seed", "19x5", "--low", 1, "--high", 9, "--size", 2).status == 2
+
+
+def test_the_stronger_generator_is_used_only_where_some_unit_may_have_no_chance():
+    assert unreached(1_000_000, 30) / 1_000_000 == pytest.approx(0.14, abs=0.005)
+    assert generator_for([(20_000, 10), (50, 50)]) == "rat-stats"
+    assert generator_for([(500, 30), (1_000_000, 30)]) == "sha-256"
+    by_hand = [int(sha256(f"41.5,{counter}".encode()).hexdigest(), 16) % 10**6 + 1 for counter in range(1, 6)]
+    assert random_numbers(41.5, 1, 10**6, 3, 2, "sha-256") == (by_hand[:3], by_hand[3:])

@@ -1,11 +1,16 @@
 import json
+import shutil
+import subprocess
+import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
 from python_calamine import CalamineWorkbook
+from scipy.stats import t
 
 from engine.casework import audits, reviews
+from engine.core.export import workbook_bytes
 from engine.data import open_dataset
 from engine.errors import InputError
 from engine.sampling.design import Design
@@ -157,3 +162,99 @@ def test_a_second_audit_is_sized_from_the_first_and_leaves_its_claims_out(cli, a
     assert (second.universe_size, second.sizing.probe_size) == (360, 40)
     assert set(second.rows()["id"]).isdisjoint(first["id"])
     assert cli("draw", audit / "claims.csv", "--verify", audit / "second/manifest.json").status == 0
+
+
+def appraised(cli, rows, path, *options):
+    rows.to_csv(path, index=False)
+    outcome = cli("appraise", path, *options)
+    assert outcome.status == 0, outcome.err
+    return json.loads(outcome.out)
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is absent")
+def test_a_workbook_saved_by_libreoffice_reads_back_with_its_spares(cli, audit):
+    book = CalamineWorkbook.from_path(audit / "workbook.xlsx")
+    rows, spares = sheet(audit).assign(reason="Incorrect code", corrected_code="00100"), sheet(audit, "Spares")
+    sheets = {"Review": rows, "Spares": spares.assign(audited=[0, *[None] * 5]).add_prefix("spare ")}
+    assert book.sheet_names == ["Review", "Instructions", "Spares"]
+    (audit / "filled.xlsx").write_bytes(workbook_bytes(sheets))
+    profile = f"-env:UserInstallation={(audit / 'profile').as_uri()}"
+    files = [audit / "filled.xlsx", audit / "workbook.xlsx"]
+    convert = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", audit / "saved", *files]
+    subprocess.run(convert, check=True, capture_output=True)
+    assert "never taken as zero" in cli("appraise", audit / "saved/workbook.xlsx").err
+    found = json.loads(cli("appraise", audit / "saved/filled.xlsx", "--out", audit / "out").out)
+    results = pd.read_csv(audit / "out/results.csv", dtype=str)
+    assert found["checked_against_manifest"] and results["id"].tolist() == [*rows["id"], spares["id"][0]]
+    assert (
+        results["corrected_code"][0] == "00100" and results["overpayment"].astype(float).iloc[-1] == spares["paid"][0]
+    )
+
+
+def test_the_workbook_offers_reasons_and_a_spare_keeps_its_result_in_one_place(cli, audit):
+    review_sheet = zipfile.ZipFile(audit / "workbook.xlsx").read("xl/worksheets/sheet1.xml").decode()
+    assert "Not medically necessary,Service not provided" in review_sheet
+    spares = sheet(audit, "Spares")[:1].assign(audited=1)
+    rows = pd.concat([sheet(audit), spares])
+    for audited, said in ((1, '"sample_size": 41'), (2, "row 2 of the Spares sheet")):
+        sheets = {"Review": rows, "Spares": spares.assign(audited=audited).add_prefix("spare ")}
+        (audit / "filled.xlsx").write_bytes(workbook_bytes(sheets))
+        outcome = cli("appraise", audit / "filled.xlsx")
+        assert said in outcome.out + outcome.err
+
+
+def test_an_appeal_never_raises_the_demand_on_record_or_between_files(cli, tmp_path):
+    paid = np.array([100.0] * 29 + [4000])
+    before = pd.DataFrame({"stratum": 1, "stratum_size": 2000, "paid": paid, "overpayment": paid * (np.arange(30) > 8)})
+    after = before.assign(overpayment=before["overpayment"].where(paid < 4000, 0))
+    first = appraised(cli, before, tmp_path / "before.csv")["demand"]
+    assert appraised(cli, after, tmp_path / "after.csv", "--earlier", tmp_path / "before.csv")["demand"] == first
+
+    CLAIMS[:400].assign(paid=np.tile([100.0] * 19 + [4000], 20)).to_csv(tmp_path / "claims.csv", index=False)
+    cli(
+        "draw", tmp_path / "claims.csv", "--out", tmp_path, "--provider", "P1", "--size", 60, "--strata", 1, "--seed", 1
+    )
+    rows = sheet(tmp_path)
+    first_large = rows.index == rows["paid"].idxmax()
+    rows["audited"] = rows["paid"].where((rows["paid"] > 100) & ~first_large, 0)
+    won = rows.assign(audited=rows["audited"].mask(first_large, 4000))
+    first, second = (appraised(cli, each, tmp_path / "review.csv") for each in (rows, won))
+    afresh = appraised(cli, won.drop(columns="sample"), tmp_path / "review.csv")
+    assert second["demand"] == second["lower_90"] == first["demand"] < afresh["demand"]
+    assert "differs from the one on record in 1 result" in second["notes"][-1]
+
+
+def test_each_programme_demands_its_own_figure(cli, tmp_path):
+    overpaid = np.repeat([50.0, -50, 0], [40, 10, 150])
+    rows = pd.DataFrame({"stratum": 1, "stratum_size": 1000, "paid": 100.0, "overpayment": overpaid})
+    error = (1000 * 800 * overpaid.var(ddof=1) / 200) ** 0.5
+    for options, demand in (
+        (["medicare"], 7500 - t.ppf(0.9, 199) * error),
+        (["OIG"], 7500 - t.ppf(0.95, 199) * error),
+        (["oig", "--rule", "confidence=0.99"], 7500 - t.ppf(0.99, 199) * error),
+        (["self-disclosure"], 10_000),
+        (["self-disclosure", "--universe-paid", 20_500], 2_500),
+        (["perm"], 12_500),
+    ):
+        found = appraised(cli, rows, tmp_path / "review.csv", "--programme", *options)
+        assert found["demand"] == pytest.approx(demand, abs=0.01) and found["estimate"] == 7500
+    assert [found["gross_rate"], found["net_rate"]] == pytest.approx([0.125, 0.075])
+    for options, cause in (
+        (["--programme", "mine"], "Choose claimscope"),
+        (["--rule", "confidence=high"], "confidence"),
+        (["--universe-paid", 100], "the sample alone"),
+        (["--universe-paid", "nan"], "the sample alone"),
+    ):
+        assert cause in cli("appraise", tmp_path / "review.csv", *options).err
+
+
+def test_an_unfilled_survey_never_replaces_the_answers(cli, tmp_path, workspace):
+    frame = pd.DataFrame({"school": [f"S{n}" for n in range(60)], "pupils": range(60)})
+    frame.to_csv(tmp_path / "schools.csv", index=False)
+    design = Design.on(frame, Rules({"": Split("pupils", 30)}), ("pupils",), id_column="school")
+    (tmp_path / "design.json").write_text(design.to_json(), encoding="utf-8")
+    cli("draw", tmp_path / "schools.csv", "--out", tmp_path, "--design", tmp_path / "design.json", "--size", 10)
+    rows = pd.read_excel(tmp_path / "workbook.xlsx", engine="calamine")
+    appraised(cli, rows.assign(outcome=range(10)), tmp_path / "answers.csv", "--outcome", "outcome")
+    assert "not recorded" in cli("appraise", tmp_path / "workbook.xlsx", "--outcome", "pupils").err
+    assert reviews.stored_review(workspace.records, rows["sample"][0]).rows["outcome"].sum() == 45
