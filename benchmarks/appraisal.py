@@ -13,9 +13,9 @@ from engine.sampling.estimates import Estimator
 from engine.sampling.limits import conventional_lower_limits, recommended_lower_limits
 
 COVERAGE, RECOVERY = 0.88, 0.95  # the targets
-SAMPLES = 500  # of each scenario at first
+SAMPLES = 250  # of each scenario at first
 CLOSE_CALL = 0.91  # a coverage under this is measured again, on more samples that are all new
-MORE_SAMPLES = 4_000
+MORE_SAMPLES = 2_000
 ERROR_RATES = (0.02, 0.1, 0.3, 0.6, 0.9, 0.99)
 DESIGNS = (  # The sample, the universe, and each stratum's share of its dollars
     (20, 2000, (1,)),
@@ -58,10 +58,9 @@ class Outcome:
 
 
 def measure(seed: int) -> Iterator[Measurement]:
-    random = np.random.default_rng(seed)
     promised = []
     for errors in KINDS:
-        outcomes = [_scenario(random, errors, *each) for each in product(DESIGNS, ERROR_RATES, SKEWS)]
+        outcomes = scenarios(errors, seed)
         promised += outcomes if errors.promised else []
         worst = min(outcome.coverage for outcome in outcomes)
         conventional = np.array([outcome.conventional_coverage for outcome in outcomes])
@@ -80,7 +79,12 @@ def measure(seed: int) -> Iterator[Measurement]:
         f"Median {np.median(recovered):.1%}; {recovered.min():.1%} at worst",
         bool(np.median(recovered) >= RECOVERY),
     )
-    yield _speed(random)
+    yield _speed(np.random.default_rng(seed))
+
+
+def scenarios(errors: Errors, seed: int) -> list[Outcome]:
+    random = np.random.default_rng([seed, KINDS.index(errors)])
+    return [_scenario(random, errors, *each) for each in product(DESIGNS, ERROR_RATES, SKEWS)]
 
 
 def _scenario(

@@ -10,12 +10,13 @@ from engine.casework.reviews import Review
 from engine.core.words import listing
 from engine.data import read_column, read_table
 from engine.data.reading.formats import format_of
+from engine.data.reading.workbook import open_workbook
 from engine.errors import InputError
 from engine.sampling.columns import labels
 from engine.sampling.manifest import Manifest, Recipe
 from engine.sampling.review import BOOKKEEPING, cell_texts, check_amounts, refuse
 from engine.sampling.sizing import probe_rate
-from engine.sampling.workbook import SPARE
+from engine.sampling.workbook import SPARE, SPARES
 from engine.workspace import Workspace
 
 KINDS = {
@@ -44,18 +45,17 @@ def read_review(
     if len(keys) > 1:
         raise InputError(f"This file mixes rows of samples {listing(keys[:3])}. Appraise one sample at a time.")
     manifest = manifest or (stored_manifest(workspace.records, keys[0]) if keys else None)
-    if format_of(path) == "workbook" and "id" in rows:
-        rows = _with_spares(rows, _read_rows(path, {role: SPARE + role for role in KINDS}), manifest)
+    if keys and "id" in rows and format_of(path) == "workbook" and SPARES in open_workbook(path).sheets:
+        spares = _read_rows(path, {role: SPARE + role for role in KINDS}, needed=("id",))
+        rows = _with_spares(rows, spares, manifest)
     return Review(rows, manifest)
 
 
-def _read_rows(path: Path, columns: Mapping[str, str], needed: tuple[str, ...] = ()) -> pd.DataFrame:
+def _read_rows(path: Path, columns: Mapping[str, str], needed: tuple[str, ...]) -> pd.DataFrame:
     """With each role under its own name, and indexed by each row's number in the file."""
     headers = {columns.get(role, role): role for role in KINDS if role in columns or role not in columns.values()}
     optional = [header for header, role in headers.items() if role not in needed]
     rows = read_table(path, {header: KINDS[role] for header, role in headers.items()}, optional)
-    if "id" in columns and columns["id"] not in rows:  # A workbook with no sheet of spares
-        return pd.DataFrame()
     rows = rows.drop(columns=[role for role in columns if role in rows and role not in headers]).rename(columns=headers)
     if {"paid", "overpayment"} <= set(rows) and ("audited" not in rows or rows["audited"].isna().all()):
         overpayment = read_column(rows, "overpayment", "number", path.name)
@@ -66,8 +66,6 @@ def _read_rows(path: Path, columns: Mapping[str, str], needed: tuple[str, ...] =
 
 def _with_spares(rows: pd.DataFrame, spares: pd.DataFrame, manifest: Manifest | None) -> pd.DataFrame:
     """The review, followed by the spares that were filled in on their own sheet."""
-    if spares.empty:
-        return rows
     given = {name for name in spares if name.startswith(SPARE)} - {SPARE + "outcome", SPARE + "note"}
     if manifest:
         given = {SPARE + name for name in manifest.items[0].details}

@@ -52,7 +52,8 @@ def recommended_lower_limits(estimator: Estimator, samples: Values, paid: Values
     urns.sort(key=lambda urn: (urn[0], urn[1][0].tolist()))  # whatever the strata's names
     totals = _simulated_totals(urns, len(samples))
     rank = round(risk * SIMULATIONS) - 1
-    simulated = (cents.sum(axis=1) + np.partition(totals, rank)[:, rank]) / 100
+    totals.partition(rank)
+    simulated = (cents.sum(axis=1) + totals[:, rank]) / 100
     return np.maximum(np.minimum(simulated, conventional_lower_limits(estimator, samples, risk)), 0)
 
 
@@ -88,8 +89,8 @@ def _simulated_totals(urns: Sequence[tuple[int, Values]], samples: int) -> Value
     costs = np.array([_cost_of_imagining(unsampled, amounts) for unsampled, amounts in urns])
     for number, (unsampled, amounts) in enumerate(urns):
         costliest = costs.argmax(axis=0) == number
-        totals[costliest] += _filled_in(stream, unsampled, amounts[costliest])
-        totals[~costliest] += _filled_in(stream, unsampled, amounts[~costliest, 1:])
+        _fill_in(totals, np.flatnonzero(costliest), stream, unsampled, amounts)
+        _fill_in(totals, np.flatnonzero(~costliest), stream, unsampled, amounts[:, 1:])
     return totals
 
 
@@ -99,17 +100,17 @@ def _cost_of_imagining(unsampled: int, amounts: Values) -> Values:
     return unsampled / amounts.shape[1] * (reviewed.mean(axis=1) - imagined)
 
 
-def _filled_in(stream: Stream, units: int, amounts: Values) -> Values:
-    """For each row of amounts, the total of `units` drawn from its urn, in each simulation.
+def _fill_in(totals: Values, samples: Counts, stream: Stream, units: int, amounts: Values) -> None:
+    """Add `units` drawn from its urn of amounts to each simulation of each of these samples.
 
     Sums of whole cents are exact in floating point, in whatever order BLAS adds them.
     """
-    totals = np.zeros((len(amounts), SIMULATIONS))
+    if not len(samples):
+        return
     step = max(1, NUMBERS_AT_ONCE // amounts.shape[1])
-    for start in range(0, SIMULATIONS if len(amounts) else 0, step):
-        block = totals[:, start : start + step]
-        block += amounts @ urn_counts(stream, units, amounts.shape[1] - 1, block.shape[1]).T.astype(float)
-    return totals
+    for start in range(0, SIMULATIONS, step):
+        copies = urn_counts(stream, units, amounts.shape[1] - 1, min(step, SIMULATIONS - start))
+        totals[samples, start : start + step] += amounts[samples] @ copies.T.astype(float)
 
 
 def urn_counts(stream: Stream, units: int, dividers: int, rows: int) -> Counts:

@@ -6,6 +6,7 @@ from engine.core.export import workbook_bytes
 from engine.sampling.manifest import Manifest
 from engine.sampling.review import NO_RECORD
 
+SPARES = "Spares"
 SPARE = "spare "  # Headers of their own keep the spares' sheet from being read as the review.
 REASONS = (
     NO_RECORD,
@@ -67,7 +68,7 @@ def reviewers_workbook(manifest: Manifest) -> bytes:
     about = f"Sample {manifest.key}. {manifest.description}: {manifest.sentence}"
     sheets = {"Review": review_sheet(manifest), "Instructions": pd.DataFrame({"How to fill this in": [about, *steps]})}
     if any(stratum.spares for stratum in manifest.strata):
-        sheets["Spares"] = review_sheet(manifest, spares=True).add_prefix(SPARE)
+        sheets[SPARES] = review_sheet(manifest, spares=True).add_prefix(SPARE)
     formats = {"id": "@", "corrected_code": "@", "paid": "#,##0.00", "audited": "#,##0.00"}
     choices = {"reason": REASONS, "missing_record": ("yes", "no")} if manifest.recipe.audit else {}
     return workbook_bytes(sheets, _on_both_sheets(formats), _on_both_sheets(choices))

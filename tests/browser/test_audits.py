@@ -45,6 +45,16 @@ def test_appraise_shows_the_sample_that_was_uploaded_or_chosen(workspace, tab, t
         memo = downloaded(tab, "Methods memo").decode()
         assert LINES in memo and CLAIMS not in memo and "$180" in memo
 
+        rows.assign(audited=rows["paid"] - 1).to_csv(tmp_path / "appealed.csv", index=False)
+        for answer, reviews in (("Keep the one on record", 1), ("Record the new review", 2)):
+            tab.locator("input[type=file]").set_input_files(tmp_path / "appealed.csv")
+            expect(page).to_contain_text("already has a review, and this one changes 12 results", timeout=120_000)
+            press(tab, answer)
+            expect(page).not_to_contain_text("already has a review", timeout=120_000)
+            settle(tab)
+            assert len(dataset.records.history(audits.REVIEW, LINES)) == reviews
+        expect(page).to_contain_text("Earlier reviews (1)")
+
 
 def test_a_new_installation_restores_with_no_data_open(server, tab):
     tab.goto(f"{server.url}/upload")

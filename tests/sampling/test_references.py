@@ -61,7 +61,6 @@ def test_estimates_and_standard_errors_match_r_survey():
 
 def test_the_manuals_unrestricted_variable_appraisal():
     examined, audited = np.array(UNRESTRICTED.split(), float).reshape(-1, 2).T
-    audited[28] = 425  # The manual lists 525, but its printed totals are those of 425.
     rows = appraise(review(10_000, examined, audited)).amounts.set_index("measure")
     assert rows["estimate"].round().tolist() == [706_000, 4_960_000, 4_254_000]
     assert rows["standard_error"].round().tolist() == [68_068, 418_823, 361_412]

@@ -49,7 +49,7 @@ def sample_files(dataset: Dataset, sample: audits.Sample) -> None:
         download("Frame", f"{key}-frame.csv", lambda: csv_bytes(audits.verified_frame(dataset, manifest)))
         verify = st.button("Verify", icon=":material/verified:", help="Draw again from the frame that was kept.")
         if st.button("Appraise", icon=":material/arrow_forward:"):
-            open_page("appraise", sample=key)
+            open_page("appraise", sample=key, whose="Our sample")
     if verify:
         with st.spinner("Drawing again…"):
             audits.verified_frame(dataset, manifest)
