@@ -151,13 +151,13 @@ def _versions(db: DuckDBPyConnection) -> None:
     same_amount = "later.stage < 2 or later.code is null or coalesce(abs(later.amount) in (0, line.amount), true)"
     db.execute(f"""create temp table ended as
         with line as not materialized (from versions anti join aside using (line_id))
-        select line.line_id, later.stage, later.age = line.age as by_order
+        select line.line_id, later.stage, later.age = line.age as by_amount
         from line join enders later using (family, owner)
         where case when later.stage = 0 then later.claim_version > line.claim_version
             when later.age > line.age then later.whole_claim or later.claim_version > line.claim_version
                 or ({same_line} and ({same_amount}))
-            -- Two replacements with nothing to date them: the file's order is all there is.
-            else later.age = line.age and later.line_id > line.line_id
+            -- Two replacements with nothing to date them: the lower payment stands, in whatever order they came.
+            else later.age = line.age and (later.amount, later.line_id) < (line.amount, line.line_id)
                 and coalesce(later.line_number = line.line_number, {same_line} and later.amount <> line.amount) end
         union all
         select line.line_id, later.stage, false from line join enders later on later.original_claim_id = line.claim_id
@@ -168,11 +168,10 @@ def _versions(db: DuckDBPyConnection) -> None:
 
 
 def _undated_versions(db: DuckDBPyConnection) -> list[str]:
-    """The one case in which the order of the rows matters."""
-    guessed = "select line_id from ended group by line_id having bool_and(by_order and stage = 1)"
+    guessed = "select line_id from ended group by line_id having bool_and(by_amount and stage = 1)"
     if not (lines := db.execute(f"select count(*) from ({guessed})").fetchall()[0][0]):
         return []
     return [
-        f"{plural(lines, 'line')} of a claim that was replaced more than once gave way to a later row, since nothing "
-        "dates the versions. A column for the date paid or the version would settle it."
+        f"{plural(lines, 'line')} of a claim that was replaced more than once gave way to a lower payment, since "
+        "nothing dates the versions. A column for the date paid or the version would settle it."
     ]

@@ -46,6 +46,8 @@ FEDERAL = {"excldate": "OIG", "revocationefctvdt": "CMS"}
 ENDING = r"(?<!not )(?<!for )(?<!be )(?<!license )\b(?:reinstated|rescinded|lifted|vacated|overturned)"
 ENDED = rf"(?i){ENDING}|(?<!not )(?<!for )(?<!license )\b(?:reinstatements?\s*$|removed|expired)|^inactive$"
 ENDED_ON = rf"(?i){ENDING}\W+(?:on |effective |eff\.? |as of )?({DATE_TEXT})"  # As a comment may say it
+LESSER_SANCTION = r"(?i)probation|censure|reprimand|warning|\bfined?\b|monetary|corrective action|prepay"
+BARRING = r"(?i)exclu|preclu|suspen|terminat|revo[ck]|\b(?:de)?bar|surrender"
 NPI_IN_NAME = r"(?i)[\s,;(-]*(?:npi\W*)?\b(\d{10})\b\)?"
 NO_NAME = r"(?i)na|null|none|unknown"
 ROWS_NAMED = 3
@@ -65,7 +67,8 @@ def read_entries(file: ListFile, answers: Answers) -> ListReading:
     """Every row of every sheet that names someone. Raises a Question where the file can be read in two ways."""
     _check_answers(file, answers)
     notes = list(file.notes)
-    parts, columns = [], {}
+    parts = []
+    columns: dict[str, str] = {}
     for sheet in file.sheets:
         fields = _fields(file, sheet, answers)
         if not _names_anyone(fields):
@@ -80,6 +83,9 @@ def read_entries(file: ListFile, answers: Answers) -> ListReading:
             f'Say which with --list-column "{file.name}:name=COLUMN" or "{file.name}:npi=COLUMN".',
         )
     text = pd.concat(parts, ignore_index=True)
+    lesser = text.status.str.contains(LESSER_SANCTION, na=False) & ~text.status.str.contains(BARRING, na=False)
+    notes += _note(text.row[lesser], "left out, since a sanction such as probation does not bar billing.")
+    text = text[~lesser].reset_index(drop=True)
     day_first = (answers.dates or _date_order(file.name, text)) == "day-first"
     people, doubts_of_ids = _people(file.name, text)
     periods, doubts_of_dates = _periods(text, day_first, "reinstated" in columns.values())
@@ -88,8 +94,7 @@ def read_entries(file: ListFile, answers: Answers) -> ListReading:
         birth_date=born.fillna(text.birth_date.where(text.birth_date.str.contains("[1-9]", na=False)))
     )
     for rows, what in doubts_of_ids + doubts_of_dates:
-        if rows.any():
-            notes.append(f"{plural(rows.sum(), 'entry', 'entries')} ({_some_rows(text.row[rows])}): {what}")
+        notes += _note(text.row[rows], what)
     federal = next((FEDERAL[key(header)] for header in columns if key(header) in FEDERAL), None)
     layout = _digest(sorted(map(key, columns)))
     return ListReading(file.name, identified(entries), answers.issuer or federal, layout, columns, tuple(notes))
@@ -257,6 +262,9 @@ def _periods(
     ]
 
 
-def _some_rows(rows: pd.Series) -> str:
+def _note(rows: pd.Series, what: str) -> list[str]:
+    """What to say of some rows, if there are any."""
+    if rows.empty:
+        return []
     more = [f"{count(len(rows) - ROWS_NAMED)} more"] if len(rows) > ROWS_NAMED else []
-    return listing([*rows.head(ROWS_NAMED), *more])
+    return [f"{plural(len(rows), 'entry', 'entries')} ({listing([*rows.head(ROWS_NAMED), *more])}): {what}"]

@@ -122,7 +122,11 @@ def test_what_may_be_a_repeat_or_a_later_version_is_said(opened):
     restated = opened(claims("claim_id,line_number,paid", "A,1,100"), claims("claim_id,line_number,paid", "A,1,80"))
     assert total(restated) == 180
     assert restated.notes[0].startswith("1 line ($80) with the claim and line number of another")
-    undated = opened(claims("claim_id,line_number,adjustment,paid", "A,1,1,100", "A,1,7,80", "A,1,7,60"))
+
+
+@pytest.mark.parametrize("replacements", [("A,1,7,80", "A,1,7,60"), ("A,1,7,60", "A,1,7,80")])
+def test_of_two_undated_replacements_the_lower_stands_in_either_order(opened, replacements):
+    undated = opened(claims("claim_id,line_number,adjustment,paid", "A,1,1,100", *replacements))
     assert total(undated) == 60
     assert "nothing dates the versions" in undated.notes[0]
 

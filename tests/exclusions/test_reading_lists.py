@@ -169,3 +169,12 @@ def test_the_public_lists_are_read_without_a_question(workspace, shared, file, e
     ends_before_it_starts = read.sure_until == read.excluded
     assert (len(read), read.name.count()) == (entries, entries)
     assert kept.ended + ends_before_it_starts.sum() == with_end
+
+
+@pytest.mark.parametrize(("other", "entries"), [("Probation", 0), ("Probation revoked; excluded", 1)])
+def test_a_sanction_that_does_not_bar_billing_is_no_exclusion(workspace, typed, other, entries):
+    kept = typed(
+        "Name,NPI,Status,Exclusion Date", f"Jo Doe,{NPI},Probation,1/15/2020", f"Al Roe,{OTHER},{other},1/15/2020"
+    )
+    assert rows(workspace, kept, "npis") == [(OTHER,)] * entries
+    assert "does not bar billing" in kept.notes[0]
