@@ -8,8 +8,8 @@ import typer
 
 from engine import __version__
 from engine.commands import interrupts
+from engine.commands.careful import careful
 from engine.commands.logged import logged
-from engine.commands.sparing import sparing_its_input
 from engine.core.faults import log_fault
 from engine.errors import Cancelled, InputError, explain
 
@@ -48,7 +48,7 @@ def build() -> typer.Typer:
     )
     for name in COMMANDS:
         command = getattr(importlib.import_module(f"engine.commands.{name}"), name)
-        app.command(name)(logged(sparing_its_input(command)))
+        app.command(name)(logged(careful(command)))
     app.callback()(lambda: None)
     return app
 

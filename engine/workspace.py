@@ -5,11 +5,9 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from platformdirs import user_data_path
 
@@ -115,16 +113,6 @@ class Workspace:
     def scratch(self) -> AbstractContextManager[Path]:
         """A temporary folder on the workspace's own disk: fill it, then rename it or a part into place."""
         return scratch.temporary(self.folder("scratch"))
-
-    @contextmanager
-    def staging(self, out: Path) -> Iterator[Path]:
-        """A temporary folder inside `out`. If this process is killed, the next to open the workspace removes it."""
-        if self.is_read_only:
-            with TemporaryDirectory(dir=out, prefix=".partial-") as folder:
-                yield Path(folder)
-        else:
-            with scratch.temporary_inside(out, self.folder("scratch")) as twin:
-                yield twin
 
     def _backup_of(self, log: Path) -> Path:
         return self.home / "backups" / log.name

@@ -5,6 +5,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
+from engine.core.safekeeping import DamagedLog
 from engine.errors import InputError
 
 READ_ONLY = ("log", "datasets", "backup")  # These work where nothing can be written, not even the log.
@@ -30,7 +31,11 @@ def logged(command: Callable[..., None]) -> Callable[..., None]:
             words += ["--out", str(Path(out).resolve())]
         data = arguments.get("dataset_name") or ", ".join(file.name for file in arguments.get("files") or [])
         if not (workspace := Workspace.at()).is_read_only:
-            log_access(Workspace.open(), "ran", " ".join(words), data)
+            try:
+                log_access(Workspace.open(), "ran", " ".join(words), data)
+            except DamagedLog:
+                if command.__name__ != "serve":  # The dashboard must start, to offer the backup.
+                    raise
         elif command.__name__ not in READ_ONLY:
             raise InputError(
                 f"The storage folder {workspace.home} is read-only, so it gives only its log, its list of datasets "

@@ -3,27 +3,37 @@
 import io
 import json
 import stat
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
 
 import pandas as pd
 
 from engine.core.runner import Runner
+from engine.core.scratch import temporary_inside
 from engine.core.table import Table
 from engine.errors import InputError
-from engine.workspace import Workspace
 
 EXCEL_ROWS = 1_048_575
 # Excel runs text that starts like this. A plain number, such as the id -1000005, is harmless and stays as it is.
 FORMULA = r"\s*[=+\-@]|[\t\r]"
 NUMBER = r"[+-]?[0-9]+(\.[0-9]+)?"
-_SPARED: ContextVar[frozenset[Path]] = ContextVar("spared", default=frozenset())
 
 Output: TypeAlias = pd.DataFrame | Table | dict | bytes | str | Callable[[Path], None]
+
+
+@dataclass(frozen=True)
+class Care:
+    spared: Sequence[Path] = ()  # Files that no result may replace
+    scratch: Path | None = None  # Where to note an unfinished result, so that it is removed after a kill
+
+
+_CARE: ContextVar[Care] = ContextVar("care")
 
 
 def csv_bytes(frame: pd.DataFrame, for_excel: bool = True) -> bytes:
@@ -74,12 +84,13 @@ def write_results(out: Path, files: Mapping[str, Output]) -> None:
 
     Results name providers and patients, so only their owner may read them, unless `out` is a group's (set-group-ID).
     """
+    care = _CARE.get(Care())
     for name in files:
-        if (out / name).resolve() in _SPARED.get():
+        if (out / name).resolve() in care.spared:
             raise InputError(f"The result {name} would replace a file that you gave.", "Choose another --out folder.")
     out.mkdir(parents=True, exist_ok=True)
     is_shared = out.stat().st_mode & stat.S_ISGID
-    with Workspace.at().staging(out) as staging:
+    with _staging(out, care.scratch) as staging:
         Runner().map(lambda name: _write(staging / name, files[name]), files, "Writing files")
         for name in files:
             if not is_shared:
@@ -89,13 +100,19 @@ def write_results(out: Path, files: Mapping[str, Output]) -> None:
 
 
 @contextmanager
-def sparing(paths: Iterable[Path]) -> Iterator[None]:
-    """Meanwhile `write_results` refuses to replace any of these files."""
-    before = _SPARED.set(frozenset(Path(path).resolve() for path in paths))
+def writing_with(care: Care) -> Iterator[None]:
+    """For every `write_results` meanwhile, so that no command has to remember it."""
+    before = _CARE.set(care)
     try:
         yield
     finally:
-        _SPARED.reset(before)
+        _CARE.reset(before)
+
+
+@contextmanager
+def _staging(out: Path, scratch: Path | None) -> Iterator[Path]:
+    with temporary_inside(out, scratch) if scratch else TemporaryDirectory(dir=out, prefix=".partial-") as folder:
+        yield Path(folder)
 
 
 def _write(path: Path, content: Output) -> None:

@@ -120,7 +120,8 @@ def _place_for_make(folder: Path) -> Path:
     """make cannot work where a path has a space or a quote. Compiling involves no data, so any folder will do."""
     import cmdstanpy
 
-    places = [folder, *filter(None, map(os.environ.get, ("TMPDIR", "TEMP"))), "/tmp", cmdstanpy.cmdstan_path()]
+    temporary_folders = [os.environ[name] for name in ("TMPDIR", "TEMP") if name in os.environ]
+    places = [str(folder), *temporary_folders, "/tmp", cmdstanpy.cmdstan_path()]
     for place in (Path(place).resolve() for place in places):
         if _PLAIN_PATH.fullmatch(place.as_posix()) and os.access(place, os.W_OK):
             return place

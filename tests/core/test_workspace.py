@@ -59,6 +59,7 @@ def test_a_visitors_records_go_a_day_after_their_last_change(workspace):
 
 SLOW_EXPORT = """
 import pathlib, sys, time
+import engine.cli, engine.commands.simulate
 from engine.core.export import write_results
 
 def slowly(path):
@@ -66,7 +67,11 @@ def slowly(path):
     print("writing", flush=True)
     time.sleep(60)
 
-write_results(pathlib.Path(sys.argv[1]), {"lines.csv": slowly})
+def simulate(out: pathlib.Path):
+    write_results(out, {"lines.csv": slowly})
+
+engine.commands.simulate.simulate = simulate
+engine.cli.main(["simulate", sys.argv[1]])
 """
 
 
