@@ -66,8 +66,11 @@ def read_results(path: Path, columns: Mapping[str, str], universe: pd.DataFrame)
     rows = _read(path, columns, ["id", "audited" if "audited" in columns else "overpayment"])
     if "paid" not in columns:
         rows["paid"] = rows["id"].map(universe.groupby("id")["paid"].min())
-    if "overpayment" not in columns:
-        rows["overpayment"] = (rows["paid"] - rows["audited"]).round(6)
+    if "audited" in columns:
+        difference = (rows["paid"] - rows["audited"]).round(6)
+        rows["overpayment"] = rows["overpayment"].fillna(difference) if "overpayment" in columns else difference
+    if rows["overpayment"].isna().all():
+        raise InputError(f"In {path.name}, every result is blank.")
     if "stratum" not in columns:
         return rows[["id", "paid", "overpayment"]]
     if rows["stratum"].nunique() > 1 and universe["stratum"].nunique() == 1:
@@ -79,8 +82,7 @@ def _read(path: Path, columns: Mapping[str, str], needed: Sequence[str]) -> pd.D
     """Indexed by each row's number in the file."""
     if lacking := [role for role in needed if role not in columns]:
         raise InputError(
-            f"{path.name} has no column for {listing(lacking)}. A RAT-STATS data file names no units, so it cannot "
-            "stand in for a table with headers.",
+            f"{path.name} has no column for {listing(lacking)}.",
             f"Name the column with --column {lacking[0]}=NAME.",
         )
     rows = read_table(path, {header: "number" if role in AMOUNTS else "id" for role, header in columns.items()})

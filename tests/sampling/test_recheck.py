@@ -79,5 +79,6 @@ def test_a_stratum_with_one_result_is_not_extrapolated(recheck):
 def test_files_that_cannot_be_compared_are_refused_with_the_cause(recheck):
     results = their_results()
     assert "no column for overpayment" in recheck(results.drop(columns="Overpayment"), status=2)
+    assert "every result is blank" in recheck(results.assign(Overpayment=None), status=2)
     assert "No id in the results" in recheck(results.assign(ICN=range(1, 21)), status=2)
     assert "one for each stratum" in recheck(results, "--seed", "1,2,3", status=2)

@@ -40,7 +40,7 @@ def their_sample() -> None:
         units = their_files.read_universe(first, in_universe)
         found = recheck(units, their_files.read_results(second, in_results, units), claimed)
     with top:
-        heading(found.sentence, "Our figure mends each problem as the table says, and uses the recommended limit.")
+        heading(found.sentence, "Ours is the recommended limit, once any problem in the files is mended.")
     _show(found)
 
 
