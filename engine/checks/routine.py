@@ -23,9 +23,9 @@ TESTS = "select distinct provider_id, code as measure, beneficiary_id, service_d
 # A laboratory may specialise: it is judged only on the tests that most of its peers also run.
 PATIENTS = """
 with practices as (
-    select provider_id, peer_group, sees_patients, trials, count(*) over (partition by peer_group) as members
-    from (select provider_id, count(distinct beneficiary_id) as trials from days group by provider_id)
-    join peer_groups using (provider_id)
+    select provider_id, peer_group, sees_patients, all_patients as trials,
+        count(*) over (partition by peer_group) as members
+    from peer_groups
 ), given as (
     select provider_id, measure, count(distinct beneficiary_id) as patients from events group by all
 ), widely_given as (

@@ -52,7 +52,7 @@ select provider_id, unnest([code, '{ANY_CODE}']) as measure, beneficiary_id, ser
     usual_units
 from allowances where units > $1 * usual_units"""
 PATIENTS = f"""
-select provider_id, '{ANY_CODE}' as measure, count(distinct beneficiary_id) as trials from days group by provider_id
+select provider_id, '{ANY_CODE}' as measure, all_patients as trials from peer_groups
 union all
 select provider_id, code, count(distinct beneficiary_id) from services
 where code in (select measure from events group by provider_id, measure having count(*) >= $1) group by all"""
@@ -115,7 +115,7 @@ class Units(UsesTables, Rate):
         return over_services(dataset, OVER_THE_USUAL, [self.times_usual])
 
     def trials(self, dataset: Dataset, events: Table) -> Table:
-        return over_services(dataset, PATIENTS, [self.least_events], events=events)
+        return over_services(dataset, PATIENTS, [self.least_events], events=events, peer_groups=peer_groups(dataset))
 
     def reported(self, unusual: pd.DataFrame) -> pd.DataFrame:
         widespread = unusual.provider_id.isin(unusual.provider_id[unusual.measure == ANY_CODE])

@@ -21,7 +21,6 @@ from engine.figures.schemes import beside_peers
 # Most offices open on the other federal holidays.
 MAJOR_HOLIDAYS = ("New Year", "Memorial", "Independence Day", "Labor", "Thanksgiving", "Christmas")
 ALWAYS_OPEN = "(?i)urgent|emergen|hospital|walk.?in|after.?hours|immediate|retail|convenien|critical care"
-FEWEST_DATES = 4  # A Sunday of flu shots is no habit.
 
 # Codes for urgent care and for care out of hours say openly that the door was open.
 OFFICE_DAYS = f"""
@@ -32,14 +31,13 @@ where office and not regexp_matches(coalesce(specialty, ''), '{ALWAYS_OPEN}') an
     select provider_id from months where code in ('S9083', 'S9088', '99050', '99051')
     group by provider_id having sum(services) >= 10
 )"""
+SHUT = "select provider_id, '' as measure, beneficiary_id, service_date, weekday from office_days where weekday >= 7"
 # Where no place of service tells urgent care from an office, a week of seven like days does.
-SHUT = f"""
-select provider_id, '' as measure, beneficiary_id, service_date, weekday from office_days
-where weekday >= 7 and provider_id in (
-    select provider_id from office_days group by provider_id
-    having count(distinct service_date) filter (weekday >= 7) >= {FEWEST_DATES} and ($1 or not (
-        countif(weekday = 6) >= 0.6 * countif(weekday = 7) and countif(weekday = 7) <= 1.5 * countif(weekday < 6) / 5
-    ))
+OPEN = """
+select provider_id, '' as measure, count(*) as trials from office_days group by provider_id
+having $1 or not (
+    countif(weekday = 6) >= 0.6 * countif(weekday = 7)
+    and countif(weekday = 7) / greatest(countif(weekday < 6) / 5, 1) between 0.4 and 1.5
 )"""
 WEEK = """
 select weekday, countif(provider_id = $1) as own, countif(provider_id <> $1 and peer_group = own_group) as alike,
@@ -52,6 +50,7 @@ class Weekend(Rate):
     name = "weekend"
     label = "Sundays and holidays"
     axis = "Share of office visits"
+    spread = "least(count(distinct beneficiary_id), count(distinct service_date))"  # One Sunday's clinic is no habit.
     detail = "if(weekday = 7, 'A Sunday', 'A major holiday')"
     method = (
         "The share of a provider's office visits that are dated on a Sunday or one of six major holidays is set "
@@ -70,11 +69,10 @@ class Weekend(Rate):
     def events(self, dataset: Dataset) -> Table:
         if days(dataset).query("select 1 from t where office limit 1").empty:
             raise CannotRun("No line in this dataset is an office visit, by its place of service or its code.")
-        return self._over_office_days(dataset, SHUT, [dataset.has("place_of_service")])
+        return self._over_office_days(dataset, SHUT, [])
 
     def trials(self, dataset: Dataset, events: Table) -> Table:
-        sql = "select provider_id, '' as measure, count(*) as trials from office_days group by provider_id"
-        return self._over_office_days(dataset, sql, [])
+        return self._over_office_days(dataset, OPEN, [dataset.has("place_of_service")])
 
     def claim(self, rate: Any) -> str:
         share = percent(rate.share)

@@ -86,8 +86,8 @@ def share_by_month(rows: pd.DataFrame, since: pd.Timestamp, title: str, axis: st
 def hours_calendar(days: pd.DataFrame, limit: float, title: str) -> go.Figure:
     """A square for each day, in a column for each week. `days` has service_date and hours."""
     dates = pd.DatetimeIndex(days.service_date)
-    mondays = (dates - pd.to_timedelta(dates.dayofweek, "D")).strftime("%Y-%m-%d")
-    cells = days.assign(week=mondays, weekday=dates.dayofweek, label=dates.strftime("%A %Y-%m-%d"))
+    mondays = (dates - pd.to_timedelta(dates.day_of_week, "D")).strftime("%Y-%m-%d")
+    cells = days.assign(week=mondays, weekday=dates.day_of_week, label=dates.strftime("%A %Y-%m-%d"))
     weeks = pd.date_range(mondays.min(), mondays.max(), freq="7D").strftime("%Y-%m-%d")
     hours, labels = (
         cells.pivot(index="weekday", columns="week", values=column).reindex(index=range(7), columns=weeks)

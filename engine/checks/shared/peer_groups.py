@@ -17,6 +17,7 @@ ORGANISATION = r"(?i)\b(llc|inc|corp|ltd|group|associates|clinic|cent(er|re)|age
 
 PROFILES = """
 select provider_id, specialty, lower(specialty) as peer_group, coalesce(billing_id, provider_id) as practice,
+    coalesce(beneficiaries, 0)::bigint as all_patients,
     coalesce(entity_type = 'organisation', regexp_matches(concat_ws(' ', name, specialty), $1)) as organisation,
     coalesce(on_supplies > 0.5, false) as supplier, coalesce(on_patients > 0.25, false) as sees_patients
 from t left join (
@@ -32,8 +33,8 @@ from t semi join unnamed using (provider_id) group by all order by all"""
 
 
 def peer_groups(dataset: Dataset) -> Table:
-    """One row a provider: its `specialty`, its `peer_group`, and the `practice` that bills for it; and whether it is
-    an `organisation`, a `supplier`, and one that `sees_patients`."""
+    """One row a provider: its `specialty`, `peer_group` and `all_patients`, and the `practice` that bills for it; and
+    whether it is an `organisation`, a `supplier`, and one that `sees_patients`."""
     return _grouped(dataset, None)
 
 

@@ -22,7 +22,7 @@ from engine.data import Dataset
 from engine.figures.schemes import among_peers
 
 FEWEST_TRIALS = 5  # For a provider to count as a peer
-FEWEST_PATIENTS = 5  # One patient's long treatment is no pattern.
+LEAST_SPREAD = 5  # One patient's long treatment is no pattern.
 MOST_IN_A_SENTENCE = 3
 # Too few peers cannot show how much honest providers differ, so they are taken to differ a good deal.
 FEW_PEERS_CONCENTRATION, BORROWED_CONCENTRATION = 12.0, 30.0
@@ -30,13 +30,14 @@ FIGURES = ["events", "trials", "share", "centre", "peers", "surprise"]
 
 COUNTS = """
 select provider_id, measure, peer_group, specialty, trials, least(coalesce(events, 0), trials) as events,
-    coalesce(patients, 0) as patients
+    coalesce(spread, 0) as spread
 from trials join peer_groups using (provider_id) left join (
-    select provider_id, measure, {events} as events, count(distinct beneficiary_id) as patients from t group by all
+    select provider_id, measure, {events} as events, {spread} as spread from t group by all
 ) using (provider_id, measure) where trials > 0 order by measure, provider_id"""
 LINES = """
 select provider_id, measure, line_id, paid, ({at_stake}) * (1 - centre / share) as dollars, {detail} as detail
-from services join events using (provider_id, beneficiary_id, service_date) join unusual using (provider_id, measure)
+from (from services where provider_id in (select provider_id from unusual))
+    join (from events join unusual using (provider_id, measure)) using (provider_id, beneficiary_id, service_date)
 where {in_question}"""
 ONCE = """
 select provider_id as id, line_id, provider_id, paid, max(dollars) as dollars, min(detail) as detail
@@ -54,6 +55,7 @@ class Rate(Check):
     counts_patients: ClassVar[bool] = False  # Otherwise it counts each patient's days.
     within_specialty: ClassVar[bool] = False  # Other specialties say nothing of what is usual in this one.
     axis: ClassVar[str]  # What the share is of
+    spread: ClassVar[str] = "count(distinct beneficiary_id)"  # SQL over a provider's events
     # SQL over a line of `services` and its event's columns
     in_question: ClassVar[str] = "true"
     at_stake: ClassVar[str] = "paid"
@@ -135,12 +137,14 @@ def tallied(dataset: Dataset, check: Rate, runner: Runner) -> Tally:
     events = check.events(dataset)
     counted = "count(distinct beneficiary_id)" if check.counts_patients else "count(*)"
     trials = check.trials(dataset, events)
-    counts = events.query(COUNTS.format(events=counted), trials=trials, peer_groups=peer_groups(dataset))
+    counts = events.query(
+        COUNTS.format(events=counted, spread=check.spread), trials=trials, peer_groups=peer_groups(dataset)
+    )
     counts["share"] = counts.events / counts.trials
     high = counts[
         (counts.share >= check.least_share)
         & (counts.events >= check.least_events)
-        & (counts.patients >= min(FEWEST_PATIENTS, check.least_events))
+        & (counts.spread >= min(LEAST_SPREAD, check.least_events))
     ]
     types = {"centre": "float", "peers": "int", "pooled": "bool", "surprise": "float"}
     compared = pd.DataFrame(_comparisons(high, counts, check.within_specialty), columns=["row", *types])
@@ -166,7 +170,8 @@ def _comparisons(high: pd.DataFrame, counts: pd.DataFrame, within_specialty: boo
     for measure, rates in high[high.trials >= FEWEST_TRIALS].groupby("measure"):
         everyone = by_measure.get_group(measure)
         by_group = everyone.groupby("peer_group")
-        pool = None if within_specialty else _fitted(everyone)
+        must_borrow = (rates.peer_group.map(by_group.size()) < FEWEST_PEERS).any() and not within_specialty
+        pool = _fitted(everyone) if must_borrow else None
         for peer_group, members in rates.groupby("peer_group"):
             group = by_group.get_group(peer_group)
             fitted = _fitted(group)

@@ -78,8 +78,12 @@ def threshold_in_words(threshold: Threshold) -> str:
 
 
 def _skipped(dataset: Dataset, blind_spots: dict[str, str]) -> tuple[Skipped, ...]:
-    if not blind_spots:
-        return ()
+    return _counted(dataset, blind_spots) if blind_spots else ()
+
+
+@analysis("Checking the claims")
+def _counted(dataset: Dataset, blind_spots: dict[str, str], runner: Runner) -> tuple[Skipped, ...]:
+    """Most checks have the same blind spots, which are counted once."""
     cases = " ".join(f"when {condition} then {place}" for place, condition in enumerate(blind_spots.values()))
     counts = dataset.lines.query(
         f"""
