@@ -70,6 +70,8 @@ class Shopping(Check):
 
     # Even a very ill patient seldom has more than two or three doctors of one specialty.
     fewest_extra: int = threshold(10, "Fewest providers beyond one a specialty", least=1)
+    # A patient with cancer may have two of each of a dozen specialties.
+    per_specialty: float = threshold(2.5, "Fewest providers for each specialty, on average", least=1)
     # In some programmes many patients see whoever is free.
     times_others: float = threshold(2.0, "Times the other patients' 99.9th percentile", least=1)
 
@@ -82,14 +84,13 @@ class Shopping(Check):
         if patients.empty:
             raise CannotRun("No line in this dataset is an office visit, by its place of service or its code.")
         limit = self._limit(patients.extra)
-        found = patients[(patients.extra >= limit) & (patients.practices.fillna(0) >= limit / 2)]
+        many = patients[patients.extra >= limit].dropna()
+        found = many[(many.providers >= self.per_specialty * many.specialties) & (many.practices >= limit / 2)]
         claims = [
             f"Saw {count(each.providers)} office providers of {plural(each.specialties, 'specialty', 'specialties')}"
             for each in found.itertuples()
         ]
-        usual = (
-            f"Among the {plural(len(patients), 'patient')} here, under {count(limit)} beyond one a specialty is usual."
-        )
+        usual = f"Few of the {plural(len(patients), 'patient')} here saw so many of one kind."
         found = found.assign(
             subject=PATIENT,
             strength=self.strength(4 * found.extra / limit),

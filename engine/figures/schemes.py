@@ -26,6 +26,7 @@ def among_peers(own: float, others: pd.Series, usual: float, title: str, axis: s
         [
             go.Bar(x=[place], y=[own], name="This provider", marker_color=UNUSUAL, width=0.8),
             go.Bar(x=places, y=shown, name=whose, marker_color=GREY, width=0.8),
+            go.Scatter(x=places, y=shown, name="A peer", mode="markers", marker_color=PEERS, showlegend=False),
             _line([-0.5, len(shown) + 0.5], [usual, usual], "Usual"),
         ]
     )
@@ -58,7 +59,9 @@ def parts(rows: pd.DataFrame, title: str, axis: str, names: tuple[str, str], for
         ]
     )
     _finish(figure, title, axis, form)
-    figure.update_layout(barmode="stack", showlegend=True, legend_traceorder="normal")
+    figure.update_layout(
+        barmode="stack", bargap=0.7 if len(rows) < 3 else 0.2, showlegend=True, legend_traceorder="normal"
+    )
     return figure.update_xaxes(type="date" if monthly else "category", hoverformat="%B %Y")
 
 

@@ -107,7 +107,7 @@ class Rate(Check):
         return among_peers(rate.share, others.share, rate.centre, self.claim(rate), self.axis)
 
     def _finding(self, provider_id: str, rates: pd.DataFrame) -> dict[str, Any]:
-        first = rates.iloc[0]
+        first: Any = next(rates.itertuples())
         sentences = [
             f"{self.claim(rate)}, against {percent(rate.centre)} among {plural(rate.peers, 'other')} "
             f"{'who bill such services' if rate.pooled else peers_in_words(rate.specialty)}."
@@ -120,7 +120,7 @@ class Rate(Check):
             "strength": float(self.strength(first.surprise)),
             "headline": f"{self.claim(first)}; peers, {percent(first.centre)}.",
             "sentence": " ".join(sentences),
-            **first[FIGURES],
+            **{name: getattr(first, name) for name in FIGURES},
         }
 
 
@@ -149,7 +149,9 @@ def tallied(dataset: Dataset, check: Rate, runner: Runner) -> Tally:
     types = {"centre": "float", "peers": "int", "pooled": "bool", "surprise": "float"}
     compared = pd.DataFrame(_comparisons(high, counts, check.within_specialty), columns=["row", *types])
     judged = high.join(compared.set_index("row").astype(types), how="inner")
-    unusual = judged[(judged.surprise >= check.surprise) & (judged.share >= check.times_peers * judged.centre)]
+    # Nobody can have twice a share of 55%. There it is the exceptions that must be rare: a quarter of the peers'.
+    far_above = np.minimum(check.times_peers * judged.centre, 1 - (1 - judged.centre) / check.times_peers**2)
+    unusual = judged[(judged.surprise >= check.surprise) & (judged.share >= far_above)]
     unusual = unusual.astype({"provider_id": "str", "measure": "str"})
 
     sql = LINES.format(at_stake=check.at_stake, detail=check.detail, in_question=check.in_question)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from engine.checks.shared.scan import YEAR, deviance, window
 
-MONTHS_BEFORE, MONTHS_AFTER, FEWEST_VISITS = 3, 2, 15  # The last, on each side
+MONTHS_BEFORE, MONTHS_AFTER, FEWEST_VISITS = 3, 2, 25  # The last, on each side
 FEWEST_BILLERS = 4  # For a group to have a trend of its own
 
 
