@@ -17,6 +17,7 @@ SAMPLES = 250  # of each scenario at first
 CLOSE_CALL = 0.91  # a coverage under this is measured again, on more samples that are all new
 MORE_SAMPLES = 2_000
 ERROR_RATES = (0.02, 0.1, 0.3, 0.6, 0.9, 0.99)
+LOPSIDED = (60, 3000, (0.05, 0.1, 0.85))
 DESIGNS = (  # The sample, the universe, and each stratum's share of its dollars
     (20, 2000, (1,)),
     (30, 3000, (1,)),
@@ -24,9 +25,10 @@ DESIGNS = (  # The sample, the universe, and each stratum's share of its dollars
     (40, 50, (1,)),
     (100, 2000, (1,)),
     (90, 1500, (1 / 3, 1 / 3, 1 / 3)),
-    (60, 3000, (0.05, 0.1, 0.85)),
+    LOPSIDED,
 )
 SKEWS = (0.0, 1.0)  # the standard deviation of log payments
+SCENARIOS = list(product(DESIGNS, ERROR_RATES, SKEWS))
 
 
 @dataclass(frozen=True)
@@ -58,10 +60,11 @@ class Outcome:
 
 
 def measure(seed: int) -> Iterator[Measurement]:
-    promised = []
+    promised: list[tuple[tuple, Outcome]] = []
     for errors in KINDS:
         outcomes = scenarios(errors, seed)
-        promised += outcomes if errors.promised else []
+        if errors.promised:
+            promised += zip(SCENARIOS, outcomes, strict=True)
         worst = min(outcome.coverage for outcome in outcomes)
         conventional = np.array([outcome.conventional_coverage for outcome in outcomes])
         yield Measurement(
@@ -71,20 +74,30 @@ def measure(seed: int) -> Iterator[Measurement]:
             f"and under {COVERAGE:.0%} in {(conventional < COVERAGE).sum()}",
             worst >= COVERAGE if errors.promised else None,
         )
-    recovered = np.array([outcome.recovery for outcome in promised if outcome.conventional_coverage >= COVERAGE])
-    recovered = recovered[~np.isnan(recovered)]
-    yield Measurement(
-        f"Share of the conventional limit recovered, in {len(recovered)} scenarios where it is valid and above zero",
+    yield _recovery(promised)
+    yield _speed(np.random.default_rng(seed))
+
+
+def _recovery(promised: list[tuple[tuple, Outcome]]) -> Measurement:
+    valid = [
+        (design, outcome.recovery)
+        for (design, *_), outcome in promised
+        if outcome.conventional_coverage >= COVERAGE and not np.isnan(outcome.recovery)
+    ]
+    recovered = np.array([recovery for _, recovery in valid])
+    balanced = [recovery for design, recovery in valid if design != LOPSIDED]
+    return Measurement(
+        f"Share of the conventional limit recovered, in {len(valid)} scenarios where it is valid and above zero",
         f"A median of at least {RECOVERY:.0%}",
-        f"Median {np.median(recovered):.1%}; {recovered.min():.1%} at worst",
+        f"Median {np.median(recovered):.1%}, and {recovered.min():.0%} at worst. Without the design in which one "
+        f"stratum has most of the dollars and a third of the sample: median {np.median(balanced):.1%}",
         bool(np.median(recovered) >= RECOVERY),
     )
-    yield _speed(np.random.default_rng(seed))
 
 
 def scenarios(errors: Errors, seed: int) -> list[Outcome]:
     random = np.random.default_rng([seed, KINDS.index(errors)])
-    return [_scenario(random, errors, *each) for each in product(DESIGNS, ERROR_RATES, SKEWS)]
+    return [_scenario(random, errors, *each) for each in SCENARIOS]
 
 
 def _scenario(
