@@ -9,6 +9,7 @@ from engine.casework import decisions, practices
 from engine.casework.leads import Queue, QueueSettings
 from engine.casework.office import DEFAULT_FLOOR
 from engine.checks import all_checks
+from engine.checks.shared.check import Check
 from engine.checks.shared.runs import runs_table, threshold_in_words
 from engine.core.words import dollars, listing
 from engine.data import Dataset
@@ -20,12 +21,13 @@ def check_list(dataset: Dataset, queue: Queue) -> pd.DataFrame:
     leads = Counter(queue.leads.query("select unnest(checks) as name from t where not set_aside")["name"])
     record = track_record(dataset.workspace)
     rows = runs_table(queue.runs)
-    counts = {
+    added = {
         "Leads": pd.array([None if run.obstacle else leads[run.check.name] for run in queue.runs], "Int64"),
         "Escalated": [record[run.check.name]["escalated"] for run in queue.runs],
         "Dismissed": [record[run.check.name]["dismissed"] for run in queue.runs],
+        "Thresholds": [_whose_thresholds(run.check) for run in queue.runs],
     }
-    return rows.loc[:, :"Findings"].assign(**counts).join(rows.loc[:, "Not looked at":])
+    return rows.loc[:, :"Findings"].assign(**added).join(rows.loc[:, "Not looked at":])
 
 
 def track_record(workspace: Workspace) -> dict[str, Counter[str]]:
@@ -59,6 +61,13 @@ def office_notes(settings: QueueSettings) -> list[str]:
     if settings.floor != DEFAULT_FLOOR:
         notes.append(f"This office's floor is {dollars(settings.floor)}, in place of {dollars(DEFAULT_FLOOR)}.")
     return notes
+
+
+def _whose_thresholds(check: Check) -> str:
+    if not (thresholds := check.thresholds()):
+        return "None"
+    changed = sum(each.value != each.default for each in thresholds)
+    return f"{changed} of {len(thresholds)} set by this office" if changed else f"{len(thresholds)}, at the default"
 
 
 def _known_practice_leads(workspace: Workspace) -> Iterator[tuple[str | None, str, str]]:

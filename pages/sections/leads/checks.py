@@ -17,7 +17,7 @@ CHECKS: Columns = {
     "Check": "Check",
     "Ran": "Ran",
     **{header: (header, "count") for header in ("Findings", "Leads", "Escalated", "Dismissed")},
-    "Not looked at": ("Not looked at", "long"),
+    "Thresholds": "Thresholds",
 }
 FIELDS_A_ROW = 3
 
@@ -28,6 +28,8 @@ def checks_section(dataset: Dataset, queue: Queue) -> None:
     if not box.open:
         return
     with box:
+        st.caption("Findings and leads are this dataset's. Escalated and dismissed count all of the office's datasets.")
+        table(check_list(dataset, queue), "checks", CHECKS, height="content")
         runs = {run.check.name: run for run in queue.runs}
         name = st.selectbox(
             "Read about a check, change its thresholds or switch it off",
@@ -40,8 +42,9 @@ def checks_section(dataset: Dataset, queue: Queue) -> None:
         )
         if name:
             _form(Office.open(dataset.workspace), runs[name])
-        st.caption("Findings and leads are this dataset's. Escalated and dismissed count all of the office's datasets.")
-        table(check_list(dataset, queue), "checks", CHECKS, height="content")
+        if queue.evidence.notes:
+            st.markdown("**What was not checked**")
+            notes(queue.evidence.notes)
 
 
 def _form(office: Office, run: Run) -> None:
