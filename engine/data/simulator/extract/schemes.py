@@ -137,7 +137,7 @@ def signatures_for_sale(practice: Practice) -> None:
     stage.accomplices.add(orderer)
     patients = practice.neighbours(practice.between(60, 300))
     orders = practice.visits(patients, practice.workdays(len(patients)))
-    practice.add(_costly(practice, orders.assign(orderer=orderer)))
+    _live_mostly_on(practice, _costly(practice, orders.assign(orderer=orderer)))
 
 
 @scheme("orderer", services.LAB, services.SUPPLIER)
@@ -147,7 +147,7 @@ def kickbacks(practice: Practice) -> None:
     practice.stage.accomplices.add(doctor.number)
     visits = doctor.lines.drop_duplicates(["patient", "day"])
     orders = visits[practice.some(len(visits), 0.25, 0.6)].assign(provider=practice.number, orderer=doctor.number)
-    practice.add(_costly(practice, orders))
+    _live_mostly_on(practice, _costly(practice, orders))
 
 
 @scheme("distance", *PRIMARY, services.CARDIOLOGY, services.PODIATRY)
@@ -201,6 +201,18 @@ def _costly(practice: Practice, orders: pd.DataFrame) -> pd.DataFrame:
     place = services.SPECIALTIES[specialty].place
     codes = practice.pick(COSTLY[specialty])
     return joined(lines_for(orders, code, units=int(SERVICES.units[code]), place=place, owed=0.0) for code in codes)
+
+
+def _live_mostly_on(practice: Practice, orders: pd.DataFrame) -> None:
+    """Add these lines, and keep only so many honest patients that they bring less than the lines do."""
+
+    def fees(lines: pd.DataFrame) -> pd.Series:
+        return lines.code.map(SERVICES.fee) * lines.units
+
+    honest = practice.lines
+    running_total = fees(honest).groupby(honest.patient).sum().cumsum()
+    kept = running_total.index[running_total <= fees(orders).sum() * practice.rng.uniform(0.05, 1)]
+    practice.lines = joined([honest[honest.patient.isin(kept)], orders])
 
 
 def _recode(practice: Practice, chosen: pd.Series, codes: dict[str, str]) -> None:
