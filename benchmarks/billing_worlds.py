@@ -10,6 +10,7 @@ VISITS = ["99211", "99212", "99213", "99214", "99215"]
 NEW_VISITS = ["99201", "99202", "99203", "99204", "99205"]
 VISIT_FEES = np.array([15.0, 32, 54, 80, 108])
 TEXT = ["provider_id", "specialty", "entity_type", "state", "code", "description", "modifier", "place_of_service"]
+TEXT += ["claim_type"]
 NUMBERS = ["services", "beneficiaries", "beneficiary_days", "paid", "standardized_paid", "allowed"]
 
 

@@ -21,14 +21,20 @@ from benchmarks.billing_worlds import (
     upcoded,
 )
 from benchmarks.measurement import Measurement
+from engine.analyses.outliers import default_settings, outliers
 from engine.core.runner import Runner
 from engine.core.table import Table
 from engine.data import open_dataset, views
+from engine.outliers.backtest import performance
 from engine.outliers.result import Outliers, OutlierSettings
 from engine.outliers.scoring import score
 from engine.workspace import Workspace
 
 PART_B = Path(__file__).parents[2] / "shared" / "data" / "part_b"
+OUTCOMES = {
+    "three states": ("part_b/three_states_2012.csv.gz", "outcomes/three_states_2012_sanctioned.csv"),
+    "the by-provider sample": ("outcomes/by_provider.csv.gz", "outcomes/by_provider_excluded.csv"),
+}
 PROVIDERS = 3000
 
 
@@ -43,6 +49,7 @@ def measure(seed: int) -> Iterator[Measurement]:
             views.services(open_dataset(Workspace.open(Path(home)), [PART_B / name])).frame()
             for name in ("three_states_2012.csv.gz", "legacy_2012.txt.gz", "mohs_2013.csv.gz", "mohs_2014.csv.gz")
         )
+    yield from real_outcomes()
     yield from _real("three states", three)
     yield from _real("a thin national slice", legacy)
     yield from _planted_in_real(three, seed)
@@ -96,13 +103,14 @@ def _real(name: str, billing: pd.DataFrame) -> Iterator[Measurement]:
     ranked, result = _scored(billing)
     share = ranked["flagged"].mean()
     yield Measurement(f"Flagged in {name}", "0.3% to 5%", f"{share:.2%}", 0.003 <= share <= 0.05)
-    top = ranked.nsmallest(30, "rank").merge(result.groups.frame(), on="peer_group")
-    odd, peers, dollars = top["kind"].isin(["drug", "units"]).sum(), top["peers"].min(), top["excess_paid"].min()
+    top = ranked.nsmallest(30, "rank")
+    peers = result.comparisons.query("select min(peers) from t join top using (provider, cell)", top=top).iat[0, 0]
+    dollars = top["excess_paid"].min()
     yield Measurement(
         f"Top 30 in {name}",
-        "None through units, drugs, a tiny peer group or a few dollars",
-        f"{odd} on drugs or units; at least {peers} peers and ${dollars:,.0f}",
-        odd == 0 and peers >= 10 and dollars >= 1000,
+        "None through a tiny peer group or a few dollars",
+        f"At least {peers} peers and ${dollars:,.0f}",
+        peers >= 10 and dollars >= 1000,
     )
     known = heavy_use(billing)[ranked.index]
     first = ranked["rank"] <= len(ranked) / 20
@@ -114,6 +122,18 @@ def _real(name: str, billing: pd.DataFrame) -> Iterator[Measurement]:
         f"its top 5% and {shared[1]:.0%} of its top 2.5%",
         None,
     )
+
+
+def real_outcomes() -> Iterator[Measurement]:
+    for name, (billing, outcomes) in OUTCOMES.items():
+        with tempfile.TemporaryDirectory() as home:
+            dataset = open_dataset(Workspace.open(Path(home)), [PART_B.parent / billing])
+            ranked = outliers(dataset, default_settings(dataset)).providers.frame()
+        positive = ranked["provider_id"].isin(pd.read_csv(PART_B.parent / outcomes, dtype=str)["provider_id"])
+        found = performance(-ranked["rank"].to_numpy(), positive.to_numpy())
+        tops = ", ".join(f"{cases:.0f} in the top {percent}%" for percent, cases in found.found.items())
+        auc = f"AUC {found.auc.value:.2f} ({found.auc.low:.2f} to {found.auc.high:.2f})"
+        yield Measurement(f"Later sanctions in {name}", "", f"{auc}; of {positive.sum()}, {tops}", None)
 
 
 def _planted_in_real(billing: pd.DataFrame, seed: int) -> Iterator[Measurement]:
@@ -138,8 +158,8 @@ def _planted_in_real(billing: pd.DataFrame, seed: int) -> Iterator[Measurement]:
 
 def _mohs(billing: pd.DataFrame) -> Iterator[Measurement]:
     ranked, result = _scored(billing)
-    groups = result.groups.where(measure="mix", code="17311", borrowed=False)
-    stages = groups["average"][groups["peers"].idxmax()]
+    sql = "select avg(observed) from t join cells using (cell) where measure = 'mix' and code = '17311'"
+    stages = result.comparisons.query(sql, cells=result.cells).iat[0, 0]
     services = billing.pivot_table(index="provider_id", columns="code", values="services", aggfunc="sum")
     high = services.index[(1 + services["17312"] / services["17311"] > 2.41) & (services["17311"] >= 100)]
     found = (ranked["rank"][high] <= len(ranked) / 10).mean()

@@ -26,6 +26,7 @@ COMMANDS = [
     "report",
     "cocluster",
     "outliers",
+    "backtest",
     "strata",
     "draw",
     "random",

@@ -1,15 +1,18 @@
 """Who is paid unlike their peers, and how sure is that?"""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from engine.analyses.outliers import OWN_FAMILIES, can_score, default_settings, outliers
 from engine.data import views
 from engine.figures.outliers import dollars_plot, funnel, rarity_plot
 from engine.outliers.families import BUILT_IN
-from engine.outliers.findings import findings, peers_of
+from engine.outliers.findings import comparisons, peers_of
 from engine.outliers.listing import Listing
-from engine.outliers.result import MEASURES, STRICTNESS
-from pages.sections.outliers.comparison import outlier_comparison
+from engine.outliers.result import PEERS
+from engine.outliers.tuning import MEASURES, STRICTNESS
+from pages.sections.outliers.backtest import outlier_backtest
 from pages.sections.outliers.custom import outlier_custom
 from pages.sections.outliers.model import outlier_model
 from pages.widgets import (
@@ -26,6 +29,7 @@ from pages.widgets import (
     section,
     table,
 )
+from pages.widgets.memory import from_address
 
 LISTED, PLOTTED = 200, 18
 STRICTNESSES = [20, 50, 100, 200, 500, 1000, STRICTNESS, 5000, 10_000]
@@ -48,9 +52,10 @@ if not can_score(dataset):
     outlier_custom(dataset)
     st.stop()
 
-result = fitted(outliers, dataset, default_settings(dataset))
+settings = default_settings(dataset)
+result = fitted(outliers, dataset, replace(settings, peers=from_address("peers", settings.peers, PEERS)))
 top = st.container()
-with section("Filters and strictness", "outlier_filters"):
+with section("Filters, peers and strictness", "outlier_filters"):
     specialties, states, measures = map(Listing(result).choices, ("specialty", "state", "measure"))
     left, middle, right = st.columns(3)
     listing = Listing(
@@ -63,7 +68,7 @@ with section("Filters and strictness", "outlier_filters"):
             "Stands out on",
             measures,
             None,
-            MEASURES.__getitem__,
+            lambda name: MEASURES[name].label,
             placeholder="Anything",
             **in_address("measure", None, measures),
         ),
@@ -75,28 +80,35 @@ with section("Filters and strictness", "outlier_filters"):
             **in_address("one_in", STRICTNESS, among=STRICTNESSES),
         ),
     )
+    st.selectbox(
+        "Compare each provider with",
+        PEERS,
+        format_func=PEERS.__getitem__,
+        help="Where those are too few, the next wider circle is used. Leads always uses the first.",
+        **in_address("peers", settings.peers, PEERS),
+    )
     st.caption(f"To add code families, save your own as {OWN_FAMILIES} in the storage folder that Upload names.")
     download("Download the built-in code families", OWN_FAMILIES, BUILT_IN.read_bytes, quiet=True)
 with top:
     heading(
         listing.finding(),
-        f"About 1 in {listing.strictness:,} ordinary providers would be flagged too. The clearest cases come first, "
-        "by dollars above peers, and the rest by how unusual they are. Click a dot to see that provider against peers.",
+        f"About 1 in {listing.strictness:,} ordinary providers would be flagged too. The most unusual come first, "
+        "and a larger practice counts for more. Click a dot to see that provider against peers.",
     )
 
 names = views.providers(dataset)
 rows = listing.rows(names, LISTED)
 plotted = rows.dropna(subset="probability").head(PLOTTED)
-models = {f"{fit.specialty}: {MEASURES[fit.measure]}": fit for fit in result.fits}
+models = {test: model for fit in result.fits for test, model in fit.tests.items()}
 if len(plotted):
     left, right = st.columns(2, gap="medium")
     ids = list(plotted["provider_id"])
     with left:
         place = st.container()
         rarity = st.toggle(
-            "Show how rare each quoted line is",
-            help="The outlier probability from the Student-t model, with its credible intervals. It describes one "
-            "line, while a rank weighs them all. It is not a probability of wrongdoing.",
+            "Show how rare each provider is",
+            help="The outlier probability from the Student-t model, with its credible intervals. A rank also weighs "
+            "the measure and the size of the practice. It is not a probability of wrongdoing.",
             **in_address("rarity", False),
         )
         with place:
@@ -106,9 +118,9 @@ if len(plotted):
     with right:
         name = lead["name"] if isinstance(lead["name"], str) else lead["provider_id"]
         st.markdown(f"**{lead['rank']:,}\\. {plain(name)}.** {plain(lead['reason'])}")
-        for line in findings(result, lead["provider_id"]).head(1).itertuples():
-            chart(funnel(peers_of(result, line)))
-            st.caption(f"Possible innocent reasons: {plain(line.innocent)}")
+        for quoted in comparisons(result, lead["provider_id"]).head(1).itertuples():
+            chart(funnel(peers_of(result, quoted)))
+            st.caption(f"Possible innocent reasons: {plain(quoted.innocent)}")
         if st.button("Open this provider", icon=":material/person_search:"):
             open_provider(lead["provider_id"])
 table(rows, "outliers", COLUMNS, provider="provider_id", everything=lambda: listing.rows(names), height=300)
@@ -116,12 +128,11 @@ notes(result.notes)
 
 if models and (box := section("What the model learned, and how well it fits", "inside")).open:
     with box:
-        richest = max(models, key=lambda label: models[label].model.explained * models[label].model.rows)
-        shown = models[st.selectbox("Model", list(models), **in_address("model", richest, among=models))]
-        outlier_model(dataset, result, shown.specialty, shown.measure)
-if models and (box := section("Comparison with other methods", "compared")).open:
+        test = st.selectbox("Test", list(models), **in_address("model", next(iter(models)), among=models))
+        outlier_model(dataset, result, test, models[test])
+if (box := section("Backtest on known outcomes", "backtest")).open:
     with box:
-        outlier_comparison(dataset, result)
+        outlier_backtest(dataset)
 if (box := section("Model any column", "any_column")).open:
     with box:
         outlier_custom(dataset)

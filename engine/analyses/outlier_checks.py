@@ -4,6 +4,7 @@ import re
 from codecs import BOM_UTF8
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,8 @@ from engine.core.runner import Runner
 from engine.core.table import Table, quote
 from engine.data import ROLES, Dataset, read_table, views
 from engine.errors import InputError
-from engine.outliers.comparison import Rankings, listed_ids, marked_ids, rankings_of
 from engine.outliers.custom import CustomModel, CustomSettings, model_column
+from engine.outliers.known_cases import listed_ids, marked_ids
 from engine.outliers.model_checks import SamplerCheck, check_samplers
 from engine.outliers.stan_sampler import CHAINS, sample_with_stan
 from engine.outliers.student_t import StudentT
@@ -55,11 +56,13 @@ def stan_check(dataset: Dataset, residuals: Residuals, runner: Runner) -> Sample
 
 
 @analysis("Running other methods")
-def other_rankings(dataset: Dataset, seed: int, runner: Runner) -> Rankings:
+def other_scores(dataset: Dataset, seed: int, runner: Runner) -> Table:
+    """provider_id, then each textbook detector's score."""
     from engine.outliers.detectors import detect
 
     providers = views.providers(dataset).query("select provider_id, specialty, paid, services, beneficiaries from t")
-    return rankings_of(providers["provider_id"], detect(providers, seed, runner))
+    scores = {method: score for method, (score, _) in detect(providers, seed, runner).items()}
+    return Table(providers[["provider_id"]].assign(**scores))
 
 
 @analysis("Looking for yes/no columns")
@@ -73,15 +76,13 @@ def known_cases(dataset: Dataset, settings: None, runner: Runner) -> dict[str, p
     return found
 
 
-def uploaded_cases(dataset: Dataset, file_name: str, content: bytes) -> dict[str, pd.DataFrame]:
-    content = content.removeprefix(BOM_UTF8)
+def listed_cases(dataset: Dataset, path: Path) -> dict[str, pd.DataFrame]:
+    """The readings of a user's list of known cases, the likeliest first."""
+    content = path.read_bytes().removeprefix(BOM_UTF8)
     if re.fullmatch(rb"\s*\d[\d\s]*", content):  # Bare numbers, with no header, are no table to the reader.
         listed = pd.DataFrame({"id": content.decode("ascii").split()})
     else:
-        with dataset.workspace.scratch() as folder:
-            path = folder / f"list.{'xlsx' if file_name.lower().endswith('.xlsx') else 'csv'}"
-            path.write_bytes(content)
-            listed = read_table(path)
+        listed = read_table(path)
     if not (found := listed_ids(listed, views.providers(dataset))):
         raise InputError("No column of that list holds the id of a provider in this dataset.")
     return found

@@ -3,6 +3,7 @@
 from engine.core.cache import analysis
 from engine.core.runner import Runner
 from engine.data import Dataset, views
+from engine.outliers.background import read_background
 from engine.outliers.families import read_families
 from engine.outliers.result import Outliers, OutlierSettings
 from engine.outliers.scoring import score
@@ -24,4 +25,5 @@ def default_settings(dataset: Dataset) -> OutlierSettings:
 @analysis("Comparing providers with their peers")
 def outliers(dataset: Dataset, settings: OutlierSettings, runner: Runner) -> Outliers:
     dataset.require("Finding outliers", *ROLES)
-    return score(views.services(dataset), settings, runner, dataset.workspace.folder("stan"))
+    background = read_background(dataset.lines, views.providers(dataset), dataset.has)
+    return score(views.services(dataset), settings, runner, dataset.workspace.folder("stan"), background)

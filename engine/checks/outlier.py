@@ -6,28 +6,31 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from engine.analyses.outliers import default_settings, outliers
 from engine.checks.shared.check import Check
 from engine.checks.shared.exhibits import SUPPORTING, Exhibit, with_names
-from engine.checks.shared.findings import Evidence, Finding, findings_table, grade
+from engine.checks.shared.findings import Evidence, Finding, findings_table, grade, marks_table
 from engine.core.runner import Runner
+from engine.core.table import Table
 from engine.core.words import about_dollars, plural
 from engine.data import Dataset
 from engine.figures.outliers import funnel
 from engine.outliers import sentences
-from engine.outliers.findings import Peers, findings, peers_of
-from engine.outliers.result import MEASURES, Outliers, OutlierSettings
+from engine.outliers.findings import Peers, comparisons, lines_behind, peers_of
+from engine.outliers.result import Outliers, OutlierSettings
+from engine.outliers.tuning import MEASURES
 
 MOST_COMPARISONS = 3
 NAMED_PEERS = 8
-LARGEST_EXCESS_SHARE = 0.75  # Four times what peers would be paid. More than that is no surer a sign.
-FIGURES = ["tail", "paid", "excess_low", "excess_high", "observed", "expected"]
+FIGURES = ["tail", "paid", "excess_low", "excess_high", "observed", "median", "expected"]
+ABOVE_PEERS = "This line's share of the dollars above peers"
 # Each flagged provider, with the comparison that its reason quotes.
 FLAGGED = """
-select provider_id as id, t.tail, t.paid, t.excess_low, t.excess_high, t.excess_paid as dollars, reason as sentence,
-    observed, expected, peers.*
-from t join lines using (provider_id, peer_group) join peers using (peer_group) where flagged order by id"""
+select provider_id as id, tail, log_tail, paid, excess_low, excess_high, t.excess_paid as dollars, reason as sentence,
+    observed, median, expected, cells.*
+from t join comparisons using (provider, cell) join cells using (cell) where flagged order by id"""
 
 
 @dataclass(frozen=True)
@@ -38,13 +41,11 @@ class UnlikePeers(Check):
     strengths = (0.45, 0.95)
     weighs_dollars = True
     method = (
-        "Price, services per patient, the mix of codes and total payment are each compared with peers in the same "
-        "specialty. The result is set against how much ordinary providers differ from one another. Its dollars are "
-        "the estimated payment above what peers would have received."
+        "Services per patient, prices, the level billed and the whole practice are each compared with peers who "
+        "practise alike, allowing for local prices and, where the file shows it, how sick the patients are. The result "
+        "is set against how much ordinary providers differ. Its dollars are the payment above what peers would get."
     )
-    innocent = (
-        "Sicker patients, a subspecialty, or several clinicians billing under one id. Nothing here is risk-adjusted."
-    )
+    innocent = "Sicker patients than the file shows, a subspecialty, or several clinicians billing under one id."
 
     model: OutlierSettings = field(default_factory=OutlierSettings)
 
@@ -56,13 +57,12 @@ class UnlikePeers(Check):
         result = outliers(dataset, self.model, runner)
         if result.providers.where(flagged=True).empty:
             return Evidence(notes=result.notes)
-        flagged = result.providers.query(FLAGGED, lines=result.lines, peers=result.groups)
-        # A file cannot show how rare its very rarest are, so the size of the gap tells the blatant from the rest.
-        excess_share = (flagged.excess_low / flagged.paid).fillna(0).clip(0, LARGEST_EXCESS_SHARE)
-        surprise = -np.log10(flagged["tail"].clip(lower=1e-300)) / (1 - excess_share)
-        headlines = [_headline(line) for line in flagged.itertuples()]
-        found = flagged.assign(strength=self.strength(surprise), headline=headlines)
-        return Evidence(findings_table(self.name, found, FIGURES), notes=result.notes)
+        flagged = result.providers.query(FLAGGED, comparisons=result.comparisons, cells=result.cells)
+        headlines = [_headline(row) for row in flagged.itertuples()]
+        found = flagged.assign(strength=self.strength(-flagged["log_tail"] / np.log(10)), headline=headlines)
+        lines = lines_behind(result, dataset.lines)
+        marks = marks_table(self.name, lines.append_column("detail", pa.repeat(ABOVE_PEERS, len(lines))))
+        return Evidence(findings_table(self.name, found, FIGURES), marks, result.notes)
 
     def blind_spots(self, dataset: Dataset) -> dict[str, str]:
         return {
@@ -75,57 +75,57 @@ class UnlikePeers(Check):
 
     def exhibits(self, dataset: Dataset, finding: Finding, evidence: Evidence) -> Iterator[Exhibit]:
         result = outliers(dataset, self.model)
-        lines = list(findings(result, finding.id).itertuples())
-        if not lines:
+        rows = list(comparisons(result, finding.id).itertuples())
+        if not rows:
             yield Exhibit(self.label, grade(finding.strength), finding.sentence, self.innocent)
             return
-        first, *rest = lines
+        first, *rest = rows
         yield _comparison(dataset, result, first, grade(finding.strength), finding.sentence)
         # The same code in other years would tell the same story again.
-        different = {(line.measure, str(line.code)): line for line in reversed(rest) if line.unusual}
+        different = {(row.measure, str(row.code)): row for row in reversed(rest) if row.unusual}
         different.pop((first.measure, str(first.code)), None)
-        for line in sorted(different.values(), key=lambda line: line.Index)[: MOST_COMPARISONS - 1]:
-            yield _comparison(dataset, result, line, SUPPORTING, line.sentence)
+        for row in sorted(different.values(), key=lambda row: row.Index)[: MOST_COMPARISONS - 1]:
+            yield _comparison(dataset, result, row, SUPPORTING, row.sentence)
 
     def near_misses(self, dataset: Dataset, provider_id: str) -> Iterator[Exhibit]:
         result = outliers.peek(dataset, self.model)
         if result is None:
             return
-        if (line := next(findings(result, provider_id).itertuples(), None)) is None:
+        if (row := next(comparisons(result, provider_id).itertuples(), None)) is None:
             for reason in result.providers.where(provider_id=provider_id).reason:
                 yield Exhibit("Against peers", "Not flagged", reason, "")
         else:
             verdict = "Taken as a whole, its billing is not unusual enough to flag."
-            yield _comparison(dataset, result, line, "Not flagged", f"Where it differs most: {line.sentence} {verdict}")
+            yield _comparison(dataset, result, row, "Not flagged", f"Where it differs most: {row.sentence} {verdict}")
 
 
-def _headline(line: Any) -> str:
-    own, usual = sentences.figure(line, line.observed), sentences.figure(line, line.expected)
-    what = "" if pd.isna(line.code) else f" for {sentences.subject(line)}"
-    excess = f"About {about_dollars(line.dollars)} above peers in all."
-    return f"{sentences.per(line).capitalize()}{what}: {own}, where peers suggest {usual}. {excess}"
+def _headline(row: Any) -> str:
+    own, usual = sentences.figure(row, row.observed), sentences.figure(row, row.expected)
+    what = "" if pd.isna(row.code) else f" for {sentences.subject(row)}"
+    excess = f"About {about_dollars(row.dollars)} above peers in all."
+    return f"{sentences.per(row).capitalize()}{what}: {own}, where peers suggest {usual}. {excess}"
 
 
-def _comparison(dataset: Dataset, result: Outliers, line: Any, strength: str, sentence: str) -> Exhibit:
-    service = ", ".join(part for part in (line.code, line.description) if pd.notna(part))
+def _comparison(dataset: Dataset, result: Outliers, row: Any, strength: str, sentence: str) -> Exhibit:
+    service = ", ".join(part for part in (row.code, row.description) if pd.notna(part))
     return Exhibit(
-        f"{MEASURES[line.measure]}: {service}" if service else MEASURES[line.measure],
+        f"{MEASURES[row.measure].label}: {service}" if service else MEASURES[row.measure].label,
         strength,
         sentence,
-        line.innocent,
-        lambda: funnel(peers_of(result, line)),
+        row.innocent,
+        lambda: funnel(peers_of(result, row)),
         "The peers nearest in size",
-        lambda: _nearest(dataset, peers_of(result, line)),
+        lambda: _nearest(dataset, peers_of(result, row)),
     )
 
 
 def _nearest(dataset: Dataset, peers: Peers) -> pd.DataFrame:
     """The provider itself, then its peers."""
-    line = peers.finding
-    nearest = peers.lines.query(
+    row = peers.comparison
+    nearest = Table(peers.rows).query(
         f"from t order by provider_id <> ?, abs(size - ?), provider_id, observed limit {NAMED_PEERS + 1}",
-        [line.provider_id, float(line.size)],
+        [row.provider_id, float(row.size)],
     )
-    figures = [sentences.figure(line, value) for value in nearest.observed]
-    rows = pd.DataFrame({"provider_id": nearest.provider_id, sentences.per(line).capitalize(): figures})
-    return with_names(dataset, rows)
+    figures = [sentences.figure(row, value) for value in nearest.observed]
+    named = pd.DataFrame({"provider_id": nearest.provider_id, sentences.per(row).capitalize(): figures})
+    return with_names(dataset, named)

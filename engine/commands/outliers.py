@@ -14,6 +14,10 @@ def outliers(
     dataset_name: DatasetName = None,
     out: Out,
     sampler: Annotated[Literal["builtin", "stan"], typer.Option(help="What fits the Student-t model.")] = "builtin",
+    peers: Annotated[
+        Literal["practice", "specialty", "state", "all"],
+        typer.Option(help="Compare with those who practise alike, the specialty, the specialty in the state, or all."),
+    ] = "practice",
     families: Annotated[
         Path | None, typer.Option(metavar="FILE", help="More code families: a CSV of name, kind, codes and unit.")
     ] = None,
@@ -32,7 +36,7 @@ def outliers(
     with opened(files, dataset_name, columns, attributes, scheduler) as (dataset, runner):
         usual = analysis.default_settings(dataset)
         pipeline = replace(usual.pipeline, sampler=sampler)
-        settings = replace(usual, seed=seed, pipeline=pipeline, families=(*own, *usual.families))
+        settings = replace(usual, seed=seed, pipeline=pipeline, families=(*own, *usual.families), peers=peers)
         result = analysis.outliers(dataset, settings, runner)
         runner.report("Writing files")
         services = partial(write_services, result)

@@ -80,7 +80,7 @@ def links(dataset: Dataset, start: date | None = None, end: date | None = None) 
 
 
 def services(dataset: Dataset) -> Table:
-    """What each provider billed, by code, modifier, place, year and kind of payment.
+    """What each provider billed, by code, modifier, place, year, kind of payment and claim type.
 
     A whole claim's total is no one line's price, and a suppressed amount is not zero: both leave `paid` unknown.
     """
@@ -101,7 +101,7 @@ def services(dataset: Dataset) -> Table:
                 f"nullif({days}, 0)::double" if dataset.has("service_date") else "null::double"
             )
         # Beside lines with a price, those without would pull the price per service down.
-        cell = "provider_id, code, modifier, place_of_service, year, managed_care"
+        cell = "provider_id, code, modifier, place_of_service, year, managed_care, claim_type"
         lines = "lines"
         if dataset.has("paid") and db.execute(f"select 1 from lines where not ({priced}) limit 1").fetchall():
             lines = f"""(from lines where {priced} union all
@@ -113,7 +113,7 @@ def services(dataset: Dataset) -> Table:
         }
         summed = ", ".join(f"{value} as {name}" for name, value in measures.items())
         return f"""select provider_id, specialty, entity_type, state, code, description, modifier, place_of_service,
-                year, managed_care, drug, {", ".join(f"billed.{name}" for name in measures)}
+                year, managed_care, claim_type, drug, {", ".join(f"billed.{name}" for name in measures)}
             from (select {cell}, bool_or(drug) as drug, {summed}
                 from {lines} where provider_id is not null group by all) billed
             join providers using (provider_id)

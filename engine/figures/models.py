@@ -105,14 +105,24 @@ def two_posteriors(check: SamplerCheck) -> go.Figure:
     return figure.update_yaxes(visible=False)
 
 
-def flags_by_method(methods: pd.DataFrame, title: str, hits: str, others: str) -> go.Figure:
-    """Each method's flags, split into those that are among the cases and the rest."""
+def cases_found(curves: dict[str, pd.DataFrame], ours: str, named: tuple[str, ...], title: str) -> go.Figure:
+    """Going down each ranking: the share of known cases found, by the share of providers reviewed."""
     figure = go.Figure()
-    parts = ((hits, methods["hits"], UNUSUAL), (others, methods["flagged"] - methods["hits"], PEERS))
-    for name, counts, colour in parts:
-        hover = f"{name}: %{{x:,}}<extra></extra>"
-        figure.add_bar(
-            x=counts, y=methods["method"], orientation="h", name=name, marker_color=colour, hovertemplate=hover
+    styles: dict[str, dict[str, object]] = {ours: {"color": UNUSUAL, "width": 3}}
+    styles |= {name: {"color": ESTIMATE, "dash": dash} for name, dash in zip(named, ("solid", "dot"), strict=True)}
+    first_other = next((name for name in curves if name not in styles), None)
+    for name, curve in reversed(curves.items()):
+        figure.add_scatter(
+            x=curve["reviewed"],
+            y=curve["found"],
+            mode="lines",
+            name=name if name in styles else "Other methods",
+            showlegend=name in styles or name == first_other,
+            line=styles.get(name, {"color": faded(PEERS, 0.6), "width": 1}),
+            hovertemplate=f"{name}: %{{y:.0%}} of the cases in its top %{{x:.1%}}<extra></extra>",
         )
-    finish(figure, title, "Providers flagged", height=350)
-    return figure.update_layout(barmode="stack", legend_traceorder="normal").update_yaxes(autorange="reversed")
+    finish(figure, title, "Providers reviewed, from the top", "Known cases found", height=380)
+    figure.update_xaxes(
+        type="log", tickvals=[0.001, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1], tickformat="~%", range=[-3, 0]
+    )
+    return figure.update_yaxes(tickformat=".0%").update_layout(legend_traceorder="reversed")

@@ -24,14 +24,14 @@ def dollars_plot(rows: pd.DataFrame) -> go.Figure:
 
 
 def rarity_plot(rows: pd.DataFrame) -> go.Figure:
-    """The outlier probability p of each provider's quoted line, drawn as 1 / (1 − p) so that the top does not bunch."""
+    """The outlier probability p of each provider's strongest test, as 1 / (1 − p) so that the top does not bunch."""
     rarity = 1 / (1 - rows[PROBABILITIES].astype(float)).clip(lower=1 / RAREST)
     limits = {level: rarity[[f"lower_{level}", f"upper_{level}"]] for level in (95, 80)}
     figure = _intervals(rows, rarity["probability"], limits)
     ticks = ["1", "10", "100", "1,000", "10,000", "100,000", "1 million", "10 million+"]
     figure.update_xaxes(type="log", tickvals=10 ** np.arange(8), ticktext=ticks, fixedrange=True)
-    title = f"{count((rarity['probability'] > 100).sum())} of these {len(rows)} have a line rarer than 1 in 100"
-    return finish(figure, title, x="The line quoted is as rare as one line in…", height=560, wrap=55)
+    title = f"{count((rarity['probability'] > 100).sum())} of these {len(rows)} are rarer than 1 in 100"
+    return finish(figure, title, x="As rare as one ordinary provider in…", height=560, wrap=55)
 
 
 def _intervals(rows: pd.DataFrame, dots: pd.Series, limits: dict[int, pd.DataFrame]) -> go.Figure:
@@ -64,7 +64,7 @@ def _intervals(rows: pd.DataFrame, dots: pd.Series, limits: dict[int, pd.DataFra
 
 def funnel(peers: Peers) -> go.Figure:
     """Peers by size. The band narrows as volume averages chance away."""
-    line, others, band = peers.finding, peers.drawn(), peers.limits(2)
+    row, others, band = peers.comparison, peers.drawn(), peers.limits(2)
     figure = go.Figure()
     figure.add_scatter(
         x=[*band["size"], *band["size"][::-1]],
@@ -75,9 +75,9 @@ def funnel(peers: Peers) -> go.Figure:
         name="Ordinary for the size",
         hoverinfo="skip",
     )
-    value = "%{y:$,.2f}" if sentences.in_dollars(line) else "%{y:,.2f}"
-    hover = f"{value}<br>{sentences.size_name(line)}: %{{x:,.0f}}<extra></extra>"
-    shown = "Peers" if len(others) >= line.peers else f"{count(len(others))} of the peers"
+    value = "%{y:$,.2f}" if sentences.in_dollars(row) else "%{y:,.2f}"
+    hover = f"{value}<br>{sentences.size_name(row)}: %{{x:,.0f}}<extra></extra>"
+    shown = "Peers" if len(others) >= row.peers else f"{count(len(others))} of the peers"
     marker = {"color": faded(PEERS, 0.6), "size": 5}
     figure.add_scatter(
         x=others["size"], y=others["observed"], mode="markers", marker=marker, name=shown, hovertemplate=hover
@@ -87,16 +87,16 @@ def funnel(peers: Peers) -> go.Figure:
     )
     marker = {"color": UNUSUAL, "size": 13, "symbol": "diamond"}
     figure.add_scatter(
-        x=[line.size], y=[line.observed], mode="markers", marker=marker, name="This provider", hovertemplate=hover
+        x=[row.size], y=[row.observed], mode="markers", marker=marker, name="This provider", hovertemplate=hover
     )
     ticks = np.outer(10.0 ** np.arange(9), [1, 2, 5] if band["size"].max() < 300 * band["size"].min() else [1]).ravel()
     figure.update_xaxes(type="log", tickvals=ticks, tickformat=",.0f")
-    figure.update_yaxes(tickprefix="$" if sentences.in_dollars(line) else "", tickformat=",~f", rangemode="tozero")
+    figure.update_yaxes(tickprefix="$" if sentences.in_dollars(row) else "", tickformat=",~f", rangemode="tozero")
     title = (
-        f"{number(line.observed / line.average, 2 if line.observed > 1.2 * line.average else 3)} times the average of "
-        f"{count(line.peers)} {line.peer_group} for {sentences.subject(line)}"
+        f"{number(row.observed / row.median, 2 if row.observed > 1.2 * row.median else 3)} times the median of "
+        f"{count(row.peers)} peers for {sentences.subject(row)}"
     )
-    return finish(figure, title, x=sentences.size_name(line), y=sentences.per(line).capitalize(), height=400, wrap=55)
+    return finish(figure, title, x=sentences.size_name(row), y=sentences.per(row).capitalize(), height=400, wrap=55)
 
 
 def _short(name: str) -> str:

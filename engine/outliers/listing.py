@@ -4,16 +4,21 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from engine.core.table import Table, parquet_writer
 from engine.core.words import about_dollars, count, percent, plural
-from engine.outliers.result import PROBABILITIES, STRICTNESS, Outliers
+from engine.outliers.peers import CIRCLES
+from engine.outliers.result import PROBABILITIES, Outliers
+from engine.outliers.student_t_tails import outlier_probabilities
+from engine.outliers.tuning import STRICTNESS
 
 SERVICES = ["provider_id", "code", "place_of_service", "year", "measure", "observed", "expected", "residual"]
-SERVICES += [*PROBABILITIES, "excess_paid", "modifier", "peers", "borrowed", "peer_average"]
+SERVICES += [*PROBABILITIES, "excess_paid", "modifier", "peers", "borrowed", "peer_median"]
+BATCH = 500_000
 
 
 @dataclass(frozen=True)
@@ -73,19 +78,31 @@ def providers_file(result: Outliers) -> pd.DataFrame:
 
 
 def write_services(result: Outliers, path: Path) -> None:
-    """Every line of a cached result with its peer group, streamed to `path` in the stored order."""
-    groups = result.groups.arrow(
-        """select code, place_of_service, year, modifier, peers, borrowed, average as peer_average
-        from t order by peer_group"""
+    """Every comparison of a cached result, with its own outlier probability, streamed to `path` in the stored order."""
+    ids = result.providers.arrow("select provider_id from t order by provider")["provider_id"]
+    cells = result.cells.arrow(
+        """select measure, code::varchar as code, place_of_service::varchar as place_of_service, year::int as year,
+        modifier::varchar as modifier from t order by cell"""
     )
+    measures = cells["measure"].to_numpy()
+    of_measure = [(fit.of_comparisons, measures == fit.measure) for fit in result.fits]
 
-    def described(lines: pa.Table) -> pa.Table:
-        about = groups.take(lines["peer_group"])
-        lines = lines.set_column(lines.column_names.index("measure"), "measure", lines["measure"].cast(pa.string()))
-        return pa.table({name: (about if name in groups.column_names else lines)[name] for name in SERVICES})
+    def described(rows: pa.RecordBatch) -> pa.Table:
+        cell, residual = rows["cell"].to_numpy(), rows["residual"].to_numpy()
+        probabilities = {name: np.zeros(len(rows), np.float32) for name in PROBABILITIES}
+        for posterior, in_measure in of_measure:
+            if (these := in_measure[cell]).any():
+                found = outlier_probabilities(posterior, residual[these].astype(float))
+                for name in PROBABILITIES:
+                    probabilities[name][these] = found[name]
+        columns = {name: rows[name] for name in rows.column_names} | probabilities
+        columns |= {name: cells[name].take(cell) for name in cells.column_names}
+        columns["provider_id"], columns["peer_median"] = ids.take(rows["provider"]), rows["median"]
+        columns["borrowed"] = (rows["circle"].to_numpy() == list(CIRCLES).index("all")) & (result.peers != "all")
+        return pa.table({name: columns[name] for name in SERVICES})
 
-    with pq.ParquetFile(result.lines.source) as stored:
-        schema = described(stored.schema_arrow.empty_table()).schema
+    with pq.ParquetFile(result.comparisons.source) as stored:
+        schema = described(pa.RecordBatch.from_pylist([], stored.schema_arrow)).schema
         with parquet_writer(path, schema) as writer:
-            for part in range(stored.num_row_groups):
-                writer.write_table(described(stored.read_row_group(part)))
+            for rows in stored.iter_batches(BATCH):
+                writer.write_table(described(rows))

@@ -1,130 +1,173 @@
-"""What is compared with peers. Payment is patients × volume × price, and the mix of codes moves the price."""
+"""What is compared with peers. Each measure is one function, from the billing to its observations."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from engine.outliers.background import PARTS_OF_A_TEST
 from engine.outliers.billing import CELL, Billing
+from engine.outliers.tuning import MIX, PARTIAL_FEES, PER_PATIENT, PRICE, SUPPRESSED_BELOW, TOTAL, VOLUME, Measure
 
-NOT_COMPARED = ("drug", "units")  # Drug costs pass through, and doses or miles per patient say nothing.
-FEWEST_PEERS = 10
-BEYOND_BELIEF = 50  # This many times the usual services a patient are counted in some other unit.
-SUPPRESSED_BELOW = 11  # Public files leave out lines with fewer patients than this.
-
-
-@dataclass(frozen=True)
-class Measure:
-    """No spread is taken to be under sqrt(floor² + grain / size): a cent, or one more visit, is never unusual."""
-
-    name: str
-    floor: float
-    grain: float
-    usual_effect: float  # What a scheme is expected to add to its logarithm, before the file is seen.
-    habit: float = 0.0  # The most that a high level adds to a provider's score, even where some peers share it.
-
-
-VOLUME = Measure("volume", floor=0.025, grain=0.03, usual_effect=0.7, habit=0.12)
-PRICE = Measure("price", floor=0.03, grain=0.01, usual_effect=0.4)
-MIX = Measure("mix", floor=0.03, grain=0.05, usual_effect=0.35)
-TOTAL = Measure("total", floor=0.1, grain=0.0, usual_effect=1.6, habit=0.03)
+ABOUT_CELL = [*CELL, "description", "kind", "unit"]
 
 
 @dataclass(frozen=True)
 class Observations:
-    measure: Measure
-    cells: pd.DataFrame  # CELL, description, kind, unit.
-    rows: pd.DataFrame  # provider, cell, observed, size (what averages noise away), paid, rate ($ a unit observed).
+    """
+    rows, by provider: provider, cell, observed, size (what averages noise away) and dollars (what grows with
+        `observed`). Where there is a `second` value, it must be high as well.
+    cells: ABOUT_CELL, for the cells that providers are compared in.
+    cell_of: for each of the billing's cells, the position of the one that it is compared in, or -1.
+    """
+
+    rows: pd.DataFrame
+    cells: pd.DataFrame
+    cell_of: np.ndarray
 
 
-def observations(billing: Billing) -> Iterator[Observations]:
-    """Each measure that the file's columns allow, one at a time to spare memory."""
-    rows = billing.rows
-    rows = rows[~billing.cells["kind"].isin(NOT_COMPARED).to_numpy()[rows["cell"]] & (rows["paid"] > 0)]
-    counted = rows[rows["services"] > 0]
-    with_patients = counted["beneficiaries"] > 0
-    if (counted["cell"][with_patients].value_counts() > FEWEST_PEERS).any():
-        yield Observations(VOLUME, billing.cells, _volume(counted[with_patients]))
-    else:
-        yield _total(billing, rows)
-    if len(counted):
-        unknown_fee = (billing.cells["kind"] == "several fees").to_numpy()[counted["cell"]] & billing.mixes_fees
-        yield Observations(PRICE, billing.cells, _price(counted[~unknown_fee]))
-        yield _mix(billing, counted)
+def volume(billing: Billing) -> Observations:
+    """Services / patients, and dollars / patients as the second value.
+
+    Many units at the usual dollars are only smaller units, such as days of aftercare or an assistant's part of an
+    operation. So drugs and supplies need no exception. Without codes, the dollars are those of `per_patient`.
+    """
+    cells, cell_of = _pooled(billing, billing.cells)
+    rows = _paid_rows(billing, cell_of, ["services", "patients"])
+    found = _observed(rows, rows["services"] / rows["patients"], rows["patients"], rows["paid"])
+    if billing.has_codes:
+        found["second"] = rows["paid"] / rows["patients"]
+    return Observations(found, cells, cell_of)
 
 
-def _rows(rows: pd.DataFrame, observed: pd.Series, size: pd.Series) -> pd.DataFrame:
-    return rows[["provider", "cell", "paid"]].assign(observed=observed, size=size, rate=rows["paid"] / observed)
-
-
-def _volume(rows: pd.DataFrame) -> pd.DataFrame:
-    """Services per beneficiary."""
-    ratios = pd.DataFrame({"volume": rows["services"] / rows["beneficiaries"], "fee": rows["paid"] / rows["services"]})
-    relative = ratios / ratios.groupby(rows["cell"]).transform("median")
-    # Many services at a fraction of the fee are days of aftercare or minutes of anaesthesia, not more care.
-    other_units = (relative["volume"] > 2) & (relative["fee"] < 1 / 3) | (relative["volume"] > BEYOND_BELIEF)
-    return _rows(rows, ratios["volume"], rows["beneficiaries"])[~other_units]
-
-
-def _price(rows: pd.DataFrame) -> pd.DataFrame:
-    """Paid per service, free of local price differences where the file allows."""
+def price(billing: Billing) -> Observations:
+    """Dollars / services, from the standardized payment where the file has it."""
+    one_fee = billing.cells[billing.cells["kind"] != "several fees"] if mixes_fees(billing) else billing.cells
+    cells, cell_of = _pooled(billing, one_fee)
+    rows = _paid_rows(billing, cell_of, ["services"])
     paid = rows["standardized"].where(rows["standardized"] > 0, rows["paid"])
-    return _rows(rows, paid / rows["services"], _size(rows))
+    return Observations(_observed(rows, paid / rows["services"], _size(rows), rows["paid"]), cells, cell_of)
+
+
+def mix(billing: Billing) -> Observations:
+    """Within a family of codes, by its kind:
+
+    levels: Σ (services × the level's median fee) / Σ services
+    add-on: Σ services / the base code's services
+    timed: Σ services / treatment days
+    """
+    members = billing.cells[billing.cells["kind"].isin(("levels", "add-on", "timed"))]
+    families = [billing.families[position] for position in members["family"]]
+    named = members.assign(code=[each.code for each in families], description=[each.name for each in families])
+    cells, cell_of = _pooled(billing, named.assign(modifier=None))
+    rows = _paid_rows(billing, cell_of, ["services"])
+
+    billed_cell = billing.rows["cell"].to_numpy()[rows.index]
+    code = pd.factorize(billing.cells["code"])[0][billed_cell]
+    is_base = billing.cells.index.isin(members.index[members["code"] == named["code"]])[billed_cell]
+    parts = rows.assign(
+        size=_size(rows),
+        worth=rows["services"] * (rows["paid"] / rows["services"]).groupby(code).transform("median"),
+        cases=rows["services"] * is_base,
+        add_on_paid=rows["paid"] * ~is_base,
+    ).groupby(["provider", "cell"], as_index=False)
+    sums = parts[["services", "paid", "size", "worth", "cases", "add_on_paid"]].sum()
+    # Days cannot be summed over codes. The busiest code's are the fewest there can have been.
+    sums["days"] = parts["days"].max()["days"]
+    kind = cells["kind"].to_numpy()[sums["cell"]]
+
+    levels, timed = sums[kind == "levels"], sums[(kind == "timed") & (sums["days"] > 0)]
+    add_ons = sums[(kind == "add-on") & (sums["cases"] > 0)]
+    if billing.rows["patients"].min() >= SUPPRESSED_BELOW:  # A missing add-on code is then unknown, and not zero.
+        add_ons = add_ons[add_ons["add_on_paid"] > 0]
+    added = add_ons["services"] - add_ons["cases"]
+    at_add_on_fee = (add_ons["services"] * add_ons["add_on_paid"] / added).fillna(add_ons["paid"])
+    found = [
+        _observed(levels, levels["worth"] / levels["services"], levels["size"], levels["paid"]),
+        _observed(add_ons, add_ons["services"] / add_ons["cases"], add_ons["cases"], at_add_on_fee),
+        _observed(timed, timed["services"] / timed["days"], timed["days"], timed["paid"]),
+    ]
+    return Observations(pd.concat(found).sort_index(), cells, cell_of)
+
+
+def per_patient(billing: Billing) -> Observations:
+    """All dollars / patients. Without patients' ids, the patients are those of the most widely billed code."""
+    rows, cells, cell_of = _whole_practice(billing)
+    if (counted := billing.background.patients) is not None:
+        keys = ["claim_type", "year", "managed_care", "place_of_service", "modifier"]
+        known = counted.frame()
+        known["provider"] = billing.positions(known["provider_id"])
+        about = cells[keys].iloc[rows["cell"]].assign(provider=rows["provider"].to_numpy())
+        keys = [key for key in keys if cells[key].notna().any()]
+        by_key = known.groupby(["provider", *keys], dropna=False, as_index=False)["patients"].max()
+        rows["patients"] = about.merge(by_key, how="left", on=["provider", *keys])["patients"].to_numpy(np.float32)
+    rows = rows[rows["patients"] > 0]
+    found = _observed(rows, rows["paid"] / rows["patients"], rows["patients"], rows["paid"])
+    return Observations(found, cells, cell_of)
+
+
+def total(billing: Billing) -> Observations:
+    """All dollars. Only this shows invented patients."""
+    rows, cells, cell_of = _whole_practice(billing)
+    return Observations(_observed(rows, rows["paid"], rows["codes"], rows["paid"]), cells, cell_of)
+
+
+OBSERVE: dict[Measure, Callable[[Billing], Observations]] = {
+    VOLUME: volume,
+    MIX: mix,
+    PRICE: price,
+    PER_PATIENT: per_patient,
+    TOTAL: total,
+}
+
+
+def mixes_fees(billing: Billing) -> bool:
+    """Whether one cell holds whole and partial fees. Payments under half the usual fee show it, and no cheat does."""
+    rows = billing.rows[["cell", "paid", "services"]]
+    rows = rows[(billing.cells["kind"] == "several fees").to_numpy()[rows["cell"]] & (rows["paid"] > 0)]
+    fee = rows["paid"] / rows["services"]
+    return bool((fee < fee.groupby(rows["cell"]).transform("median") / 2).mean() > PARTIAL_FEES)
+
+
+def _pooled(billing: Billing, members: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+    """`members` are some of the billing's cells, relabelled. Those that now agree become one."""
+    if billing.one_year_each:
+        members = members.assign(year=pd.Series(index=members.index, dtype="Int32"))
+    cell = members.groupby(CELL, dropna=False).ngroup()
+    first = cell.drop_duplicates().sort_values().index
+    cell_of = cell.reindex(billing.cells.index, fill_value=-1).to_numpy(np.int32)
+    return members.loc[first, ABOUT_CELL].reset_index(drop=True), cell_of
+
+
+def _paid_rows(billing: Billing, cell_of: np.ndarray, counts: list[str]) -> pd.DataFrame:
+    rows = billing.rows.assign(cell=cell_of[billing.rows["cell"]])
+    usable = (rows["cell"] >= 0) & (rows[["paid", *counts]] > 0).all(axis=1)
+    return rows if usable.all() else rows[usable]
+
+
+def _whole_practice(billing: Billing) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray]:
+    """All codes as one. Places of service and parts of a test stay apart, since their fees differ severalfold.
+
+    A drug given in a practice is left out, since its cost passes through. It is still compared by its own code.
+    """
+    passed_through = (billing.cells["kind"] == "drug") & (billing.cells["claim_type"] != "pharmacy")
+    own, without = billing.cells[~passed_through], "apart from drugs" if passed_through.any() else None
+    part = own["modifier"].where(own["modifier"].isin(PARTS_OF_A_TEST))
+    cells, cell_of = _pooled(
+        billing, own.assign(code=None, description=without, modifier=part, kind="", unit="service")
+    )
+    rows = billing.rows[["provider", "paid", "patients"]].assign(cell=cell_of[billing.rows["cell"]])
+    sums = rows.groupby(["provider", "cell"], as_index=False).agg(
+        paid=("paid", "sum"), patients=("patients", "max"), codes=("paid", "size")
+    )
+    return sums[(sums["paid"] > 0) & (sums["cell"] >= 0)].astype({"codes": np.float32}), cells, cell_of
+
+
+def _observed(rows: pd.DataFrame, observed: pd.Series, size: pd.Series, dollars: pd.Series) -> pd.DataFrame:
+    return rows[["provider", "cell"]].assign(observed=observed, size=size, dollars=dollars)
 
 
 def _size(rows: pd.DataFrame) -> pd.Series:
     """Patients where known: one patient's services are too alike to count separately."""
-    return rows["beneficiaries"].where(rows["beneficiaries"] > 0, rows["services"])
-
-
-def _mix(billing: Billing, rows: pd.DataFrame) -> Observations:
-    """Within a family: the average level's usual fee, units per base code, or timed units per treatment day."""
-    members = billing.cells[billing.cells["kind"].isin(("levels", "add-on", "timed"))]
-    families = [billing.families[position] for position in members["family"]]
-    pooled = members.assign(
-        code=[family.code for family in families], description=[family.name for family in families], modifier=None
-    )
-    cell = pooled.groupby([*CELL, "family"], dropna=False).ngroup()
-    cells = pooled.groupby(cell).head(1).set_axis(cell.drop_duplicates()).sort_index()
-
-    suppressed = rows["beneficiaries"].min() >= SUPPRESSED_BELOW
-    rows = rows[rows["cell"].isin(members.index)]
-    code = rows["cell"].map(pd.Series(pd.factorize(members["code"])[0], members.index))
-    base = rows["cell"].map(members["code"] == pooled["code"]).astype(bool)
-    usual_fee = (rows["paid"] / rows["services"]).groupby(code).transform("median")
-    parts = rows.assign(
-        cell=rows["cell"].map(cell),
-        size=_size(rows),
-        worth=rows["services"] * usual_fee,
-        cases=rows["services"] * base,
-        add_on_paid=rows["paid"] * ~base,
-    ).groupby(["provider", "cell"], as_index=False)
-    sums = parts[["services", "paid", "size", "worth", "cases", "add_on_paid"]].sum()
-    kind = cells["kind"].to_numpy()[sums["cell"].to_numpy(int)]
-
-    levels = sums[kind == "levels"]
-    # Where small lines are suppressed, a missing add-on code is unknown and not zero.
-    add_ons = sums[(kind == "add-on") & (sums["cases"] > 0) & ((sums["add_on_paid"] > 0) | (not suppressed))]
-    per_case = add_ons["services"] / add_ons["cases"]
-    # Days cannot be summed over codes. The busiest code's are the fewest there can have been.
-    days = parts["days"].max()["days"]
-    timed = sums[(kind == "timed") & (days > 0)]
-    found = [
-        _rows(levels, levels["worth"] / levels["services"], levels["size"]),
-        _rows(add_ons, per_case, add_ons["cases"]).assign(rate=(add_ons["add_on_paid"] / (per_case - 1)).fillna(0)),
-        _rows(timed, timed["services"] / days[timed.index], days[timed.index]),
-    ]
-    return Observations(MIX, cells, pd.concat(found).sort_index())
-
-
-def _total(billing: Billing, rows: pd.DataFrame) -> Observations:
-    """Paid in all. Without patients to count or shared codes, this is the only sign of padded volume."""
-    pooled = billing.cells.assign(
-        code=None, modifier=None, place_of_service=None, description=None, kind="", unit="service"
-    )
-    cell = pooled.groupby(CELL, dropna=False).ngroup()
-    cells = pooled.groupby(cell).head(1).set_axis(cell.drop_duplicates()).sort_index()
-    sums = rows.assign(cell=rows["cell"].map(cell)).groupby(["provider", "cell"], as_index=False)["paid"]
-    totals = sums.agg(["sum", "size"]).rename(columns={"sum": "paid"})
-    return Observations(TOTAL, cells, _rows(totals, totals["paid"], totals["size"].astype(np.float32)))
+    return rows["patients"].where(rows["patients"] > 0, rows["services"])

@@ -1,92 +1,100 @@
-"""Each observation's peers, their usual level and how far they stray from it, all on the log scale."""
+"""Each observation's peers, their median, and how far an ordinary provider strays from it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from engine.outliers.measures import FEWEST_PEERS, PRICE, Observations
-from engine.outliers.robust import Z90, Ranked, group_mean, variance_parts
+from engine.outliers import tuning
+from engine.outliers.measures import Observations
+from engine.outliers.quantiles import Ranked, mean_of_others, shrunk
 
-# How many peers' worth of trust a wider group's figure gets beside a narrower group's own.
-CENTRE_TRUST, SPREAD_TRUST, MEASURE_TRUST = 3, 20, 5
-HANDFUL = 5
-SECOND_FEE = np.log(1.4)
+Z90 = 1.2816  # The 90th percentile of a normal distribution lies this many standard deviations above its median.
 
 
 @dataclass(frozen=True)
-class Baselines:
-    rows: pd.DataFrame  # The observations that have peers, with group, centre, typical, style and spread.
-    groups: pd.DataFrame  # One row a specialty and cell: who the peers are, and what they bill.
+class Circle:
+    """Providers who bill in one cell and agree on these columns."""
+
+    columns: tuple[str, ...]
+    fewest: int
 
 
-def baselines(seen: Observations, specialty: pd.Series) -> Baselines | None:
-    """Peers share a cell and a specialty. Where those are few, the cell's other specialties are borrowed."""
-    rows = seen.rows[np.bincount(seen.rows["cell"])[seen.rows["cell"]] > FEWEST_PEERS].reset_index(drop=True)
-    if rows.empty:
-        return None
-    cell, cell_codes = pd.factorize(rows["cell"].to_numpy(), sort=True)
-    specialty_codes = specialty.cat.codes.to_numpy(np.int64)[rows["provider"]]
-    group, keys = pd.factorize(specialty_codes * len(cell_codes) + cell, sort=True)
-    cell, group, group_cell = cell.astype(np.int32), group.astype(np.int32), keys % len(cell_codes)
-    value = np.log(rows["observed"].to_numpy(np.float32))
-    wide, own = Ranked(value, cell), Ranked(value, group)
-    thin = own.sizes <= FEWEST_PEERS
-
-    centre, spread = _centre_and_spread(value, wide, own, thin[group])
-    if seen.measure == PRICE:
-        # A code with a second, higher fee hides a modifier: the whole test or only its reading, surgeon or assistant.
-        gap = wide.of_others(0.95) - centre
-        spread = np.where(gap > SECOND_FEE, np.maximum(spread, gap / Z90), spread)
-
-    # The spread is that of a peer of middling size. Part of it is style; the rest is chance, which volume averages out.
-    size = rows["size"].to_numpy(np.float32)
-    log_size = np.log(size)
-    smallness = (
-        np.exp(np.where(thin, group_mean(log_size, cell)[group_cell], group_mean(log_size, group))[group]) / size
-    )
-    style_share, chance_share = variance_parts(value - centre, spread**2, spread**2 * smallness)
-    style = np.maximum(spread * style_share**0.5, seen.measure.floor)
-    # With a handful of patients, counts move in coarse steps.
-    least_chance = seen.measure.grain / size * (1 + HANDFUL / size)
-    spread = np.sqrt(style**2 + np.maximum(chance_share * spread**2 * smallness, least_chance))
-
-    capped = np.exp(np.minimum(value, centre + 3 * spread))
-    groups = seen.cells.iloc[cell_codes[group_cell]].reset_index(drop=True)
-    groups["specialty"] = specialty.cat.categories[keys // len(cell_codes)]
-    groups["pool"], groups["borrowed"] = group_cell, thin
-    for name, of_cell, of_group in (
-        ("peers", wide.sizes - 1, own.sizes - 1),
-        ("average", group_mean(capped, cell), group_mean(capped, group)),
-        ("usual_low", np.exp(wide.quantile(0.1)), np.exp(own.quantile(0.1))),
-        ("usual_high", np.exp(wide.quantile(0.9)), np.exp(own.quantile(0.9))),
-    ):
-        groups[name] = np.where(thin, of_cell[group_cell], of_group)
-    # Dollars are counted from the peers' average, which skew puts above their median.
-    lift = groups["average"].to_numpy() / np.exp(np.where(thin, wide.quantile(0.5)[group_cell], own.quantile(0.5)))
-    typical = np.where(thin[group], np.exp(centre) * lift[group], groups["average"].to_numpy()[group])
-    return Baselines(rows.assign(group=group, centre=centre, typical=typical, style=style, spread=spread), groups)
+CIRCLES = {
+    "practice": Circle(("practice",), tuning.FEWEST_ALIKE),
+    "state": Circle(("specialty", "state"), tuning.FEWEST_PEERS),
+    "specialty": Circle(("specialty",), tuning.FEWEST_PEERS),
+    "all": Circle((), tuning.FEWEST_PEERS),
+}
 
 
-def _centre_and_spread(value: np.ndarray, wide: Ranked, own: Ranked, thin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Medians and upper deciles of the other providers: nobody is part of their own baseline."""
-    n_own, n_wide = ((ranked.sizes - 1).astype(np.float32)[ranked.group] for ranked in (own, wide))
-    own_centre, wide_centre = own.of_others(0.5), wide.of_others(0.5)
-    # A few peers of one's own specialty can raise the bar, but are too few to lower it.
-    centre = np.where(thin, np.maximum(_blend(own_centre, n_own, wide_centre, CENTRE_TRUST), wide_centre), own_centre)
-
-    # A thin group's spread is the whole cell's, differences between specialties included.
-    errors = Ranked(value - centre, wide.group)
-    within_specialties = errors.of_others(0.9) / Z90
-    wide_spread = np.where(thin, (wide.of_others(0.9) - wide_centre) / Z90, np.maximum(within_specialties, 0))
-    wide_spread = _blend(wide_spread, n_wide, np.median(wide_spread), MEASURE_TRUST)
-    spread = _blend((own.of_others(0.9) - own_centre) / Z90, np.where(thin, 0, n_own), wide_spread, SPREAD_TRUST)
-    # What one provider in twenty does is a way of practising, however far from the rest it lies.
-    far_spread = errors.of_others(0.95) / 1.645
-    spread = np.where((n_wide >= 40) & (far_spread > 1.25 * within_specialties), np.maximum(spread, far_spread), spread)
-    # A median of n values has a variance of its own, about π/2n of theirs.
-    return centre, spread * np.sqrt(1 + np.float32(np.pi / 2) / (n_own + CENTRE_TRUST))
+def widening(first: str) -> list[str]:
+    """The circles to try in turn, until one holds peers enough."""
+    return ["all"] if first == "all" else list(dict.fromkeys([first, "specialty", "all"]))
 
 
-def _blend(narrow: np.ndarray, peers: np.ndarray, wider: np.ndarray | float, trust: int) -> np.ndarray:
-    return (peers * narrow + trust * wider) / (peers + trust)
+def against_peers(seen: Observations, measure: tuning.Measure, providers: pd.DataFrame, first: str) -> pd.DataFrame:
+    """The observations that have peers. Nobody is part of their own baseline.
+
+    circle, peers: which circle (a position in CIRCLES), and how many others it holds.
+    median, high: the peers' median and 90th percentile.
+    ratio: observed / median, or the same for the second value if that is smaller.
+    weight: the dollars that peers are paid at this size, which overbilling cannot move.
+    spread: the standard deviation of log(ratio) among ordinary providers of this size.
+    """
+    rows = seen.rows.reset_index(drop=True)
+    found = {name: np.zeros(len(rows), np.float32) for name in ("median", "high", "ratio", "weight", "usual_size")}
+    circle, peers = np.full(len(rows), -1, np.int8), np.zeros(len(rows), np.int32)
+    has_code = seen.cells["code"].notna().to_numpy()[rows["cell"]]
+    for name in widening(first):
+        group = _groups(rows, providers, CIRCLES[name])
+        others = (np.bincount(group) - 1).astype(np.int32)[group]
+        served = (circle < 0) & (others >= CIRCLES[name].fewest)
+        if name == "all" and first != "all":
+            served &= has_code  # Other specialties are a guide to one service, but not to a whole practice.
+        if not served.any():
+            continue
+        needed = (np.bincount(group, served) > 0)[group]
+        for column, values in _baselines(rows[needed], group[needed]).items():
+            found[column][served] = values[served[needed]]
+        circle[served], peers[served] = list(CIRCLES).index(name), others[served]
+
+    rows = pd.DataFrame({**rows.drop(columns="second", errors="ignore"), **found, "circle": circle, "peers": peers})
+    rows = rows[circle >= 0].reset_index(drop=True)
+    rows["spread"] = _spread(rows, measure) if len(rows) else np.float32(0)
+    return rows.drop(columns="usual_size")
+
+
+def _groups(rows: pd.DataFrame, providers: pd.DataFrame, circle: Circle) -> np.ndarray:
+    cell = rows["cell"].to_numpy(np.int64)
+    if not circle.columns:
+        return cell
+    among = providers.groupby(list(circle.columns), dropna=False).ngroup().to_numpy()
+    return pd.factorize(cell * len(providers) + among[rows["provider"]])[0].astype(np.int32)
+
+
+def _baselines(rows: pd.DataFrame, group: np.ndarray) -> dict[str, np.ndarray]:
+    observed, size, dollars = (rows[name].to_numpy(np.float32) for name in ("observed", "size", "dollars"))
+    ranked = Ranked(observed, group)
+    median, high = ranked.median_of_others(), ranked.upper_decile_of_others()
+    ratio = observed / median
+    if "second" in rows:
+        second = rows["second"].to_numpy(np.float32)
+        ratio = np.minimum(ratio, second / Ranked(second, group).median_of_others())
+    weight = size * np.exp(mean_of_others(np.log(dollars / size), group))
+    usual_size = np.exp(mean_of_others(np.log(size), group))
+    return {"median": median, "high": high, "ratio": ratio, "weight": weight, "usual_size": usual_size}
+
+
+def _spread(rows: pd.DataFrame, measure: tuning.Measure) -> np.ndarray:
+    """spread² = s² (lasting + (1 − lasting) × usual size / size) + the noise of small counts, where s is the peers'."""
+    cell, size, peers = rows["cell"].to_numpy(), rows["size"].to_numpy(), rows["peers"].to_numpy(np.float32)
+    of_peers = np.maximum(np.log(rows["high"] / rows["median"]).to_numpy() / np.float32(Z90), measure.least_spread)
+    in_cell = (np.bincount(cell) - 1).astype(np.float32)[cell]
+    of_cell = shrunk(mean_of_others(of_peers, cell), in_cell, float(np.median(of_peers)), tuning.CODE_TRUST)
+    typical = shrunk(of_peers, peers, of_cell, tuning.SPREAD_TRUST)
+
+    smallness = rows["usual_size"].to_numpy() / size
+    variance = typical**2 * (tuning.LASTING_SHARE + (1 - tuning.LASTING_SHARE) * smallness)
+    counting = measure.count_noise / size * (1 + tuning.HANDFUL / size)
+    return np.sqrt(variance + counting)

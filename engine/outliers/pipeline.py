@@ -30,6 +30,8 @@ class PipelineSettings:
     search_rows: int = 20_000  # terms are chosen on this many rows; coefficients use them all
     priors: str = "residuals"
     sampler: str = "builtin"
+    least_nu: float = 1.0  # the fewest degrees of freedom, and so the heaviest tail, to allow
+    far_share: float = 0.0  # of rows, that may be high without widening the Student-t
 
     def __post_init__(self) -> None:
         for name, choices in {"priors": tuple(PRIORS), "sampler": SAMPLERS}.items():
@@ -94,7 +96,8 @@ def fit_pipeline(
     priors = PRIORS[settings.priors]
     floor = min(1.0, least_noise / float(np.median(errors)))
     priors = replace(priors, least_scale=max(priors.least_scale, floor))
-    posterior = _sample(residual, priors, settings.sampler, seed, stan_folder)
+    priors = replace(priors, least_nu=settings.least_nu, far_share=settings.far_share)
+    posterior = sample_student_t(residual, priors, settings.sampler, seed, stan_folder)
     noise = errors * posterior.medians[1] / root
     rows = {"expected": expected, "noise": noise, "residual": residual}
     effects, explained = splines.partial_effects(x[searched]), _explained(y, expected, trusted)
@@ -125,7 +128,9 @@ def _searched_rows(rows: int, most: int, seed: int) -> np.ndarray | slice:
     return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
 
 
-def _sample(residuals: np.ndarray, priors: StudentT, sampler: str, seed: int, stan_folder: Path | None) -> Posterior:
+def sample_student_t(
+    residuals: np.ndarray, priors: StudentT, sampler: str, seed: int, stan_folder: Path | None
+) -> Posterior:
     if sampler == "builtin":
         return sample_posterior(residuals, priors, seed)
     from engine.outliers.stan_sampler import sample_with_stan

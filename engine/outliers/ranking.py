@@ -1,54 +1,50 @@
-"""One tail probability, rank, flag and reason for each provider."""
+"""One tail probability, rank and flag for each provider, from its tests on each measure."""
 
 import numpy as np
 import pandas as pd
 
-from engine.outliers.evidence import worth_a_look
-from engine.outliers.result import PROBABILITIES, STRICTNESS
-from engine.outliers.sentences import NOT_COMPARED, NOTHING_UNUSUAL, reason
+from engine.outliers import tuning
+from engine.outliers.result import PROBABILITIES
 
-EXPLAINED_SHARE, EXPLAINED_SCORE = 0.05, 0.001  # A reason is given in this top share, from this score.
-CLEAR = 1 / 5000  # Under this tail the evidence is ample, and what matters to an auditor is the money.
 AMOUNTS = ["excess_paid", "excess_low", "excess_high", "excess_low_80", "excess_high_80"]
-COLUMNS = {"measure": "str", "code": "str", "reason": "str", "peer_group": "Int32"}
-COLUMNS |= dict.fromkeys(["score", "tail", *AMOUNTS, *PROBABILITIES], "float64")
+TEST = dict.fromkeys(["log_tail", "stake", "residual", "quoted", "above", *AMOUNTS, *PROBABILITIES], float)
+TEST_COLUMNS = {"test": "str", "measure": "str", **TEST}
 
 
-def ranking(tests: pd.DataFrame, providers: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
-    """A tail is the share of ordinary providers who score as high. Each counts by their chance of being ordinary."""
-    by_provider = tests.assign(rest=1 - tests["score"]).groupby("provider")
-    rest, ordinary = (by_provider[name].prod() for name in ("rest", "ordinary"))
-    leading = tests.loc[by_provider["score"].idxmax()].set_index("provider").join(groups, on="line_peer_group")
-    leading["score"] = 1 - rest
-    at_score = ordinary.groupby(rest).sum() / ordinary.sum()
-    tail = (at_score.cumsum() - at_score / 2).reindex(rest).to_numpy()  # Equal scores count half, as in a mid-p value.
-    # Someone always scores highest. A few dollars make no lead, and nor does one line within the ordinary range.
-    usual_line = (leading["lines"] == 1) & (leading["excess_low"] <= 0)
-    leading["tail"] = np.where((leading["excess_paid"] < worth_a_look(providers)) | usual_line, 1.0, tail)
+def ranking(tests: pd.DataFrame, providers: pd.DataFrame) -> pd.DataFrame:
+    """The providers, each with its strongest test. `tests` is indexed by provider.
 
-    leading["reason"] = NOTHING_UNUSUAL
-    high = (tail < EXPLAINED_SHARE) & (leading["score"] > EXPLAINED_SCORE) & (leading["line_excess_paid"] > 0)
-    explained = leading[high].rename(columns={"line_observed": "observed", "line_expected": "expected"})
-    leading.loc[explained.index, "reason"] = [reason(row) for row in explained.itertuples()]
+    tail = the Student-t's upper tail area / the test's weight
 
-    quoted = {f"line_{name}": name for name in ["peer_group", *PROBABILITIES]}
-    return _ranked(providers.join(leading.rename(columns=quoted)[list(COLUMNS)]))
+    Weights add up to one a provider, on average, so a flag at 1 in 1,500 marks about that share of ordinary providers
+    (the weighted Bonferroni rule).
+    """
+    tests = tests.assign(unweighted=tests["log_tail"], log_tail=tests["log_tail"] - np.log(weights(tests)))
+    worth_a_look = tests["excess_paid"] >= dollar_floor(providers)
+    tests["tail"] = np.exp(tests["log_tail"].clip(upper=0)).where(worth_a_look, 1.0)
+    tests["flagged"] = tests["tail"] < 1 / tuning.STRICTNESS
+    tests = tests.sort_values(["flagged", "log_tail"], ascending=[False, True])
 
-
-def unranked(providers: pd.DataFrame) -> pd.DataFrame:
-    """Where nobody has peers, the best paid come first."""
-    return _ranked(providers.reindex(columns=[*providers, *COLUMNS]))
+    ranked = providers.join(tests[~tests.index.duplicated()]).round(dict.fromkeys(AMOUNTS, 2))
+    ranked = ranked.fillna({"tail": 1.0, "excess_paid": 0.0, "flagged": False}).astype({"flagged": bool})
+    notable = ranked["log_tail"] < np.log(tuning.NOTABLE)
+    heavy_use = tests.loc[tests["test"] == tuning.HEAVY_USE.name, "unweighted"].reindex(ranked.index)
+    deciding = ranked["log_tail"].where(notable, heavy_use.fillna(ranked["unweighted"])).fillna(np.inf)
+    order = np.lexsort((-ranked["paid"], deciding, ~notable, ~ranked["flagged"]))
+    return ranked.drop(columns="unweighted").assign(rank=order.argsort() + 1)
 
 
-def _ranked(ranked: pd.DataFrame) -> pd.DataFrame:
-    ranked = (
-        ranked.astype(COLUMNS)
-        .fillna({"tail": 1.0, "reason": NOT_COMPARED, "excess_paid": 0.0})
-        .round(dict.fromkeys(AMOUNTS, 2))
-    )
-    ranked = ranked.sort_values("provider_id", ignore_index=True)
-    ranked["flagged"] = ranked["tail"] < 1 / STRICTNESS
-    dollars = ranked["excess_paid"] * (ranked["tail"] < CLEAR)
-    order = np.lexsort((-ranked["paid"], -ranked["score"].fillna(-1), ~ranked["flagged"], -dollars))
-    ranked["rank"] = order.argsort() + 1
-    return ranked
+def weights(tests: pd.DataFrame) -> np.ndarray:
+    """weight ∝ the test's share × a power of the stake: what peers are paid for a practice of this size."""
+    weight = np.zeros(len(tests))
+    for name, rows in tests.groupby("test").indices.items():
+        test = tuning.TESTS[str(name)]
+        stake = tests["stake"].to_numpy()[rows] ** test.stake_power
+        weight[rows] = test.share * stake / stake.mean()
+    return weight * tests.index.nunique() / (weight.sum() or 1)
+
+
+def dollar_floor(providers: pd.DataFrame) -> float:
+    """The fewest dollars above peers that can be flagged."""
+    median_paid = np.nan_to_num(providers["paid"][providers["paid"] > 0].median())
+    return float(np.clip(tuning.FLOOR_SHARE * median_paid, *tuning.FLOOR_LIMITS))

@@ -1,14 +1,16 @@
-"""Findings in words that can be read aloud. A `line` is a row of a result's lines joined to its peer group."""
+"""Findings in words that can be read aloud. A `row` is one of a result's comparisons, with its cell and provider."""
 
+import math
 from typing import Any
 
 import pandas as pd
 
-from engine.core.words import about_dollars, count, dollars, number
+from engine.core.words import about_dollars, count, dollars, number, plural
 from engine.outliers.billing import ALL
+from engine.outliers.peers import CIRCLES
 
 NOTHING_UNUSUAL = "Nothing unusual against peers."
-NOT_COMPARED = "Not compared: too few peers bill the same codes, or it is all drugs, supplies or unpaid services."
+NOT_COMPARED = "Not compared: too few peers bill the same codes, or nothing was paid."
 PLACES = {
     "O": "in an office",
     "F": "in a facility",
@@ -27,102 +29,140 @@ INNOCENT = {
     "levels": "More complex patients, or a referral practice. The records must support each level.",
     "add-on": "Harder cases sent by others. The records must support each added unit.",
     "timed": "Fewer but longer sessions, or assistants who bill under this provider's number.",
+    "per_patient": "Sicker patients, costly equipment in the office, or a subspecialty.",
     "total": "A larger or full-time practice, or more patients with this insurer.",
 }
+BILLED = {
+    "volume": "Billed {figure} {per}",
+    "price": "Was paid {figure} per service",
+    "levels": "Billed {subject} at levels worth {figure} a {unit}",
+    "add-on": "Billed {figure} {per} for {subject}",
+    "timed": "Billed {figure} {per} of {subject}",
+    "per_patient": "Was paid {figure} per patient, for {patients}",
+    "total": "Was paid {figure} in all",
+}
+_SAME = 0.005  # Figures this close, as a share, differ by less than a sentence rounds them.
 
 
-def reason(lead: Any) -> str:
-    """A provider's strongest line, and the dollars on all the lines that stand with it."""
-    amount = f"{about_dollars(lead.excess_paid)} above peers"
-    low, high = about_dollars(lead.excess_low), about_dollars(lead.excess_high)
-    if low != high:
-        amount += f" (likely {low} to {high})"
-    if lead.lines == 1:
-        return f"{comparison(lead)}; about {amount}."
-    lines = f"{count(lead.lines_above)} of {count(lead.lines)} lines are high in this way"
-    return f"{comparison(lead)}. {lines}: in all, about {amount}."
+def reason(provider: Any, quoted: Any) -> str:
+    """A provider's quoted comparison, then the dollars on all of that measure's."""
+    low, high = about_dollars(provider.excess_low), about_dollars(provider.excess_high)
+    likely = f" (likely {low} to {high})" if low != high else ""
+    if provider.above == 1:
+        return f"{comparison(quoted)} That is about {about_dollars(provider.excess_paid)} above peers{likely}."
+    others = plural(provider.above - 1, "other total" if pd.isna(quoted.code) else "other code total")
+    return f"{sentence(quoted)} With {others}, it is about {about_dollars(provider.excess_paid)}{likely}."
 
 
-def sentence(line: Any) -> str:
-    return f"{comparison(line)}; about {about_dollars(line.excess_paid)} above peers."
+def sentence(row: Any) -> str:
+    return f"{comparison(row)} That is about {about_dollars(row.excess_paid)} above peers."
 
 
-def comparison(line: Any) -> str:
-    billed = {
-        "volume": "Billed {} {per} for {what}",
-        "price": "Was paid {} per service for {what}",
-        "levels": "Billed {what} at levels worth {} a {unit}",
-        "add-on": "Billed {} {per} for {what}",
-        "timed": "Billed {} {per} of {what}",
-        "total": "Was paid {} in all",
-    }[kind(line)]
-    if pd.isna(line.code):
-        billed = billed.removesuffix(" for {what}")
-    billed = billed.format(figure(line, line.observed), per=per(line), what=subject(line), unit=line.unit)
-    year = f" in {line.year:.0f}" if pd.notna(line.year) else ""
-    usual = f"usual range {figure(line, line.usual_low)} to {figure(line, line.usual_high)}"
-    if figure(line, line.usual_low) == figure(line, line.usual_high):
-        usual = f"nearly all at {figure(line, line.usual_low)}"
-    if abs(line.expected / line.average - 1) > 0.05:
-        usual += f"; {figure(line, line.expected)} expected for a practice like this"
-    return f"{billed}{year}; {count(line.peers)} {peer_group(line)} average {figure(line, line.average)} ({usual})"
+def comparison(row: Any) -> str:
+    billed = BILLED[kind(row)].format(
+        figure=figure(row, row.observed),
+        per=per(row),
+        subject=subject(row),
+        unit=row.unit,
+        patients=plural(row.size, "patient"),
+    )
+    if row.measure in ("volume", "price") and pd.notna(row.code):
+        billed += f" for {subject(row)}"
+    if pd.isna(row.code):
+        billed += _modifier(row) + _place(row)
+    if pd.notna(row.year):
+        billed += f" in {row.year:.0f}"
+    if pd.isna(row.code) and pd.notna(row.description):
+        billed += f", {row.description}"
+    peers = f"the median of {count(row.peers)} {peer_group(row)} is {figure(row, row.median)}"
+    if figure(row, row.high) != figure(row, row.median):
+        peers += f", and nine in ten are at or under {figure(row, row.high)}"
+    parts = [f"{billed}; {peers}."]
+    if figure(row, row.expected) != figure(row, row.median):
+        parts.append(f"For a practice like this one, {figure(row, row.expected)} is expected.")
+    counted_ratio = math.exp(row.residual * row.spread)
+    if counted_ratio < (1 - _SAME) * row.observed / row.expected:
+        parts.append(f"Only the rise in dollars per patient counts: {number(counted_ratio)} times what is expected.")
+    return " ".join(parts)
 
 
-def kind(line: Any) -> str:
+def kind(row: Any) -> str:
     """The measure or, for the mix of codes, the kind of family."""
-    return line.kind if line.measure == "mix" else line.measure
+    return row.kind if row.measure == "mix" else row.measure
 
 
-def in_dollars(line: Any) -> bool:
-    return kind(line) in ("price", "levels", "total")
+def in_dollars(row: Any) -> bool:
+    return kind(row) in ("price", "levels", "per_patient", "total")
 
 
-def figure(line: Any, value: float) -> str:
-    if in_dollars(line):
-        return dollars(value, cents=line.average < 20)
-    return f"{value:,.{2 if line.average < 2 else 1}f}" if value < 100 else number(value)
+def figure(row: Any, value: float) -> str:
+    if in_dollars(row):
+        return dollars(value, cents=row.median < 100)
+    return f"{value:,.{2 if row.median < 2 else 1}f}" if value < 100 else number(value)
 
 
-def per(line: Any) -> str:
+def per(row: Any) -> str:
     """What the observed value counts."""
     # A code in an add-on family counts services of its own, not the family's unit.
-    unit = "service" if line.measure == "volume" and line.kind == "add-on" else line.unit
+    unit = "service" if row.measure == "volume" and row.kind == "add-on" else row.unit
     return {
         "volume": f"{unit}s per patient",
         "price": "paid per service",
         "levels": f"worth of the average {unit}'s level",
         "add-on": f"{unit}s per case",
         "timed": f"{unit}s a treatment day",
+        "per_patient": "paid per patient",
         "total": "total paid",
-    }[kind(line)]
+    }[kind(row)]
 
 
-def subject(line: Any) -> str:
+def subject(row: Any) -> str:
     """The code or family."""
-    if line.measure == "mix":
-        return f"{line.description} ({line.code})"
-    if pd.isna(line.code):
+    if row.measure == "mix":
+        return f"{row.description} ({row.code})"
+    if pd.isna(row.code):
         return "all services"
-    return f"{line.code} with modifier {line.modifier}" if pd.notna(line.modifier) and line.modifier else line.code
+    return row.code + _modifier(row)
 
 
-def peer_group(line: Any) -> str:
+def peer_group(row: Any) -> str:
     """Such as: cardiology peers in an office."""
-    who = "peer organisations" if line.entity_type == "organisation" else "peers"
-    if line.borrowed:
-        who += " from all specialties"
-    elif line.specialty[:1].isdigit():
-        who += f" of specialty {line.specialty}"
-    elif line.specialty != ALL:
-        who = f"{' '.join(word if word.isupper() else word.lower() for word in line.specialty.split())} {who}"
-    if pd.notna(line.place_of_service):
-        who += f" {PLACES.get(line.place_of_service, f'at place of service {line.place_of_service}')}"
-    return f"{who} under managed care" if pd.notna(line.managed_care) and line.managed_care else who
+    who = "peer organisations" if row.entity_type == "organisation" else "peers"
+    who = circle_in_words(list(CIRCLES)[row.circle], row, who)
+    who += _place(row)
+    return f"{who} under managed care" if pd.notna(row.managed_care) and row.managed_care else who
 
 
-def size_name(line: Any) -> str:
-    """What a line's size counts."""
-    names = {"volume": "Patients", "add-on": "Cases", "timed": "Treatment days", "total": "Codes billed"}
-    if kind(line) == "levels":
-        return f"{line.counted.capitalize()}, added over the levels"
-    return names.get(kind(line), line.counted.capitalize())
+def circle_in_words(circle: str, provider: Any, who: str = "peers") -> str:
+    if circle == "all":
+        return who if provider.specialty == ALL else f"{who} from all specialties"
+    if provider.specialty[:1].isdigit():
+        who += f" of specialty {provider.specialty}"
+    elif provider.specialty != ALL:
+        who = f"{' '.join(word if word.isupper() else word.lower() for word in provider.specialty.split())} {who}"
+    if circle == "state" and pd.notna(provider.state):
+        who += f" in {provider.state}"
+    if circle == "practice" and pd.notna(provider.practice_codes):
+        who += f" who practise alike (mostly {provider.practice_codes})"
+    return who
+
+
+def size_name(row: Any) -> str:
+    """What a comparison's size counts."""
+    return {
+        "price": "Patients (or services, where patients are not counted)",
+        "levels": "Patients, added over the levels",
+        "add-on": "Cases",
+        "timed": "Treatment days",
+        "total": "Codes billed",
+    }.get(kind(row), "Patients")
+
+
+def _modifier(row: Any) -> str:
+    return f" with modifier {row.modifier}" if pd.notna(row.modifier) and row.modifier else ""
+
+
+def _place(row: Any) -> str:
+    if pd.isna(row.place_of_service):
+        return ""
+    return f" {PLACES.get(row.place_of_service, f'at place of service {row.place_of_service}')}"

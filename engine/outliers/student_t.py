@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import betaln
 
 LEAST_SCALE = 0.001
+FAR_SCALE = 8.0  # Far residuals are inverse-gamma(1, 8): rare under 2, and with a heavier tail than any Student-t.
 _BIN_WIDTH = 0.08  # in median absolute deviations near the centre; a share of the value far out
 
 
@@ -18,6 +19,8 @@ class StudentT:
     scale_mean: float = 1.0
     scale_sd: float = 1.0
     least_scale: float = LEAST_SCALE  # without a floor, tied residuals have no posterior
+    least_nu: float = 1.0
+    far_share: float = 0.0  # of residuals, that are high and follow no Student-t; the paper has none
 
     def log_posterior(
         self,
@@ -32,13 +35,23 @@ class StudentT:
         z *= z
         z *= (1 / (scale**2 * nu))[:, None]
         constant = betaln(nu / 2, 0.5) + np.log(scale * np.sqrt(nu))
-        likelihood = -counts.sum() * constant - (nu + 1) / 2 * (np.log1p(z, out=z) @ counts)
+        np.log1p(z, out=z)
+        if self.far_share:
+            ordinary = np.log1p(-self.far_share) - constant[:, None] - (nu[:, None] + 1) / 2 * z
+            likelihood = np.logaddexp(ordinary, np.log(self.far_share) + _log_far_density(points)) @ counts
+        else:
+            likelihood = -counts.sum() * constant - (nu + 1) / 2 * (z @ counts)
         return (
             likelihood
             - ((location - self.location_mean) / self.location_sd) ** 2 / 2
             - ((scale - self.scale_mean) / self.scale_sd) ** 2 / 2
             + (np.log(nu) - 0.1 * nu)
         )
+
+
+def _log_far_density(points: np.ndarray) -> np.ndarray:
+    high = np.maximum(points, 1e-9)  # The density is zero at zero and below.
+    return np.log(FAR_SCALE) - 2 * np.log(high) - FAR_SCALE / high
 
 
 PRIORS = {"residuals": StudentT(), "paper": StudentT(100.0, 100.0, 100.0, 100.0)}

@@ -24,7 +24,7 @@ def sample_posterior(values: np.ndarray, model: StudentT, seed: int, draws: int 
     def constrain(free: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         # Measuring the location in scales removes the funnel that a few residuals leave.
         scale = model.least_scale + np.exp(free[:, 1])
-        return centre + scale * free[:, 0], scale, 1 + np.exp(free[:, 2])
+        return centre + scale * free[:, 0], scale, model.least_nu + np.exp(free[:, 2])
 
     def density(free: np.ndarray) -> np.ndarray:
         with np.errstate(all="ignore"):  # a wild proposal may overflow; it is simply refused

@@ -1,14 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
-from sklearn.metrics import average_precision_score
 from sklearn.neighbors import LocalOutlierFactor
 
 from engine.core.runner import Runner
 from engine.core.table import Table
-from engine.outliers.comparison import compare, listed_ids, rankings_of
 from engine.outliers.detectors import ON_PROFILE, boxplot_rule, detect, grubbs_test
+from engine.outliers.known_cases import listed_ids
 
 
 def market(rows=400):
@@ -53,22 +51,6 @@ def test_files_with_only_payments_or_few_providers_still_get_verdicts(rows):
     providers = market(rows).assign(specialty=None, services=np.nan, beneficiaries=np.nan)
     providers.loc[0, "paid"] = -5
     assert all(np.isfinite(score).all() for score, _ in detect(providers, 0, Runner()).values())
-
-
-def test_precision_recall_and_average_precision_match_the_libraries():
-    rng = np.random.default_rng(0)
-    ids, truth = pd.Series([f"P{i}" for i in range(200)]), rng.random(200) < 0.1
-    score = (rng.normal(size=200) + truth).round()  # with ties
-    ours = Table(pd.DataFrame({"provider_id": ids, "rank": np.arange(200) + 1, "flagged": np.arange(200) < 10}))
-    others = rankings_of(ids, {"Other": (score, score > 0)})
-    row = compare(others, ours, pd.concat([ids[truth], pd.Series(["absent"])]).to_frame()).iloc[1]
-    hits, flagged = int((truth & (score > 0)).sum()), int((score > 0).sum())
-    assert (row["hits"], row["flagged"], row["cases"]) == (hits, flagged, truth.sum())
-    assert row["average_precision"] == pytest.approx(average_precision_score(truth, score))
-    for name, total in (("precision", flagged), ("recall", int(truth.sum()))):
-        low, high = stats.binomtest(hits, total).proportion_ci()
-        assert row[name] == f"{hits / total:.1%} ({low:.1%} to {high:.1%})"
-    assert compare(others, ours).iloc[1]["hits"] == (score[:10] > 0).sum()
 
 
 def test_a_list_is_read_by_the_column_that_names_providers():

@@ -6,7 +6,7 @@ from benchmarks.billing_worlds import WORLDS, as_services, honest_billing, plant
 from engine.core.runner import Runner
 from engine.core.table import Table
 from engine.outliers.families import Family, read_families
-from engine.outliers.findings import findings, peers_of
+from engine.outliers.findings import comparisons, peer_group, peers_of
 from engine.outliers.result import OutlierSettings
 from engine.outliers.scoring import score
 
@@ -57,7 +57,7 @@ def test_blatant_cheats_are_flagged_for_the_dollars_they_added(honest):
 def test_row_order_and_threads_change_nothing(honest):
     billing = honest.head(4000)
     first, second = scored(billing), scored(billing.sample(frac=1, random_state=1), slots=2)
-    for table in ("providers", "lines", "groups"):
+    for table in ("providers", "comparisons", "cells"):
         pd.testing.assert_frame_equal(getattr(first, table).frame(), getattr(second, table).frame(), check_exact=True)
 
 
@@ -66,13 +66,13 @@ def test_the_reason_gives_figures_that_can_be_checked_by_hand():
     odd = result.providers.where(provider_id="ODD").iloc[0]
     assert (odd["rank"], odd["flagged"], odd["measure"]) == (1, True, "volume")
     assert odd["reason"].startswith(
-        "Billed 8.0 services per patient for X1; 200 cardiology peers average 2.0 (usual range 1.7 to 2.3); "
-        "about $60,000 above peers"
+        "Billed 8.0 services per patient for X1; the median of 200 cardiology peers is 2.0, and nine in ten are at "
+        "or under 2.3. That is about $60,000 above peers"
     )
     assert odd["excess_low"] < 80_000 - 201.3 * 100 < odd["excess_high"]
-    peers = peers_of(result, next(findings(result, "ODD").itertuples()))
+    peers = peers_of(result, next(comparisons(result, "ODD").itertuples()))
     assert len(peers.drawn()) == 200
-    assert findings(result, "P0").empty and findings(result, "nobody").empty
+    assert comparisons(result, "P0").empty and comparisons(result, "nobody").empty
 
 
 def test_a_constant_measure_does_not_flag_a_cent_or_one_more_visit():
@@ -103,14 +103,14 @@ def test_cheats_do_not_bend_their_baseline():
     billing = pd.concat([clinic(), clinic(6, ratio=10, prefix="C")])
     result = scored(billing)
     assert result.providers.where(flagged=True)["provider_id"].tolist() == [f"C{n}" for n in range(6)]
-    assert findings(result, "C0")["expected"][0] == pytest.approx(2, abs=0.08)
+    assert comparisons(result, "C0")["expected"][0] == pytest.approx(2, abs=0.08)
 
 
 def test_a_specialty_of_one_borrows_peers_and_says_so():
     result = scored(with_one(clinic(), specialty="Rare", services=900.0, paid=90_000.0))
     odd = result.providers.where(provider_id="ODD").iloc[0]
     assert odd["flagged"] and "200 peers from all specialties" in odd["reason"]
-    assert len(peers_of(result, next(findings(result, "ODD").itertuples())).drawn()) == 200
+    assert len(peers_of(result, next(comparisons(result, "ODD").itertuples())).drawn()) == 200
 
 
 @pytest.mark.parametrize(
@@ -122,6 +122,7 @@ def test_a_specialty_of_one_borrows_peers_and_says_so():
         ("year", 2020, 2021),
         ("entity_type", "person", "organisation"),
         ("managed_care", False, True),
+        ("claim_type", "professional", "outpatient"),
     ],
 )
 def test_unlike_providers_are_not_peers(column, usual, other):
@@ -129,31 +130,51 @@ def test_unlike_providers_are_not_peers(column, usual, other):
     assert not ranked(billing)["flagged"].any()
 
 
-@pytest.mark.parametrize("columns", [{"code": "J1745"}, {"code": "A0425"}, {"code": "X2", "drug": True}])
-def test_drugs_and_miles_make_no_lead(columns):
-    result = scored(pd.concat([clinic(), with_one(clinic(**columns), services=9000.0, paid=900_000.0)]))
-    assert result.providers.where(flagged=True).empty
-    assert any("drugs, supplies" in note for note in result.notes)
+@pytest.mark.parametrize("columns", [{"code": "J1745"}, {"code": "A4353"}, {"code": "X2", "drug": True}])
+def test_drugs_and_supplies_are_compared_too(columns):
+    result = scored(pd.concat([clinic(), with_one(clinic(**columns, prefix="S"), services=4000.0, paid=400_000.0)]))
+    assert result.providers.where(flagged=True)["provider_id"].tolist() == ["ODD"]
 
 
 def test_days_billed_as_units_are_not_extra_volume():
     assert not ranked(with_one(clinic(), services=6000.0, paid=20_000.0))["flagged"]["ODD"]
 
 
-def test_hundreds_of_times_the_usual_count_are_other_units():
-    assert not ranked(with_one(clinic(), services=34_000.0, paid=3_400_000.0))["flagged"]["ODD"]
+@pytest.mark.parametrize("grown", [["services", "paid"], ["paid"]])
+@pytest.mark.parametrize("codes", [1, None])
+def test_more_overbilling_never_lowers_a_rank(honest, grown, codes):
+    billing, ranks = honest.head(3000), []
+    cheat = billing.groupby("provider_id")["paid"].sum().sort_values().index[-50]
+    own = billing[billing["provider_id"] == cheat].sort_values("paid", ascending=False).index[:codes]
+    for factor in (1, 1.5, 3, 40, 200, 10_000):
+        more = billing.copy()
+        more.loc[own, grown] *= factor
+        ranks.append(ranked(more)["rank"][cheat])
+    assert ranks == sorted(ranks, reverse=True) and ranks[-1] == 1
 
 
-def test_a_price_no_further_above_peers_than_others_are_below_is_a_local_rate():
-    billing = with_one(clinic(600), paid=164 * 140.0)
-    assert ranked(billing)["flagged"]["ODD"]
-    assert not ranked(pd.concat([billing, clinic(12, fee=60, prefix="R")]))["flagged"]["ODD"]
+def test_the_scale_of_dollars_changes_no_flag_above_the_floor(honest):
+    billing, _ = planted(honest.head(6000), 1, seed=0)
+    usual, scaled = ranked(billing), ranked(billing.assign(paid=100 * billing["paid"]))
+    above = usual["excess_paid"] >= 1000
+    assert usual["flagged"].sum() >= 6 and usual["flagged"][above].equals(scaled["flagged"][above])
 
 
-def test_the_clearest_cases_come_first_by_dollars():
-    rare = with_one(clinic(code="X2", noise=0, ratio=1, prefix="Q"), provider_id="RARE", services=200.0, paid=20_000.0)
-    top = ranked(pd.concat([rare, with_one(clinic(), services=800.0, paid=80_000.0)])).nsmallest(3, "rank")
-    assert top.index[:2].tolist() == ["ODD", "RARE"] and top["flagged"].tolist() == [True, True, False]
+def test_an_expensive_specialty_beside_a_cheap_one_is_not_flagged():
+    billing = pd.concat([clinic(100, "99214", noise=0), clinic(900, "99214", noise=0, prefix="F", specialty="Family")])
+    fee = np.where(billing["specialty"] == "Family", 60, 300) * np.random.default_rng(0).lognormal(0, 0.1, 1000)
+    assert ranked(billing.assign(paid=fee * billing["services"]))["flagged"].sum() <= 1
+
+
+def test_a_subspecialist_is_compared_with_those_who_practise_alike():
+    general = [clinic(400, "X1"), clinic(400, "X2")]
+    retina = [clinic(35, "X1", ratio=8, prefix="R"), clinic(35, "X3", prefix="R")]
+    result = scored(pd.concat([*general, *retina]))
+    assert result.providers.where(flagged=True).empty
+    peers = peer_group(result, "R0")
+    assert set(peers.provider_ids) == {f"R{number}" for number in range(1, 35)} and "X3" in peers.description
+    whole = scored(pd.concat([*general, *retina]), peers="specialty")
+    assert len(peer_group(whole, "R0").provider_ids) == 434 and whole.providers.where(rank=1)["provider_id"][0] > "R"
 
 
 def test_without_strong_evidence_the_rank_follows_heavy_use():
@@ -172,10 +193,10 @@ def test_a_whole_fee_among_readings_is_no_lead_where_the_file_mixes_them():
 def test_add_ons_are_counted_per_case_and_a_suppressed_line_is_not_zero():
     extra = with_one(clinic(code="17312", ratio=1.5, fee=300), services=900.0, paid=270_000.0, beneficiaries=600.0)
     cases = with_one(clinic(260, code="17311", noise=0, fee=500))
-    found = findings(scored(pd.concat([cases, extra])), "ODD").iloc[0]
+    found = comparisons(scored(pd.concat([cases, extra])), "ODD").iloc[0]
     assert (found["code"], found["observed"], found["peers"]) == ("17311", 5.5, 200)
-    assert found["average"] == pytest.approx(1.76, abs=0.01)
-    assert found["excess_paid"] == pytest.approx((900 - 152) * 300, rel=0.01)
+    assert found["median"] == pytest.approx(1.75, abs=0.01)
+    assert found["excess_paid"] == pytest.approx((900 - 150) * 300, rel=0.01)
 
 
 def test_users_families_add_a_mix_measure():
@@ -183,7 +204,7 @@ def test_users_families_add_a_mix_measure():
     billing = pd.concat([low, high.assign(beneficiaries=25.0)])
     assert not ranked(billing)["flagged"]["ODD"]
     result = scored(billing, families=(Family("home visits", "levels", ("L1-L2",), "visit"), *read_families()))
-    assert "home visits (L1-L2) at levels worth $120 a visit" in result.providers.where(rank=1)["reason"][0]
+    assert "home visits (L1-L2) at levels worth $120.00 a visit" in result.providers.where(rank=1)["reason"][0]
 
 
 @pytest.mark.parametrize(
@@ -208,5 +229,5 @@ def test_every_provider_is_ranked_even_unpaid_or_without_peers(providers):
     result = scored(billing)
     assert sorted(result.providers.frame()["rank"]) == list(range(1, providers + 1))
     assert result.providers.where(provider_id="P1")["reason"][0].startswith("Not compared")
-    assert "Not compared: 3 lines with a zero, negative or missing payment." in result.notes
-    assert findings(result, "P1").empty
+    assert "Not compared: 3 code totals with a zero, negative or missing payment." in result.notes
+    assert comparisons(result, "P1").empty

@@ -18,6 +18,7 @@ CASES = {
     "heavy": (0.3 + RNG.standard_t(2, 300), StudentT()),
     "mostly tied": (np.r_[np.zeros(40), RNG.normal(size=15)], StudentT(least_scale=0.05)),
     "constant": (np.zeros(12), StudentT(least_scale=0.05)),
+    "far": (np.r_[np.random.default_rng(2).normal(size=200), 7, 9, 40], StudentT(least_nu=10, far_share=0.03)),
     "compressed": (RNG.standard_t(5, 3000), StudentT()),
 }
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from engine.analyses.outlier_checks import known_cases, uploaded_cases
+from engine.analyses.outlier_checks import known_cases, listed_cases
 from engine.data import open_dataset
 from engine.errors import InputError
 from pages.widgets import waiting
@@ -26,16 +26,17 @@ def billing(workspace, tmp_path):
 def script(name, dataset):
     from engine.analyses.outliers import outliers
     from engine.outliers.result import OutlierSettings
-    from pages.sections.outliers import comparison as outlier_comparison
+    from pages.sections.outliers import backtest as outlier_backtest
     from pages.sections.outliers import custom as outlier_custom
     from pages.sections.outliers import model as outlier_model
 
     if name == "custom":
         outlier_custom.outlier_custom(dataset)
-    elif name == "comparison":
-        outlier_comparison.outlier_comparison(dataset, outliers(dataset, OutlierSettings()))
+    elif name == "backtest":
+        outlier_backtest.outlier_backtest(dataset)
     else:
-        outlier_model.outlier_model(dataset, outliers(dataset, OutlierSettings()), "Cardiology", "volume")
+        result = outliers(dataset, OutlierSettings())
+        outlier_model.outlier_model(dataset, result, *next(iter(result.fits[0].tests.items())))
 
 
 @pytest.fixture
@@ -58,8 +59,8 @@ def said(app):
 @pytest.mark.parametrize(
     ("tab", "words"),
     [
-        ("What the model learned", "160 values"),
-        ("How well the curve fits", "of 160 values in its top 1%"),
+        ("What the model learned", "80 values"),
+        ("How well the curve fits", "only 80 values"),
         ("Verify with Stan", "install_cmdstan"),
     ],
 )
@@ -68,12 +69,10 @@ def test_each_model_tab_states_its_finding(section, monkeypatch, tmp_path, tab, 
     assert words in said(section("model", peer_model_tab=tab))
 
 
-def test_the_comparison_scores_every_method_on_a_yes_no_column(section):
-    app = section("comparison")
-    assert "the other methods flag from" in said(app)
-    app.selectbox[0].select("Those marked yes in “Upheld”").run()
-    assert "flags 2 of the 3 known cases" in said(app)
-    assert len(app.dataframe[0].value) == 7
+def test_the_backtest_scores_every_method_on_a_yes_no_column(section):
+    app = section("backtest")
+    assert "holds 2 of the 3 known cases" in said(app)
+    assert len(app.dataframe[0].value) == 10
 
 
 def test_a_custom_model_is_fitted_when_asked(section):
@@ -87,16 +86,15 @@ def test_a_custom_model_is_fitted_when_asked(section):
 
 
 @pytest.mark.parametrize("content", ["0003\n0007\n", "provider_id\n0003\n0007\n", "NPI,Note\n0003,x\n0007,y\n"])
-def test_an_uploaded_list_keeps_every_id(billing, content):
-    assert list(uploaded_cases(billing, "list.csv", content.encode())["Everyone on the list"]["provider_id"]) == [
-        "0003",
-        "0007",
-    ]
+def test_a_list_keeps_every_id(billing, content, tmp_path):
+    (path := tmp_path / "list.csv").write_text(content, encoding="utf-8")
+    assert list(listed_cases(billing, path)["Everyone on the list"]["provider_id"]) == ["0003", "0007"]
 
 
-def test_a_list_of_strangers_is_refused_and_only_yes_no_columns_are_offered(billing):
+def test_a_list_of_strangers_is_refused_and_only_yes_no_columns_are_offered(billing, tmp_path):
+    (path := tmp_path / "list.csv").write_text("id,note\nX1,a\nX2,b\n", encoding="utf-8")
     with pytest.raises(InputError, match="No column of that list"):
-        uploaded_cases(billing, "list.csv", b"id,note\nX1,a\nX2,b\n")
+        listed_cases(billing, path)
     assert {name: list(ids["provider_id"]) for name, ids in known_cases(billing, None).items()} == {
         "Those marked yes in “Upheld”": ["0000", "0001", "0009"]
     }

@@ -12,26 +12,21 @@ from engine.core import words
 from engine.data import Dataset
 from engine.figures import models
 from engine.outliers.model_checks import check_fit, terms_table
-from engine.outliers.pipeline import ModelSummary
+from engine.outliers.pipeline import LOGGED, ModelSummary
 from engine.outliers.result import Outliers
 from engine.outliers.stan_sampler import HOW_TO_INSTALL, cmdstan_is_installed
 from pages.widgets import chart, fitted_so_far, heading, notes, table, tabs
 from pages.widgets.display import Columns
 
 
-def outlier_model(dataset: Dataset, result: Outliers, specialty: str, measure: str) -> None:
-    model = next((fit.model for fit in result.fits if (fit.specialty, fit.measure) == (specialty, measure)), None)
-    if model is None:
-        st.info("This specialty has nothing to compare on this measure, so it has no model.")
-        return
+def outlier_model(dataset: Dataset, result: Outliers, test: str, model: ModelSummary) -> None:
     about = (
-        "Each value here is already measured against peers who bill the same thing. A bell curve then gives each "
-        "line's probability and intervals; providers' ranks and flags do not depend on it."
+        "Each value here is one provider's excess over peers who bill the same things. MARS allows for innocent "
+        "reasons to differ, and a bell curve fitted to what is left gives the flag, the rank and their intervals."
     )
     notes([about if model.predictors else f"{about} With few providers or nothing to adjust for, MARS is not used."])
-    sql = "select residual from t where specialty = ? and measure = ? order by 1"
-    residuals = partial(result.lines.query, sql, [specialty, measure])
-    model_checks(dataset, model, residuals, "Distance above peers, in multiples of their spread", "peer")
+    residuals = partial(result.residuals.query, "select residual from t where test = ? order by 1", [test])
+    model_checks(dataset, model, residuals, f"Ratio to peers{LOGGED}", "peer")
 
 
 def model_checks(

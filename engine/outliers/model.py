@@ -1,0 +1,96 @@
+"""One measure's model: for each of its tests, MARS says what to expect and the Student-t judges what is left."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from engine.core.runner import task_seed
+from engine.outliers.billing import Billing
+from engine.outliers.pipeline import fit_pipeline, sample_student_t
+from engine.outliers.pooling import pooled
+from engine.outliers.predictors import predictors
+from engine.outliers.result import PROBABILITIES, MeasureFit, OutlierSettings
+from engine.outliers.tuning import LARGEST_ADJUSTMENT, PLAINLY_HIGH, TESTS, Measure
+
+LIMITS = {"": 0.975, "_80": 0.9}  # The upper ends of the 95% and the 80% interval, by the suffix of their columns.
+
+
+@dataclass(frozen=True)
+class Modelled:
+    comparisons: pd.DataFrame  # The rows given, with expected, residual and excess_paid
+    tests: pd.DataFrame  # A row for each test of each provider, indexed by provider
+    fit: MeasureFit
+
+
+def modelled(
+    rows: pd.DataFrame,
+    measure: Measure,
+    billing: Billing,
+    circumstances: pd.DataFrame,
+    settings: OutlierSettings,
+    stan_folder: Path | None,
+) -> Modelled:
+    seed = task_seed(settings.seed, measure.name)
+    fits, tests = {}, []
+    for test in (each for each in TESTS.values() if each.measure == measure):
+        providers = pooled(rows, test)
+        known = predictors(providers, measure, billing, circumstances)
+        pipeline = replace(settings.pipeline, least_nu=test.least_nu)
+        fit = fit_pipeline(known, providers["excess"], providers["spread"] ** -2, pipeline, seed, stan_folder)
+        fits[test.name] = fit.model
+        judged = providers.assign(**fit.rows, test=test.name, measure=measure.name)
+        tests.append(judged.assign(log_tail=_upper_tail(judged, fit.model.posterior.medians[0])))
+
+    # A measure's first test weighs codes by their dollars, so its model is the one that counts dollars.
+    first, model = tests[0], next(iter(fits.values()))
+    comparisons = _adjusted(rows, first["expected"])
+    residuals = comparisons["residual"].to_numpy(float)
+    of_comparisons = sample_student_t(residuals, model.priors, settings.pipeline.sampler, seed, stan_folder)
+    dollars = _dollars(comparisons, first["noise"], nu=model.posterior.medians[2])
+    found = pd.concat(tests)[["test", "measure", "stake", "residual", "log_tail", *PROBABILITIES]]
+    return Modelled(comparisons, found.join(dollars), MeasureFit(measure.name, fits, of_comparisons))
+
+
+def _upper_tail(judged: pd.DataFrame, location: float) -> pd.Series:
+    """The log of the one-sided tail area, from the two-sided one. Only overpayment makes a lead."""
+    log_half = judged["log_tail"] - np.log(2)
+    return log_half.where(judged["residual"] > location, np.log1p(-np.exp(log_half)))
+
+
+def _adjusted(rows: pd.DataFrame, predicted: pd.Series) -> pd.DataFrame:
+    """expected = the peers' median × skew × MARS's factor, and excess_paid = dollars × (1 − 1 / the ratio to that).
+
+    Skew is the average ratio to the median, with extremes held back, since dollars follow averages.
+    """
+    held_back = np.minimum(np.log(rows["observed"] / rows["median"]), PLAINLY_HIGH * rows["spread"].median())
+    skew = float(np.exp(held_back).mean())
+    # The peers already set the level, so only MARS's differences between providers adjust it.
+    factors = skew * np.exp(predicted - predicted.median()).clip(1 / LARGEST_ADJUSTMENT, LARGEST_ADJUSTMENT)
+    factor = factors.reindex(range(factors.index.max() + 1)).to_numpy(np.float32)[rows["provider"]]
+    ratio = rows["ratio"] / factor
+    return rows.drop(columns=["ratio", "weight"]).assign(
+        expected=rows["median"] * factor,
+        residual=np.log(ratio) / rows["spread"],
+        excess_paid=rows["dollars"] * (1 - 1 / ratio).clip(lower=0),
+    )
+
+
+def _dollars(comparisons: pd.DataFrame, noise: pd.Series, nu: float) -> pd.DataFrame:
+    """Each provider's dollars above peers, and what they would be if its honest level were high or low.
+
+    `above` counts its comparisons that have any, and `quoted` is the one with most that are plainly high.
+    """
+    above = comparisons.loc[comparisons["excess_paid"] > 0, ["provider", "dollars", "excess_paid", "residual"]]
+    above["telling"] = above["excess_paid"] * above["residual"].clip(upper=PLAINLY_HIGH)
+    by_provider = above.astype({"dollars": float, "excess_paid": float}).groupby("provider")
+    sums = by_provider[["dollars", "excess_paid"]].sum().reindex(noise.index, fill_value=0)
+    found = sums[["excess_paid"]].join(by_provider["telling"].agg(quoted="idxmax", above="size"))
+    explained = sums["dollars"] - sums["excess_paid"]
+    for suffix, level in LIMITS.items():
+        reach = np.exp(noise * stdtrit(nu, level))
+        found[f"excess_low{suffix}"] = (sums["dollars"] - explained * reach).clip(lower=0)
+        found[f"excess_high{suffix}"] = sums["dollars"] - explained / reach
+    return found

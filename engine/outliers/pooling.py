@@ -1,0 +1,57 @@
+"""From a provider's comparisons to one excess over peers, and its spread among ordinary providers.
+
+No weight depends on the figure that is being judged, so a higher ratio can only raise the excess.
+"""
+
+import numpy as np
+import pandas as pd
+
+from engine.outliers import tuning
+
+
+def pooled(rows: pd.DataFrame, test: tuning.Test) -> pd.DataFrame:
+    """By provider: excess and spread (on the log scale), stake (all its weight) and size (its largest)."""
+    by = _ByProvider(rows["provider"].to_numpy())
+    log_ratio, spread, weight = np.log(rows["ratio"].to_numpy()), rows["spread"].to_numpy(), rows["weight"].to_numpy()
+    if test == tuning.HEAVY_USE:
+        excess, pooled_spread = _root_mean_square(by, log_ratio, spread, weight)
+    else:
+        limited = np.clip(log_ratio, -tuning.FURTHEST_BELOW * spread, test.furthest_above * spread)
+        excess, pooled_spread = _mean(by, limited, spread, weight**test.dollar_power / spread**2)
+    size = np.maximum.reduceat(rows["size"].to_numpy(), by.starts).astype(float)
+    found = {"excess": excess, "spread": pooled_spread, "stake": by.total(weight), "size": size}
+    return pd.DataFrame(found, rows["provider"].to_numpy()[by.starts])
+
+
+class _ByProvider:
+    def __init__(self, provider: np.ndarray) -> None:
+        self.starts = np.flatnonzero(np.diff(provider, prepend=-1))
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, self.starts, dtype=float)
+
+
+def _mean(by: _ByProvider, log_ratio: np.ndarray, spread: np.ndarray, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """With the weights w scaled to add to one, and ρ the correlation between a provider's codes:
+
+    excess = Σ w log(ratio)
+    spread² = ρ (Σ w spread)² + (1 − ρ) Σ (w spread)²
+    """
+    together, apart = by.total(w * spread) ** 2, by.total((w * spread) ** 2)
+    variance = tuning.CORRELATION * together + (1 - tuning.CORRELATION) * apart
+    return by.total(w * log_ratio) / by.total(w), np.sqrt(variance) / by.total(w)
+
+
+def _root_mean_square(
+    by: _ByProvider, log_ratio: np.ndarray, spread: np.ndarray, w: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """excess = log √(Σ w ratio²), with one spread for everyone: twice the use is twice the use, whatever the code.
+
+    Squaring counts a code by about the dollars that were paid for it. Where peers themselves differ wildly, as when
+    one drug has two uses, the log ratio is scaled down by as much as their spread is too wide.
+    """
+    widest = tuning.WIDEST_SPREAD * float(np.average(spread, weights=w))
+    ratio = np.exp(log_ratio * np.minimum(1, widest / spread), dtype=float)
+    excess = np.log(by.total(w * ratio**2) / by.total(w)) / 2
+    _, own_spread = _mean(by, log_ratio, np.minimum(spread, widest), w)
+    return excess, np.full(len(excess), np.median(own_spread))
