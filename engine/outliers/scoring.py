@@ -46,7 +46,8 @@ def score(
     circumstances = patients_risks(billing, providers["practice"].to_numpy())
 
     comparisons, tests = COMPARISONS.empty_table(), [pd.DataFrame(columns=list(TEST_COLUMNS)).astype(TEST_COLUMNS)]
-    cells, members, fits = [], [], []
+    cells: list[pd.DataFrame] = []
+    members, fits = [], []
     for step, (measure, observe) in enumerate(OBSERVE.items()):
         runner.report("Comparing billing with peers", step / len(OBSERVE))
         seen = observe(billing)
