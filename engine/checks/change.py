@@ -114,7 +114,7 @@ class Change(Scan):
         groups = rows.groupby("provider_id").peer_group.first().to_numpy()
         split = Split.of(top.to_numpy(), visits.to_numpy())
         suspects = (split.z(split.peers_odds(groups, np.ones(len(groups), bool))) >= SUSPECT_Z).any(axis=1)
-        peers_odds = split.peers_odds(groups, ~suspects)
+        peers_odds = split.peers_odds(groups, np.logical_not(suspects))
         before, after = split.shares()
         expected = _with_odds(before, peers_odds)
         z = split.z(peers_odds)

@@ -86,8 +86,9 @@ class Shopping(Check):
         limit = self._limit(patients.extra)
         many = patients[patients.extra >= limit].dropna()
         found = many[(many.providers >= self.per_specialty * many.specialties) & (many.practices >= limit / 2)]
+        kind = ("specialty", "specialties") if dataset.has("specialty") else ("kind of billing", "kinds of billing")
         claims = [
-            f"Saw {count(each.providers)} office providers of {plural(each.specialties, 'specialty', 'specialties')}"
+            f"Saw {count(each.providers)} office providers of {plural(each.specialties, *kind)}"
             for each in found.itertuples()
         ]
         usual = f"Few of the {plural(len(patients), 'patient')} here saw so many of one kind."

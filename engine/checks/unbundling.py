@@ -64,6 +64,7 @@ from paired where indicator = 0 or (indicator = 1 and $1 and not lifted) group b
 class Unbundling(UsesTables, Rate):
     name = "unbundling"
     label = "Unbundling"
+    strengths = (0.30, 0.92)  # One line against a table is a slip.
     table_kinds = (PAIRS, FACTS)
     axis = "Share of panels billed in parts"
     in_question = "list_contains(string_split(components, ' '), code)"

@@ -78,6 +78,7 @@ class Units(UsesTables, Rate):
     name = "units"
     label = "Too many units"
     needs = (*Rate.needs, "services")
+    strengths = (0.30, 0.92)  # One line against a table is a slip.
     table_kinds = (LIMITS,)
     counts_patients = True
     axis = "Share of patients"

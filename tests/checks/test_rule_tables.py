@@ -90,6 +90,7 @@ def test_own_minutes_extend_the_built_in_ones_until_they_are_removed(load, claim
         (PAIRS.replace("20230309", "soon"), 'column "Deletion", row 7'),
         (LIMITS.format("Practitioner", "many"), "row 2: this is not a whole number"),
         ("code,components\n80061,82465\n", "two or more codes"),
+        ("code,minutes\n97112,15\n97110,\n", "row 3: a code needs its minutes"),
     ],
 )
 def test_a_bad_table_is_refused_by_row(load, text, message):

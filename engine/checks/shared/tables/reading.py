@@ -127,6 +127,8 @@ def _limits(cells: Cells) -> pd.DataFrame:
 
 
 def _facts(cells: Cells) -> pd.DataFrame:
+    if (says_nothing := (cells.rows.minutes == "") & (cells.rows.components == "")).any():
+        raise InputError(f"{cells.name}, row {says_nothing.idxmax()}: a code needs its minutes or its components.")
     components = cells.text("components", rf"({CODE}([ ,;]+{CODE})+)?", "two or more codes with spaces between them")
     return pd.DataFrame(
         {
