@@ -19,8 +19,9 @@ def ranking(tests: pd.DataFrame, providers: pd.DataFrame) -> pd.DataFrame:
     Weights add up to one a provider, on average, so a flag at 1 in 1,500 marks about that share of ordinary providers
     (the weighted Bonferroni rule).
     """
-    tests = tests.assign(unweighted=tests["log_tail"], log_tail=tests["log_tail"] - np.log(weights(tests)))
-    worth_a_look = tests["excess_paid"] >= dollar_floor(providers)
+    tests = tests.assign(log_tail=tests["log_tail"] - np.log(weights(tests)))
+    floor = dollar_floor(providers)
+    worth_a_look = tests["excess_paid"] >= floor
     tests["tail"] = np.exp(tests["log_tail"].clip(upper=0)).where(worth_a_look, 1.0)
     tests["flagged"] = tests["tail"] < 1 / tuning.STRICTNESS
     tests = tests.sort_values(["flagged", "log_tail"], ascending=[False, True])
@@ -28,10 +29,16 @@ def ranking(tests: pd.DataFrame, providers: pd.DataFrame) -> pd.DataFrame:
     ranked = providers.join(tests[~tests.index.duplicated()]).round(dict.fromkeys(AMOUNTS, 2))
     ranked = ranked.fillna({"tail": 1.0, "excess_paid": 0.0, "flagged": False}).astype({"flagged": bool})
     notable = ranked["log_tail"] < np.log(tuning.NOTABLE)
-    heavy_use = tests.loc[tests["test"] == tuning.HEAVY_USE.name, "unweighted"].reindex(ranked.index)
-    deciding = ranked["log_tail"].where(notable, heavy_use.fillna(ranked["unweighted"])).fillna(np.inf)
+    heavy_use = above_peers(tests[tests["test"] == tuning.HEAVY_USE.name], floor).reindex(ranked.index)
+    deciding = ranked["log_tail"].where(notable, -heavy_use.fillna(above_peers(ranked, floor))).fillna(np.inf)
     order = np.lexsort((-ranked["paid"], deciding, ~notable, ~ranked["flagged"]))
-    return ranked.drop(columns="unweighted").assign(rank=order.argsort() + 1)
+    return ranked.assign(rank=order.argsort() + 1)
+
+
+def above_peers(tests: pd.DataFrame, floor: float) -> pd.Series:
+    """The dollars above peers as a share of the stake, times their fourth root. It orders those whom no test marks."""
+    share = tests["excess_paid"] / (tests["stake"] + tuning.SMALL_PRACTICE * floor)
+    return share * tests["excess_paid"] ** 0.25
 
 
 def weights(tests: pd.DataFrame) -> np.ndarray:

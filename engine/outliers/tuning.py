@@ -76,6 +76,7 @@ FAR_SHARE = 0.03  # Of providers, who may be anything. Without them, cheats woul
 STRICTNESS = 1500  # Flag what fewer than one in this many ordinary providers would show.
 NOTABLE = 0.05  # A tail under this gets a reason. Above it no test says much, and heavy use alone sets the order.
 FLOOR_SHARE, FLOOR_LIMITS = 0.05, (250.0, 1000.0)  # Of the median provider's payments: fewer dollars repay no review.
+SMALL_PRACTICE = 5  # Times that floor. In a practice this small, a share of dollars above peers counts for half.
 
 # What a file leaves unsaid
 SUPPRESSED_BELOW = 11  # Public files leave out code totals with fewer patients than this.
