@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 
 MEMORY_LIMIT = "3GB"  # Past this DuckDB spills, so memory does not follow the number of lines.
 ROW_GROUP = 100_000  # Small enough that a sorted file gives up one provider's rows in milliseconds.
+SMALL_BYTES = 2_000_000  # A query over less than this has nothing to spill, and leaves no memory to give back.
 
 
 def connect(spill: Path | None = None) -> duckdb.DuckDBPyConnection:
@@ -138,13 +139,19 @@ class Table:
         others: dict[str, "Table | pd.DataFrame"],
         spill: Path | None = None,
     ) -> Iterator[duckdb.DuckDBPyConnection]:
-        sources = {name: t.source if isinstance(t, Table) else t for name, t in {"t": self, **others}.items()}
+        given = {name: t.source if isinstance(t, Table) else t for name, t in {"t": self, **others}.items()}
+        sources = {name: source if isinstance(source, Path) else _as_arrow(source) for name, source in given.items()}
         # A stored table's own folder is private, so its spill files are too.
         spill = spill or next((s.parent for s in sources.values() if isinstance(s, Path)), None)
-        with open_(spill) as db:
+        is_small = sum(map(_bytes, sources.values())) < SMALL_BYTES
+        with _cursor(None) if is_small else open_(spill) as db:
             for name, source in sources.items():
-                db.register(name, db.read_parquet(str(source)) if isinstance(source, Path) else _as_arrow(source))
+                db.register(name, db.read_parquet(str(source)) if isinstance(source, Path) else source)
             yield db
+
+
+def _bytes(source: pa.Table | Path) -> int:
+    return source.stat().st_size if isinstance(source, Path) else source.nbytes
 
 
 def _as_arrow(source: pd.DataFrame | pa.Table) -> pa.Table:
