@@ -9,7 +9,7 @@ from engine.analyses import samples
 from engine.casework import audits
 from engine.casework.demands import beside_earlier_audits
 from engine.core import words
-from engine.figures.samples import precision_curve
+from engine.figures.samples import precision_curve, rate_curve
 from engine.sampling.draw import description
 from engine.sampling.generator import new_seed, read_seed, seed_text
 from engine.sampling.programmes import OURS
@@ -42,22 +42,34 @@ recipe, size = request.recipe, int(plan.strata["sampled"].sum())
 paid: Columns = {"paid": ("Paid", "cents")} if recipe.audit else {}
 
 finding = f"Draw {words.count(size)} of {words.plural(plan.strata['size'].sum(), recipe.unit)}"
-if plan.cv:
+sizing, psus = request.sizing, int(plan.strata["psus"].sum()) if recipe.psu else 0
+if psus:
+    finding = f"Draw {words.plural(psus, recipe.primary_unit)}, then about {words.plural(size, recipe.unit)} of theirs,"
+if sizing.is_attribute and size < plan.strata["size"].sum():
+    finding += f" {sizing.purpose}"
+elif plan.cv:
     margin = words.percent(margin_for(plan.cv, confidence), 1)
     finding += f" to estimate the {'overpayment' if recipe.audit else 'total'} within ±{margin}"
     finding += f", with {words.percent(confidence)} confidence"
 elif size == plan.strata["size"].sum():
     finding = f"Review all {words.plural(size, recipe.unit)}, which leaves no sampling error"
+forecast = "" if sizing.is_attribute else f" The margin is a forecast from {plan.sized_from}."
 with top:
     heading(
-        f"{finding}.",
-        f"{description(recipe)}. The margin is a forecast from {plan.sized_from}. {request.sizing.basis}"
+        f"{finding.rstrip(',')}.",
+        f"{description(recipe)}.{forecast} {sizing.basis}"
         + (f" {recipe.programme.label} apply." if recipe.programme != OURS else ""),
     )
 counts: Columns = {"size": (f"{recipe.unit.capitalize()}s", "count"), **paid, "sampled": ("To draw", "count")}
+if psus:
+    groups = f"{recipe.primary_unit.capitalize()}s"
+    counts = {"psu_count": (groups, "count"), "psus": (f"{groups} to draw", "count"), **counts}
 with planned:
-    if plan.cv:
-        chart(precision_curve(plan.curve, size, confidence, recipe.unit))
+    notes(plan.notes)
+    if sizing.is_attribute:
+        chart(rate_curve(plan.curve, size, sizing, recipe.unit))
+    elif plan.cv:
+        chart(precision_curve(plan.curve, psus or size, confidence, recipe.primary_unit if psus else recipe.unit))
     table(plan.strata, "allocation", {"number": ("Stratum", "count"), "rule": ("Rule", "long"), **counts})
 
 drawn = audits.samples_of(dataset, recipe.universe.provider_id if recipe.universe else None)

@@ -8,7 +8,8 @@ from engine.core import words
 from engine.figures import strata as figures
 from engine.figures.strata_tree import strata_tree
 from pages.sections.strata.diagnostics import diagnostics
-from pages.sections.strata.settings import chosen_settings, edited_rules, rules_in_use
+from pages.sections.strata.saved import design_upload, saved_design
+from pages.sections.strata.settings import chosen_settings, edited_rules, own_cuts, rules_in_use
 from pages.widgets import (
     chart,
     dataset_with,
@@ -26,11 +27,18 @@ from pages.widgets.display import Columns, Kind
 
 dataset = dataset_with("Strata")
 top = st.container()
-start, settings = chosen_settings(dataset)
+if saved_design(dataset):
+    st.stop()
+with st.expander("Settings", icon=":material/tune:"):
+    building, cutting = st.container(), st.container()
+    design_upload(dataset)
+start, settings = chosen_settings(dataset, building)
 study = fitted(strata_study, dataset, settings)
 built = fitted(strata_review, dataset, (settings, study.rules[settings.method]))
 chart(figures.units_needed(study.comparison, settings.method, settings.cv))
 
+with cutting:
+    own_cuts(start, settings, built.design.rules)
 rules = rules_in_use(settings, built.design.rules)
 group = ""
 if rules.by:

@@ -1,7 +1,7 @@
 """Strata of a dataset's own table or of its provider profiles."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -9,8 +9,11 @@ from engine.core.cache import analysis
 from engine.core.runner import Runner
 from engine.core.table import Table, quote
 from engine.data import Dataset, profiles, views
+from engine.errors import InputError
+from engine.sampling.carry_over import differences, with_headers, with_spellings
+from engine.sampling.claims import CLAIMS_OF_LINES
 from engine.sampling.columns import require
-from engine.sampling.design import Design
+from engine.sampling.design import CLAIMS, Design
 from engine.sampling.rules import Rules
 from engine.sampling.strata.conventional import parse
 from engine.sampling.strata.outline import Outline, guess, outline
@@ -53,7 +56,15 @@ def joined_table(dataset: Dataset, settings: None, runner: Runner) -> Table:
     return profiles.table_with_attributes(dataset)
 
 
+@analysis("Listing the claims")
+def claim_table(dataset: Dataset, settings: None, runner: Runner) -> Table:
+    dataset.require("A sample of providers and their claims", "provider_id", "claim_id", "paid")
+    return Table(dataset.lines.arrow(CLAIMS_OF_LINES))
+
+
 def frame_of(dataset: Dataset, source: str) -> Table:
+    if source == CLAIMS:
+        return claim_table(dataset, None)
     if source == "profiles":
         return provider_profiles(dataset, None).table
     has_attributes = any(file.joined_on == "provider_id" for file in dataset.inputs)
@@ -75,10 +86,14 @@ def sources(dataset: Dataset) -> list[str]:
     return ["profiles", "table"] if is_billing else ["table"]
 
 
+@analysis("Reading the frame's columns")
+def outline_of(dataset: Dataset, source: str, runner: Runner) -> Outline:
+    return outline(frame_of(dataset, source).frame())
+
+
 @analysis("Reading the frame")
 def starting_point(dataset: Dataset, source: str, runner: Runner) -> Start:
-    frame = frame_of(dataset, source).frame()
-    columns = outline(frame)
+    frame, columns = frame_of(dataset, source).frame(), outline_of(dataset, source, runner)
     if source == "table":
         paid = dataset.roles.get("paid")
         id_column, outcome, variables = guess(frame, columns, paid)
@@ -118,8 +133,37 @@ def strata_study(dataset: Dataset, settings: StrataSettings, runner: Runner) -> 
 @analysis("Measuring the strata")
 def strata_review(dataset: Dataset, asked: tuple[StrataSettings, Rules], runner: Runner) -> StrataReview:
     settings, rules = asked
-    optimism = strata_study(dataset, settings, runner).optimism[settings.method]
-    return review(_studied(dataset, settings), settings, rules, optimism)
+    studied = strata_study(dataset, settings, runner)
+    # Rules of the user's own were not fitted to these values, so they flatter nothing.
+    fitted = rules.shape == studied.rules[settings.method].shape
+    optimism = studied.optimism[settings.method] if fitted else 1.0
+    return review(_studied(dataset, settings, rules.variables), settings, rules, optimism)
+
+
+def own_rules(built: Rules, cuts: Mapping[str, Sequence[float]]) -> Rules:
+    """These cut points in each of the groups that were built."""
+    if not all(cuts.values()):
+        raise InputError("Give at least one cut point, such as 30, 100.")
+    return replace(Rules.from_cuts(cuts, built.by, built.trees), dollars=built.dollars)
+
+
+@dataclass(frozen=True)
+class CarriedOver:
+    """A saved design as it falls on a dataset's frame."""
+
+    design: Design  # in that frame's spelling
+    strata: pd.DataFrame  # stratum, rule, units, units_as_built
+    notes: tuple[str, ...]
+
+
+@analysis("Applying the design")
+def carried_over(dataset: Dataset, saved: Design, runner: Runner) -> CarriedOver:
+    design = with_headers(saved, frame_of(dataset, saved.source).columns)
+    frame = columns_of(dataset, design.source, [design.id_column, *design.rules.variables])
+    design = with_spellings(design, frame)
+    strata = design.summary(frame)
+    strata["units_as_built"] = [each.units for each in design.strata][: len(strata)]
+    return CarriedOver(design, strata, tuple(differences(design, frame)))
 
 
 def default_design(dataset: Dataset, runner: Runner | None = None) -> Design:
@@ -129,8 +173,8 @@ def default_design(dataset: Dataset, runner: Runner | None = None) -> Design:
     return strata_review(dataset, (settings, rules), runner).design
 
 
-def _studied(dataset: Dataset, settings: StrataSettings) -> pd.DataFrame:
+def _studied(dataset: Dataset, settings: StrataSettings, others: Iterable[str] = ()) -> pd.DataFrame:
     compared = [parse(term, frame_of(dataset, settings.source))[0] for term in settings.compare_by]
     limited = [limit.column for limit in settings.limits]
     names = [settings.id_column, settings.by, *settings.outcomes, *settings.variables, *compared, *limited]
-    return columns_of(dataset, settings.source, names)
+    return columns_of(dataset, settings.source, [*names, *others])

@@ -56,7 +56,7 @@ def draw_sample(
     dataset: Dataset, request: Request, seed: float, spares: int = 0, seed_typed: bool = True
 ) -> tuple[Manifest, Frame]:
     """Draw, and record that it was drawn. Repeating a draw keeps its first record."""
-    frame = frame_for(dataset, request)
+    frame = frame_for(dataset, request, with_details=True)
     manifest = draw.draw(frame, request.recipe, request.sizing, seed, spares, dataset.name)
     keep_frame(dataset.records, manifest, frame.units)
     universe = request.recipe.universe

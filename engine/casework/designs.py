@@ -3,9 +3,11 @@
 import hashlib
 from dataclasses import dataclass
 
-from engine.analyses.strata import frame_of, sources
+from engine.analyses.strata import carried_over, frame_of, sources
+from engine.core.words import listing
 from engine.data import Dataset
 from engine.errors import InputError
+from engine.sampling.carry_over import with_headers
 from engine.sampling.design import Design
 
 DESIGN = "design"
@@ -29,6 +31,14 @@ def save_design(dataset: Dataset, name: str, design: Design) -> str:
     return key
 
 
+def upload_design(dataset: Dataset, file_name: str, content: bytes) -> str:
+    """Keep a design.json under its file's name, unless it is here already or cannot place this dataset's units."""
+    design = Design.from_json(content)
+    carried_over(dataset, design)
+    known = [key for key, saved in saved_designs(dataset).items() if saved.design == design]
+    return known[0] if known else save_design(dataset, f"{listing(design.outcomes)}, from {file_name}", design)
+
+
 def saved_designs(dataset: Dataset) -> dict[str, SavedDesign]:
     """The designs that fit this dataset, by key: its own, then those of others, such as last year's. Newest first."""
     records = dataset.workspace.records.latest(DESIGN) | dataset.records.latest(DESIGN)
@@ -41,5 +51,8 @@ def saved_designs(dataset: Dataset) -> dict[str, SavedDesign]:
 
 
 def _fits(design: Design, dataset: Dataset) -> bool:
-    needed = {*design.rules.variables, *filter(None, [design.id_column])}
-    return design.source in sources(dataset) and needed <= set(frame_of(dataset, design.source).columns)
+    if design.source not in sources(dataset):
+        return False
+    headers = frame_of(dataset, design.source).columns
+    design = with_headers(design, headers)
+    return {*design.rules.variables, *filter(None, [design.id_column])} <= set(headers)

@@ -19,6 +19,7 @@ from engine.sampling.appraisal import Appraisal
 from engine.sampling.manifest import Manifest
 from engine.sampling.memo import Event, History, methods_memo
 from engine.sampling.survey import Survey
+from engine.sampling.weights import weight_files
 
 CONTENTS = """Appeal packet for {subject}
 
@@ -34,9 +35,10 @@ sample.csv             The units drawn, and then the spares, in draw order
 results.csv            Each reviewed unit's result
 ratstats-data.txt      For RAT-STATS's variable appraisal: a counter, the examined value and the audited value
 ratstats-universe.txt  Each stratum's counter, universe size and sample size
+weights.csv            Final weights. design.R, design.do and design.sas declare the design in R, Stata and SAS
 
 A sample that is waiting for its review has no results. left-out.csv is absent for a list, and for a sample of
-release 1.0 whose claims have changed since.
+release 1.0 whose claims have changed since. A two-stage sample has no files for RAT-STATS.
 """
 
 
@@ -68,7 +70,10 @@ def appeal_packet(dataset: Dataset, key: str) -> bytes:
 
 
 def result_files(review: Review) -> dict[str, str | bytes]:
-    return {"results.csv": csv_bytes(review.results), **ratstats.input_files(review.rows)}
+    """RAT-STATS's files are for its single-stage appraisals, which would misread a two-stage sample."""
+    weights = review.weights
+    for_ratstats = {} if "psu" in weights else ratstats.input_files(review.rows)
+    return {"results.csv": csv_bytes(review.results), **for_ratstats, **weight_files(weights)}
 
 
 def _files(dataset: Dataset, stage: Stage) -> Iterator[tuple[str, str | bytes]]:

@@ -12,7 +12,7 @@ from engine.data import read_column, read_table
 from engine.data.reading.formats import format_of
 from engine.data.reading.workbook import open_workbook
 from engine.errors import InputError
-from engine.sampling.columns import labels
+from engine.sampling.columns import labels, plain_name
 from engine.sampling.manifest import Manifest, Recipe
 from engine.sampling.review import BOOKKEEPING, cell_texts, check_amounts, refuse
 from engine.sampling.sizing import probe_rate
@@ -30,6 +30,25 @@ KINDS = {
     "reason": "text",
     "corrected_code": "text",
     "sample": "text",
+    "psu": "id",
+    "psu_count": "number",
+    "psu_size": "number",
+    "weight": "number",
+}
+# What other programs call the columns that describe a design. Passing over one would give a wrong total.
+OTHER_NAMES = {
+    "weight": (
+        "samplingweight",
+        "sampleweight",
+        "finalweight",
+        "designweight",
+        "weights",
+        "wt",
+        "wgt",
+        "pw",
+        "pweight",
+    ),
+    "psu": ("psuid", "primarysamplingunit", "primaryunit"),
 }
 
 
@@ -41,6 +60,9 @@ def read_review(
     if unknown := [role for role in columns if role not in KINDS]:
         raise InputError(f"A reviewed sample has no role {unknown[0]!r}. Its roles are {listing(KINDS)}.")
     rows = _read_rows(path, columns, needed=(*columns, "stratum", "stratum_size"))
+    for role, names in OTHER_NAMES.items():
+        if role not in rows and (found := [name for name in rows if plain_name(name) in names]):
+            rows = rows.rename(columns={found[0]: role})
     keys = sorted({key for key in rows.get("sample", ()) if key.startswith("S-")})
     if len(keys) > 1:
         raise InputError(f"This file mixes rows of samples {listing(keys[:3])}. Appraise one sample at a time.")
@@ -55,7 +77,7 @@ def _read_rows(path: Path, columns: Mapping[str, str], needed: tuple[str, ...]) 
     """With each role under its own name, and indexed by each row's number in the file."""
     headers = {columns.get(role, role): role for role in KINDS if role in columns or role not in columns.values()}
     optional = [header for header, role in headers.items() if role not in needed]
-    rows = read_table(path, {header: KINDS[role] for header, role in headers.items()}, optional)
+    rows = read_table(path, {header: KINDS[role] for header, role in headers.items()}, optional, keep_na=True)
     rows = rows.drop(columns=[role for role in columns if role in rows and role not in headers]).rename(columns=headers)
     if {"paid", "overpayment"} <= set(rows) and ("audited" not in rows or rows["audited"].isna().all()):
         overpayment = read_column(rows, "overpayment", "number", path.name)

@@ -12,13 +12,15 @@ from engine.casework.audits import APPRAISAL, DRAW, REVIEW, saved_projection, st
 from engine.core.records import Record, Records
 from engine.core.stored import to_builtins
 from engine.core.words import dollars, listing, plural
-from engine.data import Dataset, read_column, stored_datasets
+from engine.data import read_column, stored_datasets
 from engine.data.catalog import Entry
 from engine.errors import InputError
 from engine.sampling.appraisal import Appraisal, Terms, appraise, overpayments
-from engine.sampling.columns import is_numeric, require
-from engine.sampling.estimates import Values
-from engine.sampling.manifest import Manifest
+from engine.sampling.blanks import OUT_OF_SCOPE
+from engine.sampling.breakdown import Breakdown, breakdown
+from engine.sampling.columns import is_numeric, labels, require
+from engine.sampling.estimates import Estimator, Values
+from engine.sampling.manifest import DESIGN_COLUMNS, Manifest
 from engine.sampling.programmes import OURS, Programme
 from engine.sampling.projection import HALF_A_CENT, Projection
 from engine.sampling.review import (
@@ -32,9 +34,9 @@ from engine.sampling.review import (
     results_of,
 )
 from engine.sampling.sample_designs import SampleDesign, sample_design, sample_design_of
+from engine.sampling.subgroups import MOST_SUBGROUPS, groupings
 from engine.sampling.survey import Survey, appraise_survey
-from engine.sampling.universe import universe_lines
-from engine.sampling.workbook import review_sheet
+from engine.sampling.weights import final_weights
 from engine.workspace import Workspace
 
 
@@ -72,8 +74,7 @@ class Review:
         """Whether anything came back that the workbook did not go out with."""
         if self.manifest is None:
             return bool(self.questions)
-        sent = pd.DataFrame.from_dict({item.id: item.details for item in self.manifest.items}, orient="index")
-        sent = sent.reindex(self.rows["id"]).set_axis(self.rows.index)
+        sent = self._sent
         overwritten = (cell_texts(self.rows[name]) != cell_texts(sent[name]) for name in self.questions)
         return any(name not in sent for name in self.questions) or any(cells.mean() > 0.5 for cells in overwritten)
 
@@ -118,17 +119,73 @@ class Review:
 
     def audit(self) -> Appraisal:
         rows = self.amounts
-        return appraise(rows, self.terms, self.sample_design.appraise(rows))
+        return appraise(rows, self.terms, self._estimator(rows))
 
-    def survey(self, outcome: str, by: str | None = None) -> Survey:
-        require(self.rows, filter(None, (outcome, by)))
-        rows = self.rows.copy()
-        answers = rows[outcome].dropna()
-        # One slip such as "19x5" must not turn a column of figures into a set of categories.
-        if not is_numeric(answers) and pd.to_numeric(answers, errors="coerce").notna().mean() > 0.5:
-            rows.attrs["rows"] = tuple(rows.index)
-            rows[outcome] = read_column(rows, outcome, "number", "The sample")
-        return appraise_survey(rows, outcome, by, self.manifest.recipe.unit if self.manifest else "unit")
+    def survey(self, outcome: str, by: str | None = None, blank_means: str = "auto") -> Survey:
+        require(self.rows, [outcome])
+        rows, sent = self._with_details.assign(**{outcome: self._answers(outcome)}), self._sent.columns
+        estimator = self._estimator(self.rows.drop(columns=[name for name in (outcome, by) if name == "weight"]))
+        came_back = [name for name in (*self.questions, "note") if name not in sent]
+        return appraise_survey(
+            rows, outcome, by, self.terms.unit if self.manifest else "unit", estimator, blank_means, came_back
+        )
+
+    @property
+    def groupings(self) -> list[str]:
+        """What results can be shown by: an audit's reason, a code or year, then any column with few values."""
+        rows = self._results_in_full if self.is_audit else self._with_details
+        unfit = {*BOOKKEEPING, "paid", "audited", "overpayment", "codes", "patient"} - {"stratum", "psu"}
+        few = [
+            name
+            for name in rows
+            if name not in unfit and 1 < labels(rows[name]).nunique() <= min(MOST_SUBGROUPS, len(rows) / 2)
+        ]
+        return list(dict.fromkeys([*(["reason"] if self.is_audit else []), *groupings(rows), *few, "stratum"]))
+
+    def breakdown(self, by: str) -> Breakdown:
+        return breakdown(self._results_in_full, self._estimator(self.rows), by)
+
+    @property
+    def weights(self) -> pd.DataFrame:
+        """An audit's. A survey's depend on who answered, so they come with its outcome."""
+        results = {name: self.results[name] for name in ("paid", "audited", "overpayment")}
+        return final_weights(self.rows, self._estimator(self.rows), **results)
+
+    def _estimator(self, rows: pd.DataFrame) -> Estimator:
+        """A manifest, where there is one, says how the rows were drawn, whatever their own columns do."""
+        if self.manifest:
+            rows = rows.drop(columns=list(DESIGN_COLUMNS), errors="ignore")
+            drawn = self.manifest.rows().set_index("id").filter(DESIGN_COLUMNS).drop(columns="weight")
+            rows = rows.join(drawn, on="id")
+        return self.sample_design.appraise(rows)
+
+    @property
+    def _sent(self) -> pd.DataFrame:
+        """What the workbook went out with, for each of these rows."""
+        if self.manifest is None:
+            return pd.DataFrame(index=self.rows.index)
+        sent = pd.DataFrame.from_dict({item.id: item.details for item in self.manifest.items}, orient="index")
+        return sent.reindex(self.rows["id"]).set_axis(self.rows.index)
+
+    @property
+    def _with_details(self) -> pd.DataFrame:
+        return self.rows.assign(**{name: cells for name, cells in self._sent.items() if name not in self.rows})
+
+    @property
+    def _results_in_full(self) -> pd.DataFrame:
+        return self._with_details.assign(**self.results[["overpayment", "reason", "corrected_code"]])
+
+    def _answers(self, outcome: str) -> pd.Series:
+        """One slip such as "19x5" must not turn a column of figures into a set of categories."""
+        column = self.rows[outcome]
+        marked = labels(column).str.casefold().isin(OUT_OF_SCOPE)
+        others = labels(column[~marked].dropna()).str.replace(r"[$,]", "", regex=True)
+        if is_numeric(column) or not pd.to_numeric(others, errors="coerce").notna().mean() > 0.5:
+            return column
+        rows = column.mask(marked).to_frame()
+        rows.attrs["rows"] = tuple(rows.index)
+        figures = pd.Series(read_column(rows, outcome, "number", "The sample").to_numpy(), column.index)
+        return labels(figures).mask(marked, column) if marked.any() else figures
 
     def _aligned(self, earlier: pd.DataFrame) -> Values:
         """An earlier review's overpayments in the order of these rows: by id or, failing that, by place."""
@@ -211,23 +268,3 @@ def review_history(records: Records, key: str) -> list[PastReview]:
 
 def _rows_in(record: Record) -> pd.DataFrame:
     return pd.DataFrame(record.body["columns"])
-
-
-def simulated_review(dataset: Dataset, manifest: Manifest, truth: pd.DataFrame) -> Review | None:
-    """The workbook as a faultless reviewer would fill it in, given each claim line's `paid` and `audited`.
-
-    None where the sample's units are neither providers nor part of one provider's claims.
-    """
-    recipe, rows = manifest.recipe, review_sheet(manifest).astype({"stratum": "str"})
-    if recipe.universe:
-        own = truth[truth["provider_id"] == recipe.universe.provider_id].drop(columns="paid")
-        lines = universe_lines(dataset.lines, recipe.universe, recipe.programme.unpaid)
-        lines = lines[lines["left_out"].isna()].merge(own, on=["claim_id", "line_number"])
-    elif recipe.unit == "provider":
-        lines = truth.assign(id=truth["provider_id"])
-    else:
-        return None
-    totals = lines.groupby("id")[["paid", "audited"]].sum().reindex(rows["id"]).set_axis(rows.index)
-    if recipe.audit:
-        return Review(rows.assign(audited=(rows["paid"] * totals["audited"] / totals["paid"]).round(2)), manifest)
-    return Review(rows.assign(**{"Dollars properly paid": totals["audited"].round(2)}), manifest)

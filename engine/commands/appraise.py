@@ -11,6 +11,8 @@ from engine.core.words import listing, plural
 from engine.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from engine.casework.reviews import Review
     from engine.core.records import Records
     from engine.data.catalog import Entry
@@ -21,7 +23,10 @@ def appraise(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The filled workbook, or any table of reviewed rows.")],
     manifest: Annotated[Path | None, typer.Option(metavar="FILE", help="Check the rows against this draw.")] = None,
     outcome: Annotated[str | None, typer.Option(metavar="COL", help="Appraise a survey: estimate this column.")] = None,
-    by: Annotated[str | None, typer.Option(metavar="COL", help="With --outcome: estimate for each subgroup.")] = None,
+    by: Annotated[str | None, typer.Option(metavar="COL", help="Also by this column, or by code or year.")] = None,
+    blank: Annotated[
+        str, typer.Option(help="With --outcome, what a blank means: auto, no-answer or not-applicable.")
+    ] = "auto",
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", file_okay=False, help="Also write the memo and tables here.")
     ] = None,
@@ -45,10 +50,11 @@ def appraise(
     from engine.core.export import write_results
     from engine.sampling.manifest import Manifest
     from engine.sampling.survey import Survey
+    from engine.sampling.weights import weight_files
     from engine.workspace import Workspace
 
-    if by and not outcome:
-        raise InputError("--by goes with --outcome, the survey's column to estimate.")
+    if blank != "auto" and not outcome:
+        raise InputError("--blank goes with --outcome, the survey's column to estimate.")
     if outcome and (programme or rule or earlier or universe_paid is not None):
         raise InputError("--programme, --rule, --earlier and --universe-paid are for audits, not for --outcome.")
     workspace, roles = Workspace.open(), pairs(column, "--column", "ROLE=NAME")
@@ -62,30 +68,36 @@ def appraise(
     review = review.after(records) if records else replace(review, earlier=tuple(before))
     usual = review.terms.programme
     review = replace(review, programme=chosen_programme(programme, rule, usual))
-    result = review.survey(outcome, by) if outcome else review.audit()
+    result = review.survey(outcome, by, blank) if outcome else review.audit()
     remarks = [*result.notes, *(_record(entry, review) if entry else ())]
     summary: dict[str, Any]
     if isinstance(result, Survey):
         tables = {"estimates": result.estimates, "response": result.response}
         summary = {"outcome": result.outcome, "sentence": result.sentence}
-        summary |= {
-            name: rows.astype(object).where(rows.notna(), None).to_dict("records") for name, rows in tables.items()
-        }
+        summary |= {name: _records(rows) for name, rows in tables.items()}
     else:
         tables = {"amounts": result.amounts, "rates": result.rates, "cross_checks": result.cross_checks}
         summary = result.summary()
+        if by:
+            parts = review.breakdown(by)
+            tables["breakdown"], summary["breakdown"] = parts.rows, _records(parts.rows)
+            remarks += [parts.sentence, *parts.notes]
         if records and review.programme != usual:
             remarks.append(f"The figure on record follows {usual.label}, which were chosen before the draw.")
         elif records:
             summary |= _whole_audit(records, review)
     if out:
         files = {f"{name}.csv": rows for name, rows in tables.items()} | (
-            {} if outcome else packet.result_files(review)
+            weight_files(result.weights) if isinstance(result, Survey) else packet.result_files(review)
         )
         write_results(out, {**files, "memo.html": packet.memo_of(records, review.manifest, review, result)})
     for sentence in remarks:
         note(sentence)
     print_json(summary | {"checked_against_manifest": review.manifest is not None, "notes": remarks})
+
+
+def _records(rows: "pd.DataFrame") -> list[dict]:
+    return rows.astype(object).where(rows.notna(), None).to_dict("records")
 
 
 def _record(entry: "Entry", review: "Review") -> list[str]:

@@ -54,6 +54,9 @@ def strata(
     keep: Annotated[
         list[str] | None, _option("--keep", "COL=LOW:HIGH", "Learn only from units in this range. Repeatable.")
     ] = None,
+    cuts: Annotated[
+        list[str] | None, _option("--cuts", "COL=A,B", "Your own cut points, in place of built rules. Repeatable.")
+    ] = None,
     profiles: Annotated[
         bool, typer.Option("--profiles", help="FILE holds claims: stratify provider profiles derived from them.")
     ] = False,
@@ -64,13 +67,15 @@ def strata(
     scheduler: Scheduler = None,
 ) -> None:
     """Divide a frame into strata that can be stated as rules, or apply a saved design."""
-    from engine.analyses.strata import columns_of, frame_of, starting_point
+    from engine.analyses.strata import carried_over, columns_of, frame_of, starting_point
     from engine.core.export import write_results
     from engine.sampling.design import Design
+    from engine.sampling.rules import read_cuts
     from engine.sampling.strata.settings import StrataSettings
 
-    if design and (variables or outcome or by or compare_by or keep or clusters or most):
+    if design and (variables or outcome or by or compare_by or keep or clusters or most or cuts):
         raise InputError("--design applies saved rules, so it cannot be combined with options that build new ones.")
+    own = {name: read_cuts(points) for name, points in pairs(cuts, "--cuts", "COL=A,B").items()}
     saved = Design.from_json(design.read_bytes()) if design else None
     key = id_column or (saved.id_column if saved and saved.source == "table" else None)
     if attributes and key and not profiles:
@@ -82,7 +87,7 @@ def strata(
         if saved is None:
             usual = starting_point(dataset, source, runner).settings if profiles else None
             settings = StrataSettings(
-                variables=_columns(variables, table.columns) or (usual.variables if usual else ()),
+                variables=_columns(variables, table.columns) or (usual.variables if usual else tuple(own)),
                 outcomes=_columns(outcome, table.columns) or (usual.outcomes if usual else ()),
                 id_column=id_column or (usual.id_column if usual else None),
                 method=method,
@@ -96,9 +101,12 @@ def strata(
                 dollars=usual.dollars if usual else (),
                 seed=seed,
             )
-            saved, extras = _build(dataset, settings, runner)
-        elif id_column:
-            saved = replace(saved, id_column=id_column)
+            saved, extras = _build(dataset, settings, own, runner)
+        else:
+            here = carried_over(dataset, replace(saved, id_column=id_column or saved.id_column), runner)
+            saved = here.design
+            for sentence in here.notes:
+                note(sentence)
         frame = columns_of(dataset, source, [saved.id_column, *saved.rules.variables])
         results: dict[str, Output] = {
             "units.csv": saved.placed(frame),
@@ -108,12 +116,15 @@ def strata(
         write_results(out, results | extras | ({"profiles.csv": table} if source == "profiles" else {}))
 
 
-def _build(dataset: "Dataset", settings: "StrataSettings", runner: "Runner") -> tuple["Design", dict[str, "Output"]]:
+def _build(
+    dataset: "Dataset", settings: "StrataSettings", cuts: dict[str, tuple[float, ...]], runner: "Runner"
+) -> tuple["Design", dict[str, "Output"]]:
     """The design, and the files that only a new design has."""
-    from engine.analyses.strata import strata_review, strata_study
+    from engine.analyses.strata import own_rules, strata_review, strata_study
 
     study = strata_study(dataset, settings, runner)
-    review = strata_review(dataset, (settings, study.rules[settings.method]), runner)
+    built = study.rules[settings.method]
+    review = strata_review(dataset, (settings, own_rules(built, cuts) if cuts else built), runner)
     for sentence in (review.finding, *study.notes, *review.notes):
         note(sentence)
     files: dict[str, Output] = {

@@ -30,7 +30,7 @@ class RowNumbers(tuple[int, ...]):
 
 
 def read_table(
-    path: Path | str, kinds: Mapping[str, str] | None = None, optional: Collection[str] = ()
+    path: Path | str, kinds: Mapping[str, str] | None = None, optional: Collection[str] = (), keep_na: bool = False
 ) -> pd.DataFrame:
     """A file's table, indexed from 0.
 
@@ -38,6 +38,7 @@ def read_table(
     They are found whatever their case or spacing, and come back under the names given. One that is missing (unless
     `optional`), or holds a value of another kind, raises an InputError that names the column, the row and the cause.
     `frame.attrs["rows"]` gives each row's number in the file, for messages of the caller's own.
+    With `keep_na`, "N/A" is an answer and not a blank, so any other column that holds one is text.
     """
     kinds = kinds or {}
     source = read_source(Path(path), {key(name) for name in kinds} or KNOWN)
@@ -52,6 +53,10 @@ def read_table(
         columns = {header: Column(source.columns[header], header, kinds[name]) for name, header in found.items()}
         asked = _checked(Columns(db, "cells", source.name, {}, source.semicolons), columns)
         selected = typed_columns(db, "cells", source, [h for h in source.headers if h not in asked], {}) | asked
+        for header in [h for h in source.headers if keep_na and h not in asked]:
+            is_na = f"lower(trim({source.columns[header]}::varchar)) = 'n/a'"
+            if db.execute(f"from cells where {is_na} limit 1").fetchall():
+                selected[header] = f"case when {is_na} then 'N/A' else ({selected[header]})::varchar end"
         names = {header: name for name, header in found.items()}
         listed = ", ".join(f"{selected[header]} as {quote(names.get(header, header))}" for header in source.headers)
         frame = db.execute(f"select {listed} from cells order by cells.source_row").df()

@@ -7,8 +7,9 @@ from engine.core.words import count, dollars, number, percent, plural
 from engine.figures.style import ESTIMATE, PEERS, faded, finish, text
 from engine.sampling.programmes import FIGURES
 from engine.sampling.projection import Projection
-from engine.sampling.sizing import margin_for
-from engine.sampling.survey import EVERYONE, Survey
+from engine.sampling.sizing import Sizing, margin_for
+from engine.sampling.subgroups import EVERYONE
+from engine.sampling.survey import Survey
 
 MOST_ROWS = 30
 
@@ -37,6 +38,22 @@ def precision_curve(curve: pd.DataFrame, chosen: int, confidence: float, unit: s
         title = "Every unit is taken, so only non-response leaves a margin"
     figure.update_layout(showlegend=False, yaxis={"tickformat": "~%", "rangemode": "tozero"}, xaxis_tickformat=",")
     return finish(figure, title, "Sample size", f"Margin at {percent(confidence)} confidence", height=300)
+
+
+def rate_curve(curve: pd.DataFrame, chosen: int, sizing: Sizing, unit: str) -> go.Figure:
+    """What other sizes would give, where the aim is a share or discovery."""
+    sizes, rates = curve["size"], curve["rate"]
+    hover = "%{x:,} give %{y:.1%}<extra></extra>"
+    figure = go.Figure(go.Scatter(x=sizes, y=rates, mode="lines", line_color=PEERS, hovertemplate=hover))
+    marker = {"color": ESTIMATE, "size": 12}
+    figure.add_scatter(x=[chosen], y=rates[sizes == chosen], mode="markers", marker=marker, hovertemplate=hover)
+    further = (sizes - 2 * chosen).abs().idxmin()
+    more, rate = plural(sizes[further], unit), number(100 * rates[further], 2)
+    title, axis = f"With {more}, the margin would be ±{rate} points", "Margin on the share"
+    if sizing.discovery:
+        title, axis = f"With {more}, a rate of {rate}% would be found", "Rate that would be found"
+    figure.update_layout(showlegend=False, yaxis={"tickformat": "~%", "rangemode": "tozero"}, xaxis_tickformat=",")
+    return finish(figure, title, "Sample size", axis, height=300)
 
 
 def overpayment_limits(projection: Projection) -> go.Figure:
@@ -86,11 +103,11 @@ def survey_estimates(survey: Survey) -> go.Figure:
         answer = overall.loc[overall["mean"].idxmax(), "answer"]
         rows, subject = rows[rows["answer"] == answer], f"“{answer}” for {subject}"
     rows = rows.nlargest(MOST_ROWS, "respondents").sort_values("mean")
-    shown = percent if survey.categorical else number
+    shown = percent if survey.shares else number
     figure = go.Figure(
         go.Scatter(
             x=rows["mean"],
-            y=rows[name].map(text),
+            y=rows[name].map(text) + rows["too_small"].map({True: " (too small)", False: ""}),
             mode="markers",
             marker={"color": ESTIMATE, "size": 10},
             error_x={"array": rows["mean_upper_95"] - rows["mean"], "arrayminus": rows["mean"] - rows["mean_lower_95"]},
@@ -98,11 +115,12 @@ def survey_estimates(survey: Survey) -> go.Figure:
             hoverinfo="y+text",
         )
     )
-    figure.update_xaxes(tickformat=".0%" if survey.categorical else ",")
+    figure.update_xaxes(tickformat=".0%" if survey.shares else ",")
     figure.update_yaxes(type="category", ticksuffix="  ")
     top = rows.iloc[-1]
     title = f"The estimate is highest for {top[name]}, at {shown(top['mean'])}"
     if len(rows) == 1:
-        title = f"The mean is likely to be between {shown(top['mean_lower_95'])} and {shown(top['mean_upper_95'])}"
-    axis = f"{'Share' if survey.categorical else 'Mean'} of {subject}, with its 95% interval"
+        between = f"between {shown(top['mean_lower_95'])} and {shown(top['mean_upper_95'])}"
+        title = f"The {'share' if survey.shares else 'mean'} is likely to be {between}"
+    axis = f"{'Share' if survey.shares else 'Mean'} of {subject}, with its 95% interval"
     return finish(figure, title, axis, height=150 + 26 * len(rows))

@@ -19,7 +19,7 @@ from engine.sampling.limits import (
     upper_limit_without_errors,
 )
 from engine.sampling.programmes import OURS, Programme
-from engine.sampling.projection import HALF_A_CENT, METHOD, Projection
+from engine.sampling.projection import HALF_A_CENT, METHOD, TWO_STAGE_METHOD, Projection
 
 LEVELS = (80, 90, 95)  # RAT-STATS's two-sided confidence levels
 OVERALL = "Overall"
@@ -94,7 +94,7 @@ def appraise(review: pd.DataFrame, terms: Terms | None = None, estimator: Estima
         universe_size=estimator.universe_size,
         universe_paid=terms.universe_paid,
         unit=terms.unit,
-        method=METHOD,
+        method=TWO_STAGE_METHOD if estimator.clustered else METHOD,
         programme=terms.programme,
         demand=max(asked.figure, asked.proven),
         cross_check=asked.cross_check,
@@ -200,8 +200,7 @@ def limit_columns(estimate: Estimate) -> dict[str, float]:
 
 
 def _amounts(estimator: Estimator, values: Values) -> dict[str, float]:
-    total, mean = estimator.total(values), estimator.mean(values)
-    alone = len(estimator.strata) == 1
+    total, mean, alone = estimator.total(values), estimator.mean(values), estimator.is_simple
     return {
         "universe_size": estimator.universe_size,
         "sample_size": estimator.sample_size,
@@ -218,12 +217,12 @@ def _amounts(estimator: Estimator, values: Values) -> dict[str, float]:
 
 def _rates(estimator: Estimator, wrong: Values, overpaid: Values, paid: Values) -> dict[str, float]:
     universe, sample, errors = estimator.universe_size, estimator.sample_size, int(wrong[estimator.rows].sum())
-    total, alone = estimator.total(wrong), len(estimator.strata) == 1
+    total, alone = estimator.total(wrong), estimator.is_simple
     row = {
         "universe_size": universe,
         "sample_size": sample,
         "errors": errors,
-        "error_rate": total.value / universe,
+        "error_rate": estimator.mean(wrong).value,
         "projected": projected_count(universe, sample, errors) if alone else round(total.value),
         "standard_error": total.standard_error,
     }

@@ -1,5 +1,6 @@
 """A frame's columns read strictly, as numbers, as categories or as the units' ids."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -51,6 +52,16 @@ def labels(column: pd.Series) -> pd.Series:
     """The values as text, "" where blank. 4, 4.0 and "4" are the same category."""
     text = column.astype("str").fillna("")
     return text.str.removesuffix(".0") if is_numeric(column) else text.str.strip()
+
+
+def one_spelling(text: pd.Series) -> pd.Series:
+    """Labels that differ only in case or spacing, such as "Yes" and "yes", under the first in alphabetical order."""
+    return text.groupby(text.str.casefold().str.split().str.join(" ")).transform("min")
+
+
+def plain_name(header: str) -> str:
+    """The same for "Bed count", "bed_count" and "BEDCOUNT"."""
+    return re.sub(r"[\s_.\-]", "", header.casefold())
 
 
 def unit_ids(frame: pd.DataFrame, id_column: str | None) -> pd.Series:

@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 from engine.core.stored import Damaged, document, parse
 from engine.errors import require_version
 from engine.sampling.allocation import Moments
-from engine.sampling.columns import numbers, require, unit_ids
+from engine.sampling.columns import labels, numbers, require, unit_ids
 from engine.sampling.rules import Rules, Tree
 
 FORMAT = "claimscope-design"
 VERSION = 1
+CLAIMS = "claims"  # the source with one row a claim, of every provider
+MOST_REMEMBERED = 300  # categories of one variable
 NOTABLE_OPTIMISM = 1.05  # less is within the luck of cross-validation, and is not mentioned
 
 
@@ -40,11 +42,14 @@ class Design:
     cv: float | None = None  # the precision it was built for
     source: str = "table"  # or "profiles": one row a provider, derived from claims
     optimism: float = 1.0  # rules fit the values they were built on: new values spread this many times more
+    categories: dict[str, tuple[str, ...]] = field(default_factory=dict)  # as built; release 1.0 kept none
 
     @classmethod
     def on(cls, frame: pd.DataFrame, rules: Rules, outcomes: tuple[str, ...], **details: Any) -> "Design":
         """These rules, measured on this frame. `details` are the remaining fields."""
         built = Moments.measure(rules.assign(frame), outcome_values(frame, outcomes), rules.count)
+        seen = {name: tuple(sorted(set(labels(frame[name]).unique()) - {""})) for name in rules.categorical}
+        details["categories"] = {name: values for name, values in seen.items() if len(values) <= MOST_REMEMBERED}
         rows = zip(
             rules.describe(rules.sometimes_blank(frame)),
             built.sizes.tolist(),

@@ -47,7 +47,7 @@ def description(recipe: Recipe) -> str:
     if recipe.universe:
         return recipe.universe.described(unpaid)
     assert recipe.design
-    known_by = "" if recipe.unit == "provider" else f", known by its {recipe.design.id_column or 'row number'}"
+    known_by = "" if recipe.unit != "unit" else f", known by its {recipe.design.id_column or 'row number'}"
     return f"Every {'paid ' if recipe.audit and not unpaid else ''}{recipe.unit} in the frame{known_by}"
 
 
@@ -68,9 +68,13 @@ def verify(units: pd.DataFrame, manifest: Manifest) -> None:
 def _with_details(items: Sequence[Item], frame: Frame, recipe: Recipe) -> tuple[Item, ...]:
     """Each item with the frame's other columns, which help a reviewer to find it."""
     repeated, reserved = (recipe.paid, frame.design.id_column), reserved_names(recipe.audit)
-    shown = [name for name in frame.table.columns if name.lower() not in reserved and name not in repeated]
+    others = [name for name in frame.table.columns if name not in repeated]
+    # The list's own "id" may be the only thing that says which unit to visit.
+    shown = {name: f"{name} in the list" if name.lower() == "id" else name for name in others}
+    shown = {name: header for name, header in shown.items() if header.lower() not in reserved}
     if not shown:
         return tuple(items)
     rows = frame.units.index[pd.Index(frame.units["id"]).get_indexer(pd.Index([item.id for item in items]))]
-    details = json.loads(frame.table.loc[rows, shown].to_json(orient="records", date_format="iso"))
+    drawn = frame.table.loc[rows, list(shown)].rename(columns=shown)
+    details = json.loads(drawn.to_json(orient="records", date_format="iso"))
     return tuple(replace(item, details=known) for item, known in zip(items, details, strict=True))

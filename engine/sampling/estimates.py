@@ -5,7 +5,8 @@ Sums are exactly rounded (`math.fsum`), so the order of rows cannot move a figur
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -53,6 +54,24 @@ class Stratum:
     def unsampled(self) -> int:
         return self.size - len(self.rows)
 
+    @property
+    def weights(self) -> Values:
+        """How many units each of its rows stands for."""
+        return np.full(len(self.rows), self.size / len(self.rows))
+
+    @property
+    def declared(self) -> dict[str, object]:
+        """The columns, beside the weights, that describe it to other programs."""
+        return {"stratum_size": self.size}
+
+    def only(self, kept: NDArray[np.bool_]) -> "Stratum":
+        """As if just these of the sample's rows had been drawn."""
+        return replace(self, rows=self.rows[kept[self.rows]])
+
+    def draws(self, values: Values) -> Values:
+        """What each independent draw adds to the estimated total."""
+        return values[self.rows] * self.weights
+
     def total(self, values: Values) -> float:
         return math.fsum(values[self.rows]) * (self.size / len(self.rows))
 
@@ -76,6 +95,7 @@ class Estimator:
     """The strata of one sample. Its methods take one value for each of the sample's rows."""
 
     strata: tuple[Stratum, ...]
+    clustered: ClassVar[bool] = False  # whether units were drawn in groups
 
     @classmethod
     def of(cls, sample: pd.DataFrame) -> "Estimator":
@@ -108,8 +128,13 @@ class Estimator:
         """RAT-STATS's rule: t for one stratum, z for several."""
         return max(self.sample_size - 1, 1) if len(self.strata) == 1 else math.inf
 
+    @property
+    def is_simple(self) -> bool:
+        """Whether this is one simple random sample, for which counts have exact limits."""
+        return len(self.strata) == 1 and not self.clustered
+
     def each_stratum(self) -> Iterator[tuple[str, "Estimator"]]:
-        return ((stratum.name, Estimator((stratum,))) for stratum in self.strata)
+        return ((stratum.name, replace(self, strata=(stratum,))) for stratum in self.strata)
 
     def total(self, values: Values) -> Estimate:
         value = math.fsum(stratum.total(values) for stratum in self.strata)

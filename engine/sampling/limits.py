@@ -42,6 +42,8 @@ def recommended_lower_limits(estimator: Estimator, samples: Values, paid: Values
     pass thousands of samples through the very code that appraises one. `paid` is None where underpayments do not
     count against the total: the imagined unit is then worth nothing.
     """
+    if estimator.clustered:  # The urn fills in units that were drawn one by one.
+        return np.maximum(conventional_lower_limits(estimator, samples, risk), 0)
     cents = _whole_cents(samples)
     payments = np.zeros_like(cents) if paid is None else np.broadcast_to(_whole_cents(paid), cents.shape)
     urns = [
@@ -63,6 +65,9 @@ def upper_limit_without_errors(estimator: Estimator, paid: Values) -> float:
     A sample misses d wrong units of a stratum with chance at most (1 - n/N)^d. The worst case puts
     them where a dollar hides best, each wholly wrong and as large as the largest one reviewed there.
     """
+    if estimator.clustered:  # Errors may keep to whole primary units, and m draws miss a share p with chance (1 - p)^m.
+        totals = [stratum.draws(paid) for stratum in estimator.strata if stratum.unsampled]
+        return round(max(((1 - RISK ** (1 / len(own))) * len(own) * own.max() for own in totals), default=0.0), 2)
     best_hidden, everything = 0.0, 0.0
     for stratum in estimator.strata:
         if stratum.unsampled:

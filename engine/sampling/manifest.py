@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from typing import Any, Literal
 
@@ -11,7 +11,7 @@ import pandas as pd
 from engine.core.stored import Damaged, document, parse
 from engine.core.words import count, dollars, plural
 from engine.errors import InputError, require_version
-from engine.sampling.design import Design
+from engine.sampling.design import CLAIMS, Design
 from engine.sampling.generator import RAT_STATS
 from engine.sampling.programmes import OURS, Programme
 from engine.sampling.sizing import Sizing
@@ -19,7 +19,8 @@ from engine.sampling.universe import Period, Step, Universe
 
 FORMAT = "claimscope-manifest"
 VERSION = 2
-STRATIFIED = "stratified"
+STRATIFIED, TWO_STAGE = "stratified", "two_stage"
+DESIGN_COLUMNS = ("psu", "psu_count", "psu_size", "weight")  # beside the stratum and its size
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Recipe:
     region: str | None = None
     sample_design: str = STRATIFIED
     programme: Programme = OURS
+    psu: str | None = None  # the column of primary units, which a two-stage sample draws first
 
     def __post_init__(self) -> None:
         if self.design is None and self.universe is None:
@@ -46,7 +48,16 @@ class Recipe:
     def unit(self) -> str:
         if self.universe:
             return self.universe.unit
+        if self.design and self.design.source == CLAIMS:
+            return "claim"
         return "provider" if self.design and self.design.id_column == "provider_id" else "unit"
+
+    @property
+    def primary_unit(self) -> str:
+        return "provider" if self.psu == "provider_id" else "primary unit"
+
+    def in_two_stages(self, psu: str) -> "Recipe":
+        return replace(self, sample_design=TWO_STAGE, psu=psu)
 
 
 @dataclass(frozen=True)
@@ -58,6 +69,8 @@ class DrawnStratum:
     sampled: int
     spares: int
     seed: str  # text, which no JSON tool rounds
+    psu_count: int = 0  # in two stages: its primary units, and how many of them were drawn
+    psus: int = 0
 
 
 @dataclass(frozen=True)
@@ -70,6 +83,8 @@ class Item:
     spare: bool
     paid: float | None
     details: dict[str, Any]  # what helps a reviewer to find it
+    psu: str | None = None
+    psu_size: int = 0
 
 
 @dataclass(frozen=True)
@@ -98,6 +113,8 @@ class Manifest:
         choices = [self.recipe.sample_design, self.generator_name, asdict(self.recipe.programme)]
         if choices != [STRATIFIED, RAT_STATS, asdict(OURS)]:
             draw.append(choices)
+        if self.recipe.psu:
+            draw.append([self.sizing.per_psu, [stratum.psus for stratum in self.strata]])
         return "S-" + hashlib.sha256(json.dumps(draw).encode()).hexdigest()[:10]
 
     @property
@@ -115,8 +132,10 @@ class Manifest:
     @property
     def sentence(self) -> str:
         paid = f" (a universe of {dollars(sum(self.known_paid.values()))})" if self.known_paid else ""
+        psus = sum(stratum.psus for stratum in self.strata)
+        within = f" from {plural(psus, self.recipe.primary_unit)}," if psus else ""
         return (
-            f"{count(self.sample_size)} of {plural(self.universe_size, self.recipe.unit)}{paid}, "
+            f"{count(self.sample_size)} of {plural(self.universe_size, self.recipe.unit)}{paid},{within} "
             f"drawn with seed {self.seed}."
         )
 
@@ -132,7 +151,16 @@ class Manifest:
                 "weight": [strata[item.stratum].size / strata[item.stratum].sampled for item in items],
                 "position": [item.position for item in items],
             }
-        ).join(pd.DataFrame([item.details for item in items]))
+        )
+        if self.recipe.psu and items:
+            rows["psu"] = [item.psu for item in items]
+            rows["psu_count"] = [strata[item.stratum].psu_count for item in items]
+            rows["psu_size"] = [item.psu_size for item in items]
+            by_psu = rows.groupby(["stratum", "psu"])["id"].transform("size")
+            rows["weight"] = (
+                rows["psu_count"] / [strata[item.stratum].psus for item in items] * rows["psu_size"] / by_psu
+            )
+        rows = rows.join(pd.DataFrame([item.details for item in items]))
         return rows.assign(paid=[item.paid for item in items]) if self.recipe.audit else rows
 
     def to_json(self) -> str:

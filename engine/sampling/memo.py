@@ -12,7 +12,7 @@ from engine.sampling.appraisal import LEVELS, Appraisal
 from engine.sampling.generator import RAT_STATS
 from engine.sampling.manifest import Manifest
 from engine.sampling.programmes import OURS
-from engine.sampling.projection import FIRST_METHOD
+from engine.sampling.projection import FIRST_METHOD, TWO_STAGE_METHOD
 from engine.sampling.sizing import margin_for
 from engine.sampling.survey import Survey
 
@@ -54,7 +54,14 @@ def methods_memo(
         rat_stats=manifest is not None and manifest.generator_name == RAT_STATS,
         results=[] if results is None else results.to_dict("records"),
         history=history,
+        two_stage=bool(manifest and manifest.recipe.psu) or _is_clustered(result),
         margin_for=margin_for,
         levels=LEVELS,
         simulations=limits.SIMULATIONS,
     )
+
+
+def _is_clustered(result: Appraisal | Survey | None) -> bool:
+    if isinstance(result, Appraisal):
+        return result.projection.method == TWO_STAGE_METHOD
+    return result is not None and "psu" in result.weights

@@ -9,10 +9,11 @@ from engine.sampling.estimates import Values
 from engine.sampling.programmes import OURS, Programme
 
 HALF_A_CENT = 0.005
-FIRST_METHOD, METHOD = "urn-1", "urn-2"
+FIRST_METHOD, METHOD, TWO_STAGE_METHOD = "urn-1", "urn-2", "conventional"
 METHODS = {
     FIRST_METHOD: "urn-1, release 1.0's limit, which imagines a correctly paid unit in each stratum",
     METHOD: "urn-2, which imagines one underpaid unit in all",
+    TWO_STAGE_METHOD: "the conventional limit, with t on primary units less strata degrees of freedom",
 }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from engine.core.words import count, dollars, percent, plural
 from engine.sampling.estimates import Estimator, Values
 from engine.sampling.programmes import OURS
-from engine.sampling.projection import HALF_A_CENT, METHOD, METHODS, Projection
+from engine.sampling.projection import HALF_A_CENT, METHOD, METHODS, TWO_STAGE_METHOD, Projection
 
 HELD = (
     "Results have fallen since an earlier review. Worked afresh the limit would be higher, because the results now "
@@ -19,7 +19,12 @@ def on_the_limits(projection: Projection) -> Iterator[str]:
         yield f"{programme.label} apply. {programme.rules}"
     if projection.census:
         return
-    if projection.method != METHOD:
+    if projection.method == TWO_STAGE_METHOD:
+        yield (
+            "Units were drawn in groups, so the lower limit is the conventional one. It can ask too much when few "
+            "groups were drawn and nearly all of their units are wrong."
+        )
+    elif projection.method != METHOD:
         yield f"This figure was recorded with {METHODS[projection.method]}. It stands as it was recorded."
     if not projection.errors:
         yield (

@@ -8,11 +8,11 @@ import pandas as pd
 from engine.core.words import listing, plural
 from engine.errors import InputError
 from engine.sampling.columns import is_numeric, labels
-from engine.sampling.manifest import Manifest
+from engine.sampling.manifest import DESIGN_COLUMNS, Manifest
 from engine.sampling.projection import HALF_A_CENT
 
 LARGEST_STRATUM = 10**12
-BOOKKEEPING = ("id", "stratum", "stratum_size", "weight", "position", "sample", "note")
+BOOKKEEPING = ("id", "stratum", "stratum_size", *DESIGN_COLUMNS, "position", "sample", "note")
 NO_RECORD = "No record supplied"
 
 

@@ -1,7 +1,8 @@
 """Strata as rules. They form a tree, so any unit falls in exactly one stratum."""
 
+import math
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
@@ -11,9 +12,10 @@ from numpy.typing import NDArray
 
 from engine.core.words import listing
 from engine.errors import InputError
-from engine.sampling.columns import labels, numbers, product, require
+from engine.sampling.columns import is_numeric, labels, numbers, product, require
 
 Path = tuple[bool, ...]  # the turns from the root: True is left
+MOST_RANGES = 100  # that own cut points may make in one group
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,37 @@ class Rules:
         """The columns that a frame must have."""
         used = [name for _, _, split in self.splits() for name in self.products.get(split.variable, [split.variable])]
         return list(dict.fromkeys([self.by, *used] if self.by else used))
+
+    @property
+    def categorical(self) -> list[str]:
+        """The columns that are split by named values."""
+        return list(dict.fromkeys(split.variable for _, _, split in self.splits() if split.categories))
+
+    @property
+    def shape(self) -> list[tuple[str, Path, str]]:
+        """What moving a threshold leaves as it was."""
+        return [(group, path, split.variable) for group, path, split in self.splits()]
+
+    @classmethod
+    def from_cuts(
+        cls, cuts: Mapping[str, Sequence[float]], by: str | None = None, groups: Iterable[str] = ("",)
+    ) -> "Rules":
+        """Every combination of these variables' ranges, in each group. Blanks join a variable's lowest range."""
+
+        def grow(remaining: list[tuple[str, list[float]]]) -> Tree:
+            if not remaining:
+                return None
+            (name, points), *rest = remaining
+            if not points:
+                return grow(rest)
+            middle = len(points) // 2
+            below, above = (grow([(name, side), *rest]) for side in (points[:middle], points[middle + 1 :]))
+            return Split(name, points[middle], blank_left=True, left=below, right=above)
+
+        ranges = [(name, sorted(set(points))) for name, points in cuts.items()]
+        if math.prod(len(points) + 1 for _, points in ranges) > MOST_RANGES:
+            raise InputError(f"These cut points make more than {MOST_RANGES} strata.")
+        return cls(dict.fromkeys(groups, grow(ranges)), by)
 
     def splits(self) -> Iterator[tuple[str, Path, Split]]:
         """Every split with its group and its place, parents first."""
@@ -110,7 +143,7 @@ class Rules:
         return dict(sorted(found.items()))
 
     def sometimes_blank(self, frame: pd.DataFrame) -> tuple[str, ...]:
-        return tuple(name for name, column in self._columns(frame) if column.isna().any())
+        return tuple(name for name, column in self._columns(frame) if _has_blanks(column))
 
     def _columns(self, frame: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
         for name in dict.fromkeys(split.variable for _, _, split in self.splits()):
@@ -174,6 +207,19 @@ def read_number(text: str) -> float:
     if not re.fullmatch(r"-?\$?(\d{1,3}(,\d{3})+|\d+|(?=\.\d))(\.\d*)?(e[-+]?\d\d?)?", text.strip()):
         raise InputError(f"A threshold must be a number, such as 1,500 or 0.75, and not {text!r}.")
     return float(re.sub(r"[$,]", "", text))
+
+
+def read_cuts(text: str) -> tuple[float, ...]:
+    """Cut points as typed: "100,500" and "$100 $1,500" are two each. Beside spaces or $, a comma is thousands."""
+    text = text.strip().replace(",$", " $")
+    parts = re.split(r"[,;]?\s+|;", text) if re.search(r"[\s;$]", text) else text.split(",")
+    if any(re.fullmatch(r"0\d+(\.\d*)?", part) for part in parts):
+        raise InputError(f"Write the cut points with no comma inside a number, such as 500,1000, and not as {text!r}.")
+    return tuple(sorted({read_number(part) for part in parts if part}))
+
+
+def _has_blanks(column: pd.Series) -> bool:
+    return bool(column.isna().any() if is_numeric(column) else (labels(column) == "").any())
 
 
 def _between(low: float | None, high: float | None, currency: str) -> str:

@@ -1,25 +1,26 @@
 """How many units to draw, before anything is known of the outcome itself."""
 
 import math
+import re
 from dataclasses import dataclass
-
-import numpy as np
-import pandas as pd
 
 from engine.core.words import number, percent, plural
 from engine.errors import InputError
-from engine.sampling.allocation import FEWEST, Counts, Moments, allocate
+from engine.sampling.allocation import FEWEST
+from engine.sampling.attributes import size_for_discovery, size_for_width
 from engine.sampling.estimates import Estimate, Values
 
-# The recommended limit imagines one more unit in each stratum, which costs a thin stratum dearly.
-FEWEST_IN_AN_AUDIT = 10
 USUAL_ERROR_RATE = 0.3  # what an audit is sized for until something better is known
-CURVE_POINTS = 24
+USUAL_PER_PSU = 10
+SMALLEST_RATE = 0.001
 
 
 @dataclass(frozen=True)
 class Sizing:
-    """A size or a precision, and how to share it out. Costs and response are one value, or one a stratum."""
+    """One aim, and how to share the sample out. Costs and response are one value, or one a stratum.
+
+    In two stages, sizes count primary units.
+    """
 
     size: int | None = None
     cv: float | None = None
@@ -30,16 +31,56 @@ class Sizing:
     costs: tuple[float, ...] = (1.0,)
     response: tuple[float, ...] = (1.0,)
     region_minimum: int = 0
+    sizes: tuple[int | None, ...] = ()  # an aim: each stratum's own, where None takes it whole
+    points: float | None = None  # an aim: the margin on a share, such as 0.03
+    discovery: float | None = None  # an aim: to find an error, if this share of the units are wrong
+    share: float = 0.5  # that is expected, for `points`
+    confidence: float = 0.95  # of `points` or `discovery`
+    take_all: tuple[int, ...] = ()  # the numbers of strata
+    per_psu: int = USUAL_PER_PSU
 
     def __post_init__(self) -> None:
-        if (self.size is None) == (self.cv is None):
-            raise InputError("Give either a sample size or a precision, and not both.")
+        if [self.size, self.cv, self.sizes or None, self.points, self.discovery].count(None) != 4:
+            raise InputError("Give one aim: a size, a precision, a margin in points, discovery or own sizes.")
+        if self.points is not None and not SMALLEST_RATE <= self.points < 0.5:
+            raise InputError("The margin on a share must be from 0.1 to under 50 points.")
+        if self.discovery is not None and not SMALLEST_RATE / 10 <= self.discovery < 1:
+            raise InputError("The tolerable rate must be from 0.01% to under 100%: write 5% as 0.05.")
+        if not (0 < self.share < 1 and 0.5 <= self.confidence < 1):
+            raise InputError("Write the expected share and the confidence as shares under 1: 20% is 0.2.")
+        if self.per_psu < FEWEST:
+            raise InputError("Take at least two units from each primary unit.")
+
+    @property
+    def is_attribute(self) -> bool:
+        """Whether the aim concerns how many units are wrong, and not by how much."""
+        return self.points is not None or self.discovery is not None
 
     def size_for(self, units: int) -> int | None:
+        """The size that the aim fixes, if any. For an attribute it is that of a simple random sample."""
+        if self.points is not None:
+            return size_for_width(units, self.share, 2 * self.points, self.confidence)
+        if self.discovery is not None:
+            return size_for_discovery(units, self.discovery, self.confidence)
+        if self.sizes:
+            return min(sum(size or FEWEST for size in self.sizes), units)
         return min(self.size, units) if self.size and self.or_all else self.size
 
     @property
+    def purpose(self) -> str:
+        """An attribute's aim, as in "Draw 59 claims …"."""
+        confidence = f"{number(100 * self.confidence)}%"
+        if self.discovery is not None:
+            return f"to be {confidence} sure of finding an error, if {number(100 * self.discovery)}% or more are wrong"
+        margin, share = number(100 * (self.points or 0)), number(100 * self.share)
+        return f"to estimate a share near {share}% within ±{margin} points, with {confidence} confidence"
+
+    @property
     def basis(self) -> str:
+        if self.discovery is not None:
+            return "If the sample then holds no error, the rate is below that one, with that confidence."
+        if self.points is not None:
+            return "The margin is half the interval's width. A share nearer to 50% would give a wider one."
         if self.probe_size:
             return (
                 f"The outcome is taken to vary as it did in a probe sample of {plural(self.probe_size, 'unit')}, "
@@ -73,6 +114,22 @@ def number_list(text: str, setting: str) -> tuple[float, ...]:
         raise InputError(f"Write the {setting} as numbers with commas between them, not as {text!r}.") from None
 
 
+def size_list(text: str) -> tuple[int | None, ...]:
+    """Each stratum's size, as typed: "30, 30, all"."""
+    parts = [part.strip().casefold() for part in text.split(",")]
+    if not all(re.fullmatch(r"all|[0-9]{1,12}", part) for part in parts):
+        raise InputError(f"Write a whole number or 'all' for each stratum, such as 30, 30, all, and not {text!r}.")
+    return tuple(None if part == "all" else int(part) for part in parts)
+
+
+def stratum_list(text: str) -> tuple[int, ...]:
+    """The numbers of strata, as typed: "3, 4". It may be empty."""
+    parts = text.replace(",", " ").split()
+    if not all(re.fullmatch(r"[0-9]{1,6}", part) for part in parts):
+        raise InputError(f"Name the strata to take whole by their numbers, such as 3, 4, and not as {text!r}.")
+    return tuple(sorted(set(map(int, parts))))
+
+
 def cv_for(margin: float, confidence: float) -> float:
     """The CV that "± margin at this confidence" asks for."""
     if not (0 < margin <= 1 and 0.5 <= confidence < 1):
@@ -82,71 +139,3 @@ def cv_for(margin: float, confidence: float) -> float:
 
 def margin_for(cv: float, confidence: float) -> float:
     return cv * Estimate(0, 1).critical_value(confidence)
-
-
-@dataclass(frozen=True)
-class Sizer:
-    """One sizing applied to one frame's strata."""
-
-    amounts: Moments
-    regions: np.ndarray
-    sizing: Sizing
-    audit: bool
-
-    def allocation(self) -> Counts:
-        return self._allocate(self.sizing.size_for(int(self.amounts.sizes.sum())), self.sizing.cv)
-
-    def cv(self, allocation: Counts) -> float | None:
-        """The precision expected from those who answer. None where the amounts total zero."""
-        try:
-            return self._expected.cv(allocation * self._each("response"))
-        except InputError:
-            return None
-
-    def curve(self, around: int) -> pd.DataFrame:
-        """The `cv` at each `size`, from a quarter of this size to three times it."""
-        fewest = int(self._minimums().sum())
-        most = min(3 * around, int(self.amounts.sizes.sum()))
-        marked = [around, min(2 * around, most)]
-        sizes = np.union1d(np.geomspace(max(fewest, around // 4), most, CURVE_POINTS).round(), marked).astype(int)
-        return pd.DataFrame({"size": sizes, "cv": [self.cv(self._allocate(int(size), None)) for size in sizes]})
-
-    @property
-    def _expected(self) -> Moments:
-        return self.amounts.at_error_rate(self.sizing.error_rate)
-
-    def _allocate(self, size: int | None, cv: float | None) -> Counts:
-        return allocate(
-            self._expected,
-            size=size,
-            cv=cv,
-            method=self.sizing.method,
-            costs=self._each("costs"),
-            response=self._each("response"),
-            minimums=self._minimums(),
-        )
-
-    def _minimums(self) -> Counts:
-        """Each stratum's floor: enough for two answers, and its part of its region's minimum."""
-        sizes, size, least = self.amounts.sizes, self.sizing.size, FEWEST
-        if self.audit:
-            affordable = size // np.count_nonzero(sizes) if size else FEWEST_IN_AN_AUDIT
-            least = max(FEWEST, min(FEWEST_IN_AN_AUDIT, int(affordable)))
-        floor = np.minimum(np.ceil(least / self._each("response")), sizes).astype(np.int64)
-        for region in np.unique(self.regions):
-            own = self.regions == region
-            wanted = min(self.sizing.region_minimum, int(sizes[own].sum()))
-            if wanted > floor[own].sum():
-                within = Moments(sizes[own], self._expected.means[own], self._expected.spreads[own])
-                floor[own] = allocate(within, size=wanted, method=self.sizing.method, minimums=floor[own])
-        return floor
-
-    def _each(self, setting: str) -> Values:
-        values, used = getattr(self.sizing, setting), self.amounts.sizes > 0
-        if len(values) not in (1, used.sum()):
-            raise InputError(f"Give one value for the {setting}, or one for each of the {used.sum()} strata.")
-        if min(values) <= 0:
-            raise InputError(f"Every value for the {setting} must be above zero.")
-        each = np.ones(len(used))
-        each[used] = values
-        return each

@@ -1,7 +1,7 @@
 """What a survey's answers say about the whole frame and its subgroups."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,14 +9,14 @@ import pandas as pd
 
 from engine.core.words import count, listing, number, percent, plural
 from engine.errors import InputError
-from engine.sampling.attributes import share_limits
-from engine.sampling.columns import is_numeric, labels
-from engine.sampling.estimates import Estimator, Stratum, Values
+from engine.sampling.blanks import NOT_APPLICABLE, OUT_OF_SCOPE, not_applicable
+from engine.sampling.columns import is_numeric, labels, one_spelling
+from engine.sampling.estimates import Estimator, Values
+from engine.sampling.sample_designs import sample_design_of
+from engine.sampling.subgroups import EVERYONE, Subgroup, distinct, group_labels, members, too_small_notes
+from engine.sampling.weights import final_weights
 
-CONFIDENCE = 0.95
-EVERYONE = "All"
-MOST_ANSWERS, MOST_SUBGROUPS = 20, 200
-FEW = 30  # respondents, below which an interval is rough
+MOST_ANSWERS = 20
 
 
 @dataclass(frozen=True)
@@ -26,32 +26,53 @@ class Survey:
     response: pd.DataFrame  # a row for each stratum
     sentence: str
     notes: tuple[str, ...]
+    weights: pd.DataFrame  # a row for each unit that counts, as `final_weights` gives
+    shares: bool  # whether each `mean` is a share: the outcome is a category, or all 0 and 1
 
     @property
     def categorical(self) -> bool:
         return bool((self.estimates["answer"] != "").any())
 
 
-def appraise_survey(sample: pd.DataFrame, outcome: str, by: str | None = None, unit: str = "unit") -> Survey:
-    """From `stratum, stratum_size` and an outcome that is blank where a unit did not answer.
+def appraise_survey(
+    sample: pd.DataFrame,
+    outcome: str,
+    by: str | None = None,
+    unit: str = "unit",
+    asked: Estimator | None = None,
+    blank_means: str = "auto",
+    questions: Sequence[str] = (),
+) -> Survey:
+    """From `stratum, stratum_size` and an outcome that is blank where a unit did not answer, or had no need to.
 
-    A stratum's respondents stand in for all of it. Intervals use t with respondents less strata
-    degrees of freedom, as R survey does.
+    `questions` are the other columns that came back, which may say which of the two it was.
     """
-    asked = Estimator.of(sample)
-    answered = (labels(sample[outcome]) != "").to_numpy()
+    asked = asked or sample_design_of(sample.columns).appraise(sample)
+    answers, marked = _answers(sample[outcome])
+    answered = (labels(answers) != "").to_numpy()
     if not answered.any():
         raise InputError(f"'{outcome}' is blank in every row.")
-    replies = [Stratum(stratum.name, stratum.size, stratum.rows[answered[stratum.rows]]) for stratum in asked.strata]
-    estimator = Estimator(tuple(stratum for stratum in replies if len(stratum.rows)))
-    measures = dict(_measures(sample[outcome]))
-    estimates = pd.DataFrame(
-        {"subgroup": subgroup, "answer": answer, **_estimate(estimator, values * among, among, bool(answer))}
-        for subgroup, among in _subgroups(sample, by, answered)
-        for answer, values in measures.items()
-    )
+    others = [name for name in dict.fromkeys([by, *questions]) if name and name in sample and name != outcome]
+    others = [name for name in others if name != "stratum"]
+    skipped, told = not_applicable(sample, ~answered & ~marked, others, by, blank_means)
+    # A unit that the question passes by still stands for others like it, with nothing to add to a total.
+    counted = answered | marked | skipped
+    replies = [stratum.only(counted) for stratum in asked.strata]
+    estimator = replace(asked, strata=tuple(stratum for stratum in replies if len(stratum.rows)))
+
+    measures = dict(_measures(answers))
+    shares = all(np.isin(values, (0, 1)).all() for values in measures.values())
+    groups = group_labels(sample, by) if by else None
+    rows = []
+    for name, among in [(EVERYONE, answered.astype(float)), *(() if groups is None else members(groups, answered))]:
+        group = Subgroup(estimator, among, is_strata=by == "stratum")
+        for answer, values in measures.items():
+            figures = group.shares(values) if shares else group.amounts(values, skew_adjusted=name != EVERYONE)
+            rows.append({"subgroup": name, "answer": answer, **figures})
+    estimates = pd.DataFrame(rows)
+
     response = pd.DataFrame(
-        [(s.name, s.size, len(sent.rows), len(s.rows)) for s, sent in zip(replies, asked.strata, strict=True)],
+        [(sent.name, sent.size, len(sent.rows), len(s.rows)) for s, sent in zip(replies, asked.strata, strict=True)],
         columns=["stratum", "universe_size", "sample_size", "respondents"],
     )
     response["response_rate"] = response["respondents"] / response["sample_size"]
@@ -59,75 +80,53 @@ def appraise_survey(sample: pd.DataFrame, outcome: str, by: str | None = None, u
     covered = plural(estimator.universe_size, unit)
     if estimator.universe_size < asked.universe_size:
         covered += f" (of {count(asked.universe_size)}) in strata that answered"
-    sentence = _sentence(estimates[estimates["subgroup"] == EVERYONE], outcome, covered)
-    return Survey(outcome, estimates, response, sentence, tuple(_notes(estimates, response)))
+    if (counted & ~answered).any():
+        covered = f"{plural(estimator.total(answered * 1.0).value, unit)} or so to which the question applies"
+    sentence = _sentence(estimates[estimates["subgroup"] == EVERYONE], outcome, covered, shares)
+    notes = (*told, *_notes(response), *too_small_notes(estimates))
+    weights = final_weights(sample, estimator, outcome=answers, subgroup=groups)
+    return Survey(outcome, estimates, response, sentence, notes, weights, shares)
 
 
-def _measures(column: pd.Series) -> Iterator[tuple[str, Values]]:
-    """The outcome itself, or a 0/1 column for each answer where it is a category."""
+def _answers(column: pd.Series) -> tuple[pd.Series, np.ndarray]:
+    """The answers, and the rows marked as not applicable. Among figures, so is a word such as "closed"."""
     if is_numeric(column):
-        yield "", column.to_numpy(dtype=float, na_value=0.0)
+        return column, np.zeros(len(column), bool)
+    text = labels(column)
+    marked = text.str.casefold().isin(OUT_OF_SCOPE)
+    figures = pd.to_numeric(text.mask(marked, ""), errors="coerce")
+    if figures.notna().any() and (figures.notna() | marked | (text == "")).all():
+        return figures, marked.to_numpy()
+    marked = text.str.casefold().isin(NOT_APPLICABLE)
+    return one_spelling(text.mask(marked, "")), marked.to_numpy()
+
+
+def _measures(answers: pd.Series) -> Iterator[tuple[str, Values]]:
+    """The outcome itself, or a 0/1 column for each answer where it is a category."""
+    if is_numeric(answers):
+        yield "", answers.to_numpy(dtype=float, na_value=0.0)
         return
-    answers = labels(column)
-    answers = answers.groupby(answers.str.casefold()).transform("min")  # "Yes" and "yes" are one answer
-    for answer in _distinct(answers[answers != ""], MOST_ANSWERS):
+    for answer in distinct(answers[answers != ""], MOST_ANSWERS):
         yield answer, (answers == answer).to_numpy(dtype=float)
 
 
-def _subgroups(sample: pd.DataFrame, by: str | None, answered: np.ndarray) -> Iterator[tuple[str, Values]]:
-    yield EVERYONE, answered.astype(float)
-    if by is not None:
-        groups = labels(sample[by]).replace({"": "(blank)", EVERYONE: f'"{EVERYONE}"'})
-        for group in _distinct(groups[answered], MOST_SUBGROUPS):
-            yield group, (groups == group).to_numpy(dtype=float) * answered
-
-
-def _distinct(column: pd.Series, most: int) -> list[str]:
-    values = sorted(column.unique())
-    if len(values) > most:
-        raise InputError(f"'{column.name}' has {count(len(values))} different values; at most {most} can be shown.")
-    return values
-
-
-def _estimate(estimator: Estimator, values: Values, among: Values, is_share: bool) -> dict[str, float]:
-    degrees = max(estimator.sample_size - len(estimator.strata), 1)
-    total = replace(estimator.total(values), degrees=degrees)
-    mean = replace(estimator.ratio(values, among), degrees=degrees)
-    (low, high), (lower, upper) = mean.interval(CONFIDENCE), total.interval(CONFIDENCE)
-    if is_share:
-        low, high = share_limits(estimator, values, among, CONFIDENCE)
-        if among[estimator.rows].all():
-            lower, upper = low * estimator.universe_size, high * estimator.universe_size
-        lower = max(lower, values.sum())
-    elif among.sum() < 2:
-        low = high = math.nan  # one respondent shows no spread, which is not certainty
-    return {
-        "respondents": int(among.sum()),
-        "mean": mean.value,
-        "mean_standard_error": mean.standard_error,
-        "mean_lower_95": low,
-        "mean_upper_95": high,
-        "total": total.value,
-        "standard_error": total.standard_error,
-        "lower_95": lower,
-        "upper_95": upper,
-    }
-
-
-def _sentence(overall: pd.DataFrame, outcome: str, everyone: str) -> str:
+def _sentence(overall: pd.DataFrame, outcome: str, everyone: str, shares: bool) -> str:
     top = overall.loc[overall["mean"].idxmax()]
-    if top["answer"]:
+    if shares:
+        claim = f"would answer “{top['answer']}”" if top["answer"] else "have a 1"
         return (
-            f"An estimated {percent(top['mean'])} of the {everyone} would answer “{top['answer']}” for {outcome} "
-            f"(95% interval {percent(top['mean_lower_95'])} to {percent(top['mean_upper_95'])})."
+            f"An estimated {percent(top['mean'], 1)} of the {everyone} {claim} for {outcome} "
+            f"(95% interval {percent(top['mean_lower_95'], 1)} to {percent(top['mean_upper_95'], 1)})."
         )
+    interval = f"95% interval {number(top['mean_lower_95'])} to {number(top['mean_upper_95'])}"
     return (
-        f"Across the {everyone}, {outcome} averages {number(top['mean'])} (95% interval "
-        f"{number(top['mean_lower_95'])} to {number(top['mean_upper_95'])}) and totals {number(top['total'])}."
+        f"Across the {everyone}, {outcome} averages {number(top['mean'])} "
+        f"({'too few answers for an interval' if math.isnan(top['mean_lower_95']) else interval}) "
+        f"and totals {number(top['total'])}."
     )
 
 
-def _notes(estimates: pd.DataFrame, response: pd.DataFrame) -> Iterator[str]:
+def _notes(response: pd.DataFrame) -> Iterator[str]:
     asked, respondents = response["sample_size"].sum(), response["respondents"]
     if silent := asked - respondents.sum():
         yield (
@@ -142,5 +141,3 @@ def _notes(estimates: pd.DataFrame, response: pd.DataFrame) -> Iterator[str]:
             f"Only one unit answered in stratum {listing(lone)}. One answer shows no spread, "
             "so a cautious stand-in was used and the intervals are rough."
         )
-    if thin := estimates.loc[estimates["respondents"] < FEW, "subgroup"].nunique():
-        yield f"Intervals are rough where there are under {FEW} respondents, as in {plural(thin, 'group')} here."

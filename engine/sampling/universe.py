@@ -27,6 +27,7 @@ class Universe:
     codes: tuple[str, ...] = ()
     audited: dict[str, tuple[str, ...]] = field(default_factory=dict)  # ids to leave out, by their unit
     strata: int = 3
+    cuts: tuple[float, ...] = ()  # the amounts paid at which strata start, in place of the best `strata` ranges
 
     def __post_init__(self) -> None:
         if self.unit not in UNITS:

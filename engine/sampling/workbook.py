@@ -3,7 +3,7 @@
 import pandas as pd
 
 from engine.core.export import workbook_bytes
-from engine.sampling.manifest import Manifest
+from engine.sampling.manifest import DESIGN_COLUMNS, Manifest
 from engine.sampling.review import NO_RECORD
 
 SPARES = "Spares"
@@ -36,6 +36,7 @@ FOR_AN_AUDIT = (
 FOR_A_SURVEY = (
     "For every row of the Review sheet, enter its result under 'outcome'. Add a column for each further question.",
     "If a unit did not answer, keep its row and leave the result blank. Enter 0 only for an answer of zero.",
+    "If the question does not apply to a unit, or the unit has closed, enter 'not applicable'.",
 )
 FOR_BOTH = (
     "Do not delete rows, or change the columns that came filled in. Sorting whole rows is fine.",
@@ -48,7 +49,9 @@ FOR_BOTH = (
 def reserved_names(audit: bool) -> set[str]:
     """A frame's own columns may not take these names, or a result could be read from the wrong one."""
     names = {"id", "stratum", "stratum_size", "weight", "position", "sample", "paid", "audited", "missing_record"}
-    return names | {"outcome", "note"} | ({"overpayment", "reason", "corrected_code"} if audit else set())
+    return (
+        names | {"outcome", "note", *DESIGN_COLUMNS} | ({"overpayment", "reason", "corrected_code"} if audit else set())
+    )
 
 
 def review_sheet(manifest: Manifest, spares: bool = False) -> pd.DataFrame:
@@ -59,7 +62,7 @@ def review_sheet(manifest: Manifest, spares: bool = False) -> pd.DataFrame:
         if manifest.recipe.audit
         else ["outcome", "note"]
     )
-    last = ["stratum", "stratum_size"]
+    last = ["stratum", "stratum_size", *(name for name in DESIGN_COLUMNS if name in rows)]
     return rows.drop(columns=last).assign(**dict.fromkeys(blanks)).join(rows[last]).assign(sample=manifest.key)
 
 

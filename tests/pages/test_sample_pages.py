@@ -49,3 +49,22 @@ def test_a_provider_with_few_claims_is_reviewed_in_full(page, demo):
     app = page("appraise", demo)
     press(app, "Fill in the review")
     assert audits.appraisals_of(demo, provider)[0].standard_error == 0
+
+
+def choose(app, label, value):
+    next(box for box in app.selectbox if box.label == label).set_value(value).run()
+    assert not app.exception and not app.warning
+
+
+def test_each_aim_and_two_stages(page, demo):
+    app = page("draw", demo)
+    choose(app, "Start from", "Share or rate")
+    assert "within ±5 points, with 95% confidence" in said(app)
+    choose(app, "Start from", "Discovery")
+    assert "95% sure of finding an error" in said(app)
+    choose(app, "Draw from", "Providers, then their claims")
+    assert "Draw 30 providers, then about" in said(app)
+    press(app, "Draw the sample")
+    app = page("appraise", demo)
+    press(app, "Fill in the review")
+    assert "claims were overpaid" in said(app) or "The sample itself shows" in said(app)

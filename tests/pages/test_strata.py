@@ -22,3 +22,24 @@ def test_an_edited_threshold_changes_the_sample_and_is_what_gets_saved(page, dem
     next(each for each in app.button if each.label == "Save and draw a sample").click().run()
     (saved,) = saved_designs(demo).values()
     assert 1234.0 in [split.threshold for _, _, split in saved.design.rules.splits()]
+
+
+def test_own_cut_points_are_saved_and_opened_again(page, demo):
+    def press(label):
+        next(each for each in app.button if each.label == label).click().run()
+        assert not app.exception
+
+    app = page("strata", demo)
+    next(each for each in app.selectbox if each.label == "Or cut this column yourself").set_value("Cases")
+    next(each for each in app.text_input if each.label == "At").set_value("50, 200")
+    press("Use these cut points")
+    press("Save and draw a sample")
+    (key,) = saved_designs(demo)
+    app = page("strata", demo, saved=key)
+    assert app.dataframe[0].value["rule"].tolist() == [
+        "Cases is under 50",
+        "Cases is 50 to under 200",
+        "Cases is 200 or more",
+    ]
+    press("Change its thresholds")
+    assert [each.value for each in app.text_input if each.key and each.key.startswith("thresholds")] == ["50", "200"]

@@ -24,9 +24,9 @@ from engine.sampling.sizing import Sizing
 class Plan:
     """All that a draw will be, but for which units it takes."""
 
-    strata: pd.DataFrame  # number, rule, size, paid, sampled
+    strata: pd.DataFrame  # number, rule, size, paid, sampled; in two stages also psu_count, psus
     cv: float | None
-    curve: pd.DataFrame  # size, cv
+    curve: pd.DataFrame  # size, cv; or size, rate where the aim is a share or discovery
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from engine.errors import InputError
-from engine.sampling.estimates import Estimator
+from engine.sampling.columns import numbers
+from engine.sampling.estimates import Estimator, Values
 from engine.sampling.frames import Frame, paid_by_stratum
 from engine.sampling.generator import generator_for, random_numbers, seed_text, stratum_seeds
 from engine.sampling.manifest import DrawnStratum, Item, Manifest, Recipe
 from engine.sampling.sample_designs import Plan, SampleDesign, Selection
-from engine.sampling.sizing import Sizer, Sizing
+from engine.sampling.sizer import Sizer
+from engine.sampling.sizing import Sizing
 
 
 class Stratified(SampleDesign):
@@ -33,15 +35,38 @@ class Stratified(SampleDesign):
         return Selection(strata, _items(frame.units, strata, generator), sized.cv(allocation), generator)
 
     def verify(self, units: pd.DataFrame, manifest: Manifest) -> None:
-        seeds = stratum_seeds(float(manifest.seed), len(manifest.strata))
-        if [stratum.seed for stratum in manifest.strata] != [seed_text(seed) for seed in seeds]:
-            raise InputError("The manifest's stratum seeds do not follow from its seed.")
-        listed = tuple(replace(item, details={}) for item in manifest.items)
-        if _items(units, manifest.strata, manifest.generator_name) != listed:
-            raise InputError("The manifest's seed does not give the sample that it lists.")
+        require_repeated(manifest, _items(units, manifest.strata, manifest.generator_name))
 
     def appraise(self, rows: pd.DataFrame) -> Estimator:
-        return Estimator.of(rows)
+        estimator = Estimator.of(rows)
+        if "weight" in rows:
+            _check_weights(estimator, numbers(rows["weight"]), every_row="audited" in rows)
+        return estimator
+
+
+def require_repeated(manifest: Manifest, again: tuple[Item, ...]) -> None:
+    """`again` is what the strata's seeds pick now."""
+    seeds = stratum_seeds(float(manifest.seed), len(manifest.strata))
+    if [stratum.seed for stratum in manifest.strata] != [seed_text(seed) for seed in seeds]:
+        raise InputError("The manifest's stratum seeds do not follow from its seed.")
+    if again != tuple(replace(item, details={}) for item in manifest.items):
+        raise InputError("The manifest's seed does not give the sample that it lists.")
+
+
+def _check_weights(estimator: Estimator, weights: Values, every_row: bool) -> None:
+    """Stated weights must be this design's. Spares have none, and a survey may have dropped its silent units."""
+    for stratum in estimator.strata:
+        stated = weights[stratum.rows][~np.isnan(weights[stratum.rows])]
+        if not len(stated):
+            continue
+        rounding = 0.5 if (stated % 1 == 0).all() else 0.05
+        too_light = every_row and stated[0] < stratum.weights[0] - rounding
+        if np.ptp(stated) > 0.001 * abs(stated[0]) or too_light:
+            raise InputError(
+                f"The weights in stratum {stratum.name} are not all its size over its rows, {stratum.weights[0]:,.2f}, "
+                "so these rows are not a whole simple random sample of it. To use the weights, add a 'psu' column: "
+                "the group that each row was drawn with, or its own id. If 'weight' is something else, rename it."
+            )
 
 
 def sizer(frame: Frame, sizing: Sizing) -> Sizer:

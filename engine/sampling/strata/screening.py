@@ -16,6 +16,7 @@ from engine.sampling.strata.settings import StrataSettings
 from engine.sampling.strata.units import Units
 
 MOST_GROUPS = 300
+FEWEST_KNOWN = 30  # outcomes, where most are blank
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,11 @@ def screen(frame: pd.DataFrame, settings: StrataSettings) -> Screened:
     if len(kept) < 2:
         causes = "".join(f" {reason} for {count}." for reason, count in counts)
         raise InputError(f"Strata need at least two units with a known outcome.{causes}")
+    if (known := int((~np.isnan(outcomes).any(axis=1)).sum())) < min(FEWEST_KNOWN, len(frame) / 2):
+        raise InputError(
+            f"{words.listing(settings.outcomes)} is filled for only {known:,} of {len(frame):,} units, too few to "
+            "promise a precision. Use last year's value, or something that moves with it."
+        )
     notes += [
         f"{reason} for {count}: left out when the strata were built and compared, but still placed in one."
         for reason, count in counts

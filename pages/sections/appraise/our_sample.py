@@ -8,11 +8,13 @@ from engine.casework import audits, packet, reviews
 from engine.casework.audits import Sample
 from engine.casework.demands import audit_of
 from engine.casework.reviews import Review
+from engine.casework.simulated_review import simulated_review
 from engine.data import Dataset
 from engine.data.demo import demo_review
 from engine.errors import InputError
 from engine.sampling.appraisal import Appraisal
 from engine.sampling.survey import Survey
+from pages.sections.appraise.groups import audit_by_group, weights_for_others
 from pages.sections.appraise.history import earlier_reviews
 from pages.sections.appraise.results import audit_details, audit_results, unit_results
 from pages.sections.appraise.survey import survey_results
@@ -67,7 +69,7 @@ def _waiting(sentence: str) -> None:
 def _offer_the_demos_review(dataset: Dataset, sample: Sample) -> None:
     if dataset.workspace.is_demo and st.button("Fill in the review from the demo's truth", type="primary"):
         manifest = audits.stored_manifest(dataset.records, sample.key)
-        if not (simulated := manifest and reviews.simulated_review(dataset, manifest, demo_review())):
+        if not (simulated := manifest and simulated_review(dataset, manifest, demo_review())):
             raise InputError("The demo knows the truth only for its providers and their claims.")
         reviews.save_review(dataset.entry, simulated)
         st.rerun()
@@ -86,4 +88,7 @@ def _papers(dataset: Dataset, sample: Sample, review: Review, result: Appraisal 
 def _details(review: Review, result: Appraisal | Survey) -> None:
     if isinstance(result, Appraisal):
         unit_results(review)
+        when_opened("By reason, code or year", "by group", partial(audit_by_group, review))
         audit_details(result)
+    weights = result.weights if isinstance(result, Survey) else review.weights
+    when_opened("Weights, for R, Stata or SAS", "weights", partial(weights_for_others, weights))

@@ -5,9 +5,11 @@ from streamlit.delta_generator import DeltaGenerator
 
 from engine.casework.reviews import Review
 from engine.figures.samples import survey_estimates
+from engine.sampling.blanks import MEANINGS
 from engine.sampling.survey import Survey
+from pages.sections.appraise.groups import RELIANCE, with_reliance
 from pages.sections.appraise.results import SIZES, of_kind
-from pages.widgets import chart, heading, notes, table
+from pages.widgets import chart, heading, in_address, notes, table
 from pages.widgets.display import Columns
 
 
@@ -16,24 +18,30 @@ def survey_results(review: Review, top: DeltaGenerator) -> Survey:
         st.info("This sample has no results yet. Fill in its outcome column, and open it again.")
         st.stop()
     with st.container(horizontal=True):
-        outcome = st.selectbox("Outcome", review.questions)
-        groups = [name for name in ("stratum", *review.questions) if name != outcome]
-        by = st.selectbox("For each", groups, None, placeholder="No subgroups")
-    survey = review.survey(outcome, by)
+        questions = review.questions
+        outcome = st.selectbox("Outcome", questions, **in_address("outcome", questions[0], among=questions))
+        groups = [name for name in review.groupings if name != outcome]
+        by = st.selectbox("For each", groups, None, placeholder="No subgroups", **in_address("by", None, among=groups))
+        blank = "auto"
+        if review.rows[outcome].isna().any():
+            shown = in_address("blank", blank, among=MEANINGS)
+            blank = st.selectbox("A blank means", list(MEANINGS), format_func=MEANINGS.__getitem__, **shown)
+    survey = review.survey(outcome, by, blank)
     with top:
         heading(survey.sentence, "A dot is the best estimate. The true value is likely to lie on its line.")
     chart(survey_estimates(survey))
     notes(survey.notes)
-    middle = {"mean": "Share" if survey.categorical else "Mean", "mean_lower_95": "95% from", "mean_upper_95": "to"}
+    middle = {"mean": "Share" if survey.shares else "Mean", "mean_lower_95": "95% from", "mean_upper_95": "to"}
     totals = {"total": "Total", "lower_95": "Total from", "upper_95": "Total to"}
     columns: Columns = {
         "subgroup": "Group",
         **({"answer": "Answer"} if survey.categorical else {}),
         "respondents": ("Respondents", "count"),
-        **of_kind("percent" if survey.categorical else "number", middle),
+        **of_kind("percent" if survey.shares else "number", middle),
         **of_kind("count", totals),
+        **RELIANCE,
     }
-    table(survey.estimates, "estimates", columns)
+    table(with_reliance(survey.estimates), "estimates", columns)
     with st.expander("Response by stratum"):
         response: Columns = {
             "respondents": ("Answered", "count"),

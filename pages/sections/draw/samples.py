@@ -60,6 +60,7 @@ def sample_files(dataset: Dataset, sample: audits.Sample) -> None:
         {
             "id": manifest.recipe.unit.capitalize(),
             "stratum": ("Stratum", "count"),
+            **({"psu": manifest.recipe.primary_unit.capitalize()} if manifest.recipe.psu else {}),
             "position": ("Position in its stratum", "count"),
             "weight": ("Stands for", "number"),
             **({"paid": ("Paid", "cents")} if manifest.recipe.audit else {}),

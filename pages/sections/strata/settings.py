@@ -3,11 +3,14 @@
 from dataclasses import replace
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from engine.analyses.strata import PAPER_LIMITS, Start, sources, starting_point
+from engine.analyses.strata import PAPER_LIMITS, Start, own_rules, sources, starting_point
+from engine.core.words import listing
 from engine.data import Dataset
 from engine.errors import InputError
-from engine.sampling.rules import Rules, number, read_number
+from engine.sampling.design import Design
+from engine.sampling.rules import Rules, number, read_cuts, read_number
 from engine.sampling.strata.settings import METHODS, MOST_STRATA, StrataSettings
 from engine.sampling.strata.study import NAMES
 from pages.widgets import fitted, notes, plain, recall, remember, with_dataset
@@ -16,8 +19,7 @@ from pages.widgets.memory import OUTGROWN, digest
 SOURCES = {"profiles": "Providers, profiled from their claims", "table": "The rows of the file"}
 
 
-def chosen_settings(dataset: Dataset) -> tuple[Start, StrataSettings]:
-    box = st.expander("Settings", icon=":material/tune:")
+def chosen_settings(dataset: Dataset, box: DeltaGenerator) -> tuple[Start, StrataSettings]:
     offered = sources(dataset)
     source = offered[0]
     if len(offered) > 1:
@@ -132,12 +134,47 @@ def edited_rules(settings: StrataSettings, built: Rules, group: str) -> Rules:
             except InputError as error:  # the other boxes, and the last good rules, stay on the page
                 st.warning(plain(str(error)))
         if rules != built and st.button("Undo my changes", type="tertiary"):
-            remember(_edits(settings), None)
-            st.session_state["threshold resets"] = resets + 1
+            _replace_rules(settings, None)
             st.rerun()
     if rules != held:
         remember(_edits(settings), None if rules == built else rules)
     return rules
+
+
+def own_cuts(start: Start, settings: StrataSettings, built: Rules) -> None:
+    with st.form("own cut points", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        column = st.selectbox("Or cut this column yourself", start.columns.numbers)
+        typed = st.text_input("At", placeholder="30, 100, 500")
+        if st.form_submit_button("Use these cut points"):
+            try:
+                _replace_rules(settings, own_rules(built, {column: read_cuts(typed)}))
+            except InputError as error:
+                st.warning(plain(str(error)))
+
+
+def edit_design(dataset: Dataset, design: Design) -> None:
+    """Make a saved design's settings and rules the ones that the page works on."""
+    start = starting_point(dataset, design.source)
+    variables = tuple(name for name in design.rules.variables if name in start.columns.variables)
+    settings = replace(
+        start.settings,
+        variables=tuple(name for name in variables if name != design.rules.by) or start.settings.variables,
+        outcomes=design.outcomes,
+        id_column=design.id_column,
+        cv=design.cv or start.settings.cv,
+        by=design.rules.by,
+    )
+    if not start.offers(settings):
+        raise InputError(f"To judge other thresholds, this list needs {listing(design.outcomes)} filled in.")
+    remember("units to stratify", [design.source])
+    remember(f"strata settings for {design.source}", settings)
+    _replace_rules(settings, design.rules)
+
+
+def _replace_rules(settings: StrataSettings, rules: Rules | None) -> None:
+    """The threshold boxes get new keys, or they would put back what was typed in them."""
+    remember(_edits(settings), rules)
+    st.session_state["threshold resets"] = st.session_state.get("threshold resets", 0) + 1
 
 
 def _edits(settings: StrataSettings) -> str:
