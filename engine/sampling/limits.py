@@ -66,8 +66,8 @@ def upper_limit_without_errors(estimator: Estimator, paid: Values) -> float:
     them where a dollar hides best, each wholly wrong and as large as the largest one reviewed there.
     """
     if estimator.clustered:  # Errors may keep to whole primary units, and m draws miss a share p with chance (1 - p)^m.
-        totals = [stratum.draws(paid) for stratum in estimator.strata if stratum.unsampled]
-        return round(max(((1 - RISK ** (1 / len(own))) * len(own) * own.max() for own in totals), default=0.0), 2)
+        totals = [stratum.draws(paid).tolist() for stratum in estimator.strata if stratum.unsampled]
+        return round(max(((1 - RISK ** (1 / len(own))) * len(own) * max(own) for own in totals), default=0.0), 2)
     best_hidden, everything = 0.0, 0.0
     for stratum in estimator.strata:
         if stratum.unsampled:

@@ -75,10 +75,10 @@ class Subgroup:
         own = values * self.among
         mean, total = self._mean_and_total(own)
         residuals = own - mean.value * self.among
-        skews = [self._skew(each) if self._draws >= FEWEST_FOR_SKEW else 0.0 for each in (residuals, own)]
+        skews = [self._skew(residuals), self._skew(own)]
         borrowed = self._skew_of_one(values) / math.sqrt(self._effective_size)
         limits = [mean.interval(CONFIDENCE), total.interval(CONFIDENCE)]
-        if skew_adjusted:
+        if skew_adjusted and self._draws >= FEWEST_FOR_SKEW:
             limits = [_widened(each, skew, borrowed) for each, skew in zip((mean, total), skews, strict=True)]
             if (values >= 0).all():
                 limits = [(max(limits[0][0], 0.0), limits[0][1]), (max(limits[1][0], math.fsum(own)), limits[1][1])]

@@ -1,6 +1,6 @@
 """One set of rules, built or edited, measured on the whole frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -71,7 +71,8 @@ def margin(cv: float) -> str:
 
 
 def review(frame: pd.DataFrame, settings: StrataSettings, rules: Rules, optimism: float = 1.0) -> StrataReview:
-    screened = screen(frame, settings)
+    own = [name for name in rules.variables if name != settings.by]  # The user's rules may cut on any column.
+    screened = screen(frame, replace(settings, variables=tuple(dict.fromkeys([*settings.variables, *own]))))
     frame, outcomes, cv = screened.frame, settings.outcomes, settings.cv
     details = {"id_column": settings.id_column, "method": settings.method, "source": settings.source}
     design = Design.on(frame, rules, outcomes, cv=cv, optimism=optimism, **details)
