@@ -24,6 +24,7 @@ from engine.outliers.tuning import MEASURES
 
 MOST_COMPARISONS = 3
 NAMED_PEERS = 8
+STEEPNESS = 1.3  # A Student-t's tail falls slowly. With this, about one in ten million reads as strong.
 FIGURES = ["tail", "paid", "excess_low", "excess_high", "observed", "median", "expected"]
 ABOVE_PEERS = "This line's share of the dollars above peers"
 # Each flagged provider, with the comparison that its reason quotes.
@@ -58,8 +59,9 @@ class UnlikePeers(Check):
         if result.providers.where(flagged=True).empty:
             return Evidence(notes=result.notes)
         flagged = result.providers.query(FLAGGED, comparisons=result.comparisons, cells=result.cells)
+        surprise = -STEEPNESS * flagged["log_tail"] / np.log(10)
         headlines = [_headline(row) for row in flagged.itertuples()]
-        found = flagged.assign(strength=self.strength(-flagged["log_tail"] / np.log(10)), headline=headlines)
+        found = flagged.assign(strength=self.strength(surprise), headline=headlines)
         lines = lines_behind(result, dataset.lines)
         marks = marks_table(self.name, lines.append_column("detail", pa.repeat(ABOVE_PEERS, len(lines))))
         return Evidence(findings_table(self.name, found, FIGURES), marks, result.notes)

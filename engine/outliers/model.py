@@ -63,13 +63,13 @@ def _upper_tail(judged: pd.DataFrame, location: float) -> pd.Series:
 def _adjusted(rows: pd.DataFrame, predicted: pd.Series) -> pd.DataFrame:
     """expected = the peers' median × skew × MARS's factor, and excess_paid = dollars × (1 − 1 / the ratio to that).
 
-    Skew is the average ratio to the median, with extremes held back, since dollars follow averages.
+    Skew is the cell's average ratio to the median, with extremes held back, since dollars follow averages.
     """
-    held_back = np.minimum(np.log(rows["observed"] / rows["median"]), PLAINLY_HIGH * rows["spread"].median())
-    skew = float(np.exp(held_back).mean())
+    held_back = np.minimum(np.log(rows["observed"] / rows["median"]), PLAINLY_HIGH * rows["spread"])
+    skew = np.exp(held_back).groupby(rows["cell"]).transform("mean")
     # The peers already set the level, so only MARS's differences between providers adjust it.
-    factors = skew * np.exp(predicted - predicted.median()).clip(1 / LARGEST_ADJUSTMENT, LARGEST_ADJUSTMENT)
-    factor = factors.reindex(range(factors.index.max() + 1)).to_numpy(np.float32)[rows["provider"]]
+    factors = np.exp(predicted - predicted.mean()).clip(1 / LARGEST_ADJUSTMENT, LARGEST_ADJUSTMENT)
+    factor = skew * factors.reindex(range(factors.index.max() + 1)).to_numpy(np.float32)[rows["provider"]]
     ratio = rows["ratio"] / factor
     return rows.drop(columns=["ratio", "weight"]).assign(
         expected=rows["median"] * factor,

@@ -96,5 +96,9 @@ def _spread(rows: pd.DataFrame, measure: tuning.Measure) -> np.ndarray:
 
     smallness = rows["usual_size"].to_numpy() / size
     variance = typical**2 * (tuning.LASTING_SHARE + (1 - tuning.LASTING_SHARE) * smallness)
-    counting = measure.count_noise / size * (1 + tuning.HANDFUL / size)
-    return np.sqrt(variance + counting)
+    return np.sqrt(variance + counting_variance(size, measure))
+
+
+def counting_variance(size: np.ndarray, measure: tuning.Measure) -> np.ndarray:
+    """What whole-number counts add to the variance of a log ratio, however alike the peers."""
+    return measure.count_noise / size * (1 + tuning.HANDFUL / size)

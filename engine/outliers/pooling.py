@@ -7,18 +7,20 @@ import numpy as np
 import pandas as pd
 
 from engine.outliers import tuning
+from engine.outliers.peers import counting_variance
 
 
 def pooled(rows: pd.DataFrame, test: tuning.Test) -> pd.DataFrame:
     """By provider: excess and spread (on the log scale), stake (all its weight) and size (its largest)."""
     by = _ByProvider(rows["provider"].to_numpy())
     log_ratio, spread, weight = np.log(rows["ratio"].to_numpy()), rows["spread"].to_numpy(), rows["weight"].to_numpy()
+    size = np.maximum.reduceat(rows["size"].to_numpy(), by.starts).astype(float)
     if test == tuning.HEAVY_USE:
-        excess, pooled_spread = _root_mean_square(by, log_ratio, spread, weight)
+        excess, common_spread = _root_mean_square(by, log_ratio, spread, weight)
+        pooled_spread = np.sqrt(common_spread**2 + counting_variance(size, test.measure))
     else:
         limited = np.clip(log_ratio, -tuning.FURTHEST_BELOW * spread, test.furthest_above * spread)
         excess, pooled_spread = _mean(by, limited, spread, weight**test.dollar_power / spread**2)
-    size = np.maximum.reduceat(rows["size"].to_numpy(), by.starts).astype(float)
     found = {"excess": excess, "spread": pooled_spread, "stake": by.total(weight), "size": size}
     return pd.DataFrame(found, rows["provider"].to_numpy()[by.starts])
 

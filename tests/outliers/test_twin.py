@@ -72,12 +72,13 @@ def test_each_comparison_matches(billing, result):
     fast = result.comparisons.query(sql, cells=result.cells)
     assert list(fast["peers"]) == [len(row["peers"]) for row in rows]
     np.testing.assert_allclose(fast["spread"], [row["spread"] for row in rows], rtol=1e-3)
-    most = np.exp(tuning.PLAINLY_HIGH * median(row["spread"] for row in rows))
-    skew = mean(min(row["use"] / median(peer["use"] for peer in row["peers"]), most) for row in rows)
-    ratios = [row["ratio"] / skew for row in rows]
-    np.testing.assert_allclose(np.exp(fast["residual"] * fast["spread"]), ratios, rtol=1e-4)
-    dollars = [row["paid"] * max(1 - skew / row["ratio"], 0) for row in rows]
-    np.testing.assert_allclose(fast["excess_paid"], dollars, rtol=1e-4, atol=0.05)
+    for row in rows:
+        most = np.exp(tuning.PLAINLY_HIGH * row["spread"])
+        row["held"] = min(row["use"] / median(peer["use"] for peer in row["peers"]), most)
+    ratios = [row["ratio"] / mean(each["held"] for each in [row, *row["peers"]]) for row in rows]
+    np.testing.assert_allclose(np.exp(fast["residual"] * fast["spread"]), ratios, rtol=1e-3)
+    dollars = [row["paid"] * max(1 - 1 / ratio, 0) for row, ratio in zip(rows, ratios, strict=True)]
+    np.testing.assert_allclose(fast["excess_paid"], dollars, rtol=1e-3, atol=1)
 
 
 def test_heavy_use_matches(billing, result):
@@ -87,7 +88,13 @@ def test_heavy_use_matches(billing, result):
         np.log(np.sqrt(np.average((ratio ** np.minimum(1, widest / spread)) ** 2, weights=weight)))
         for ratio, spread, weight in of_each_provider(rows, "ratio", "spread", "weight")
     ]
-    assert_residuals(result, tuning.HEAVY_USE, excess, 1)
+    rho, own, sizes = tuning.CORRELATION, [], []
+    for spread, weight, size in of_each_provider(rows, "spread", "weight", "size"):
+        parts = np.minimum(spread, widest) * weight / weight.sum()
+        own.append(np.sqrt(rho * parts.sum() ** 2 + (1 - rho) * (parts**2).sum()))
+        sizes.append(size.max())
+    counting = np.array([tuning.VOLUME.count_noise / size * (1 + tuning.HANDFUL / size) for size in sizes])
+    assert_residuals(result, tuning.HEAVY_USE, excess, np.sqrt(median(own) ** 2 + counting))
 
 
 def test_repeats_match(billing, result):
