@@ -29,9 +29,10 @@ def ranking(tests: pd.DataFrame, providers: pd.DataFrame) -> pd.DataFrame:
     ranked = providers.join(tests[~tests.index.duplicated()]).round(dict.fromkeys(AMOUNTS, 2))
     ranked = ranked.fillna({"tail": 1.0, "excess_paid": 0.0, "flagged": False}).astype({"flagged": bool})
     notable = ranked["log_tail"] < np.log(tuning.NOTABLE)
-    heavy_use = above_peers(tests[tests["test"] == tuning.HEAVY_USE.name], floor).reindex(ranked.index)
-    deciding = ranked["log_tail"].where(notable, -heavy_use.fillna(above_peers(ranked, floor))).fillna(np.inf)
-    order = np.lexsort((-ranked["paid"], deciding, ~notable, ~ranked["flagged"]))
+    heavy_use = tests[tests["test"] == tuning.HEAVY_USE.name].reindex(ranked.index)
+    quiet = heavy_use[list(TEST)].fillna(ranked[list(TEST)])
+    deciding = ranked["log_tail"].where(notable, -above_peers(quiet, floor)).fillna(np.inf)
+    order = np.lexsort((-ranked["paid"], -quiet["residual"].fillna(0), deciding, ~notable, ~ranked["flagged"]))
     return ranked.assign(rank=order.argsort() + 1)
 
 
