@@ -32,7 +32,7 @@ class Receipt:
     size: int  # Of the cells, to tell that they are whole
     stamp: str  # Tells, without reading it, that a large file has not changed
     reader: str  # The code that read it. Given the file again, a later release reads it afresh.
-    checksum: int | None = None
+    checksum: int  # Of the cells, to tell that they are unchanged
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Sources:
     def is_intact(self, digest: str) -> bool:
         """Unlike `receipt`, this reads every byte."""
         receipt = self.receipt(digest)
-        return receipt is not None and receipt.checksum in (None, checksum(self.cells(digest)))
+        return receipt is not None and receipt.checksum == checksum(self.cells(digest))
 
     def source(self, file: KeptFile) -> Source:
         if not (receipt := self.receipt(file.digest)):
