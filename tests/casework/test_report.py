@@ -1,9 +1,11 @@
 import re
 
+import pandas as pd
 import pytest
 
 from engine.casework.dossier import Dossier
 from engine.casework.leads import QueueSettings, queue
+from engine.casework.masking import Mask
 from engine.casework.report import case_report, current_report
 
 
@@ -37,9 +39,20 @@ def test_a_claim_number_that_holds_its_patients_id_is_withheld(claims, patient, 
     assert "Repeats claim (withheld)" in masked and "Repeats claim plain-1" in masked
 
 
-def test_masking_a_short_id_spares_the_dates(claims):
-    dataset = claims({"beneficiary_id": "09", "death_date": "2023-03-09"})
+@pytest.mark.parametrize("patient", ["09", "2023"])
+def test_masking_a_short_id_spares_the_dates(claims, patient):
+    dataset = claims({"beneficiary_id": patient, "death_date": "2023-03-09"})
     assert "Patient died on 2023-03-09" in current_report(dataset, "P1")
+
+
+def test_where_patients_are_numbered_from_one_a_checks_figures_stay_and_a_note_still_loses_the_id():
+    patients = ["2", "17", "25", "2023", "80053", "40012345678"]
+    mask = Mask(pd.DataFrame({"beneficiary_id": patients, "claim_id": ["200", "17", "Q25", "A", "B", "C"]}))
+    kept = ["Modifier 25", "17.5 timed hours that day", "Patient of ring 2", "Part of panel 80053", "Repeats row 2"]
+    lost = ["Repeats claim 17", "Repeats claim 200", "Repeats claim Q25", "Seen as 40012345678"]
+    lines = mask.lines(pd.DataFrame({"beneficiary_id": "2", "claim_id": "A", "detail": kept + lost}))
+    assert lines.detail.tolist() == [*kept, *["Repeats claim (withheld)"] * 3, "Seen as (withheld)"]
+    assert mask.text("Rang 25 and 2023 on 2023-03-09") == "Rang (withheld) and (withheld) on 2023-03-09"
 
 
 def test_money_paid_on_a_denied_line_is_in_the_trend_the_codes_and_the_rows(claims):
