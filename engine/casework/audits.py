@@ -6,6 +6,7 @@ from datetime import datetime
 import pandas as pd
 
 from engine.analyses.samples import Request, frame_for, frame_today
+from engine.core.permissions import Role
 from engine.core.records import Record, Records
 from engine.core.stored import parse, table_from_text, table_to_text, to_builtins
 from engine.core.words import listing, plural
@@ -114,7 +115,8 @@ def verified_frame(dataset: Dataset, manifest: Manifest) -> pd.DataFrame:
         return units
     units = frame_for(dataset, _request(manifest)).units
     draw.verify(units, manifest)
-    if dataset.records.get(DRAW, manifest.key):  # It came in an export of format 1, which held no frames.
+    # It came in an export of format 1, which held no frames. A viewer may verify it, but not write.
+    if dataset.records.get(DRAW, manifest.key) and dataset.workspace.role >= Role.AUDITOR:
         keep_frame(dataset.records, manifest, units)
     return units
 

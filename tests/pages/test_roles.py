@@ -3,13 +3,34 @@
 from dataclasses import replace
 
 import pytest
+from streamlit.elements.lib.mutable_expander_container import ExpanderContainer
 
 from app import PAGES
+from engine.analyses.samples import Request
+from engine.casework import audits, reviews
 from engine.casework.loss import loss_by_deleting
+from engine.checks.shared.tables import kept
 from engine.core.permissions import Role
+from engine.core.records import TRACES
 from engine.data import add_files, load_dataset
+from engine.exclusions import lists
+from engine.sampling.manifest import Recipe
+from engine.sampling.sizing import Sizing
+from engine.sampling.universe import Universe
+from engine.sampling.workbook import review_sheet
 
-SAVING = ("Save", "Draw the sample", "Dismiss this", "Delete it", "Restore", "Add to", "Confirm", "Use th")
+SAVING = (
+    "Save",
+    "Draw the sample",
+    "Dismiss this",
+    "Delete it",
+    "Restore",
+    "Add to",
+    "Confirm",
+    "Use th",
+    "Stop using",
+)
+NEVER_SAVED = ("probe", "A list of providers")  # The labels of the uploads that only feed a calculation
 
 
 @pytest.fixture
@@ -22,12 +43,40 @@ def dataset_for(claims, no_floor):
     return lambda role: load_dataset(replace(dataset.workspace, role=role), dataset.id)
 
 
+@pytest.fixture
+def worked_on(dataset_for, workspace, tmp_path):
+    """An office with a rule table, an exclusion list and a reviewed sample. Gives that sample's manifest."""
+    (table := tmp_path / "minutes.csv").write_text("code,minutes\nH2021,15\n")
+    kept.set_in_use(workspace, kept.keep(workspace, table), True)
+    (excluded := tmp_path / "list.csv").write_text("LASTNAME,FIRSTNAME,NPI,EXCLDATE\nDOE,JO,0000000000,20200101\n")
+    lists.use(workspace, lists.keep(workspace, excluded))
+    dataset = dataset_for(Role.AUDITOR)
+    manifest, _ = audits.draw_sample(dataset, Request(Recipe(universe=Universe("P1", strata=1)), Sizing(size=10)), 1)
+    rows = review_sheet(manifest).astype({"stratum": "str"})
+    reviews.save_review(dataset.entry, reviews.Review(rows.assign(audited=rows["paid"] / 2), manifest))
+    return manifest
+
+
+def casework(workspace):
+    return [record for record in workspace.records.everything() if record.kind not in TRACES]
+
+
 @pytest.mark.parametrize("name", [name for pages in PAGES.values() for name, *_ in pages])
-def test_a_viewer_reads_every_page_and_is_offered_nothing_that_saves(page, dataset_for, name):
+def test_a_viewer_reads_every_page_and_is_offered_nothing_that_saves(page, dataset_for, worked_on, monkeypatch, name):
+    monkeypatch.setattr(ExpanderContainer, "open", property(lambda _: True, lambda *_: None))  # Closed ones are empty.
     app = page(name, dataset_for(Role.VIEWER), provider="P1")
     assert not [alert.value for alert in (*app.warning, *app.error) if "signed in as" in alert.value]
     offered = [button.label for button in app.button if not button.disabled and button.label.startswith(SAVING)]
-    assert offered == [] and all("probe" in box.label for box in app.get("file_uploader"))  # A probe is never saved.
+    assert offered == [] and not app.error
+    assert all(any(words in box.label for words in NEVER_SAVED) for box in app.get("file_uploader"))
+    assert name != "leads" or {"Stop using it", "Save the floor"} <= {button.label for button in app.button}
+
+
+def test_a_viewer_verifies_a_sample_whose_frame_was_not_kept(dataset_for, worked_on, workspace):
+    without_frame = [record for record in casework(workspace) if record.kind != audits.FRAME]
+    workspace.records.rewrite(without_frame)
+    assert len(audits.verified_frame(dataset_for(Role.VIEWER), worked_on)) == 38
+    assert casework(workspace) == without_frame
 
 
 @pytest.mark.parametrize(("role", "offered"), [(Role.AUDITOR, set()), (Role.ADMINISTRATOR, {"Delete it", "Restore"})])

@@ -50,5 +50,6 @@ def _lists_in_use(workspace: Workspace) -> None:
                         key=f"remove {kept.digest}",
                         on_click=lists.remove,
                         args=[workspace, kept],
+                        disabled=not may_edit(),
                     )
             notes([" ".join([f"Loaded on {record.at[:10]} by {record.actor}.", *kept.limits])])

@@ -8,7 +8,7 @@ from engine.checks.shared.tables import kept
 from engine.checks.shared.tables.using import BUILT_IN
 from engine.errors import InputError
 from engine.workspace import Workspace
-from pages.widgets import download, is_public, notes, plain
+from pages.widgets import download, is_public, may_edit, notes, plain
 from pages.widgets.uploads import uploaded_path
 
 ROUND, REFUSALS = "rule uploads round", "rule uploads refused"
@@ -24,11 +24,18 @@ def rule_table_section(workspace: Workspace) -> None:
     for table in tables:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             st.markdown(f"**{plain(table.name)}**: {plain(table.summary)}.", width="stretch")
-            st.button(
-                "Stop using it", key=f"remove {table.digest}", on_click=kept.set_in_use, args=[workspace, table, False]
-            )
+            stop = partial(kept.set_in_use, workspace, table, False)
+            st.button("Stop using it", key=f"remove {table.digest}", on_click=stop, disabled=not may_edit())
     if is_public():
         return
+    if may_edit():
+        _load_more(workspace)
+    download(
+        "Download the built-in minutes and panels", BUILT_IN.name, BUILT_IN.read_bytes, quiet=True, of_dataset=False
+    )
+
+
+def _load_more(workspace: Workspace) -> None:
     key = f"rule uploads {st.session_state.setdefault(ROUND, 0)}"
     st.file_uploader(
         "Add CMS's NCCI code pairs (PTP) or unit limits (MUE), or your own minutes and panels",
@@ -41,9 +48,6 @@ def rule_table_section(workspace: Workspace) -> None:
     for refusal in st.session_state.get(REFUSALS, []):
         st.warning(plain(refusal))
     notes(["Your own table has the columns of the built-in one, and its rows add to those or replace them."])
-    download(
-        "Download the built-in minutes and panels", BUILT_IN.name, BUILT_IN.read_bytes, quiet=True, of_dataset=False
-    )
 
 
 def _use(workspace: Workspace, key: str) -> None:
