@@ -12,6 +12,16 @@ from engine.errors import InputError, explain
 from pages.widgets.session import is_public, workspace
 from pages.widgets.text import plain
 
+
+def _without_traceback(record: logging.LogRecord) -> bool:
+    if record.exc_info and (error := record.exc_info[1]):
+        log_fault(error)
+        record.exc_info = None
+    return True
+
+
+# While a sign-in provider is down, anyone could fill the log with tracebacks.
+logging.getLogger("streamlit.web.server.starlette.starlette_auth_routes").addFilter(_without_traceback)
 # Streamlit would log the error's own text, which may quote a claim.
 logging.getLogger("streamlit.error_util").addFilter(lambda record: not record.exc_info)
 # A request's address may hold a suspect's id, a download's link or a sign-in code.

@@ -1,3 +1,6 @@
+import re
+import sys
+from pathlib import Path
 from urllib.parse import quote
 
 import httpx
@@ -9,7 +12,7 @@ from websockets.sync.client import connect
 from engine.core.permissions import Role
 from pages.server import policy
 from pages.server.key import cookie_name
-from scripts.driving import Server, shared_key
+from scripts.driving import Server, free_port, shared_key
 
 OWNER = {"Cookie": f"{cookie_name(shared_key())}={shared_key()}"}
 ROUTES = ["/", "/provider", "/media/x.csv", "/_stcore/health", "/_stcore/metrics", "/favicon.png"]
@@ -63,6 +66,37 @@ def test_without_the_key_there_is_no_page_no_download_and_no_session(laptop, gue
         connect(
             f"ws://127.0.0.1:{laptop.port}/_stcore/stream", origin=laptop.url, additional_headers=cookie, proxy=None
         )
+
+
+def test_under_uvicorn_from_any_folder_the_key_is_printed_and_needed(workspace):
+    server = Server(workspace.home, CLAIMSCOPE_KEY="")
+    project = str(Path(__file__).parents[2])
+    server.command = [sys.executable, "-m", "uvicorn", "app:app", "--app-dir", project, "--port", str(server.port)]
+    with server, httpx.Client(base_url=server.url, trust_env=False, follow_redirects=True, timeout=60) as client:
+        assert {route for route in ROUTES if client.get(route).status_code != 401} == {"/_stcore/health"}
+        with pytest.raises(InvalidStatus, match="403"):
+            connect(f"ws://127.0.0.1:{server.port}/_stcore/stream", origin=server.url, proxy=None)
+        key = re.search(r"\?key=(\w{64})", server.log.read_text())[1]
+        assert client.get("/", params={"key": key}).status_code == client.get("/leads").status_code == 200
+    assert server.log.read_text().count(key) == 1
+
+
+def test_a_sign_in_provider_that_is_down_is_named(workspace, tmp_path):
+    server = Server(workspace.home, NO_PROXY="127.0.0.1")
+    (tmp_path / ".streamlit").mkdir()
+    (tmp_path / ".streamlit" / "secrets.toml").write_text(f"""
+        [auth]
+        redirect_uri = "{server.url}/oauth2callback"
+        cookie_secret = "a secret for this test alone, and long enough"
+        client_id = "claimscope"
+        client_secret = "mock"
+        server_metadata_url = "http://127.0.0.1:{free_port()}/.well-known/openid-configuration"
+    """)
+    with server, httpx.Client(base_url=server.url, trust_env=False, follow_redirects=True, timeout=60) as client:
+        answer = client.get("/sign-in")
+        assert answer.status_code == 502 and "The sign-in provider cannot be reached" in answer.text
+        assert "You are signed out" in client.get("/auth/logout").text
+    assert "ConnectError" in server.log.read_text() and "Traceback" not in server.log.read_text()
 
 
 @pytest.mark.parametrize(
