@@ -41,35 +41,48 @@ def appraise(
     rule: RuleChanges = None,
     earlier: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE", help="An earlier review of a sample not drawn here. Repeatable, oldest first."),
+        typer.Option(metavar="FILE", help="An earlier review that was not appraised here. Repeatable, oldest first."),
     ] = None,
+    afresh: Annotated[
+        bool, typer.Option("--afresh", help="This is not the sample with the same payments that was appraised before.")
+    ] = False,
 ) -> None:
     """Estimate an overpayment, or a survey's outcome, from a reviewed sample."""
     from engine.casework import packet
+    from engine.casework.outside_samples import RECOGNISED, remembered
     from engine.casework.review_files import read_review
     from engine.core.export import write_results
     from engine.sampling.manifest import Manifest
+    from engine.sampling.remarks import HELD
     from engine.sampling.survey import Survey
     from engine.sampling.weights import weight_files
     from engine.workspace import Workspace
 
     if blank != "auto" and not outcome:
         raise InputError("--blank goes with --outcome, the survey's column to estimate.")
-    if outcome and (programme or rule or earlier or universe_paid is not None):
-        raise InputError("--programme, --rule, --earlier and --universe-paid are for audits, not for --outcome.")
+    if outcome and (programme or rule or earlier or afresh or universe_paid is not None):
+        raise InputError("--programme, --rule, --earlier, --afresh and --universe-paid do not go with --outcome.")
     workspace, roles = Workspace.open(), pairs(column, "--column", "ROLE=NAME")
     drawn = Manifest.from_json(manifest.read_bytes()) if manifest else None
     review = replace(read_review(workspace, file, roles, drawn), universe_paid=universe_paid)
     before = [read_review(workspace, path, roles, drawn).amounts for path in earlier or []]
     entry = _recording_dataset(workspace, review, dataset_name, drawn is not None)
+    if entry and (before or afresh):
+        raise InputError("A dataset keeps its own samples' reviews, so leave out --earlier and --afresh.")
     records = workspace.records.of(entry.id) if entry and review.manifest else None
-    if records and before:
-        raise InputError("This sample's earlier reviews are on record here, so leave out --earlier.")
-    review = review.after(records) if records else replace(review, earlier=tuple(before))
+    is_outside_audit = not (entry or outcome or before or afresh)
+    if records:
+        review = review.after(records)
+    elif is_outside_audit:
+        review = remembered(workspace.records, review)
+    else:
+        review = replace(review, earlier=tuple(before))
     usual = review.terms.programme
     review = replace(review, programme=chosen_programme(programme, rule, usual))
     result = review.survey(outcome, by, blank) if outcome else review.audit()
     remarks = [*result.notes, *(_record(entry, review) if entry else ())]
+    if is_outside_audit and HELD in remarks:
+        remarks.append(f"{RECOGNISED} If it is another sample, give --afresh.")
     summary: dict[str, Any]
     if isinstance(result, Survey):
         tables = {"estimates": result.estimates, "response": result.response}

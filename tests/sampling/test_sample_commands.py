@@ -219,9 +219,27 @@ def test_an_appeal_never_raises_the_demand_on_record_or_between_files(cli, tmp_p
     rows["audited"] = rows["paid"].where((rows["paid"] > 100) & ~first_large, 0)
     won = rows.assign(audited=rows["audited"].mask(first_large, 4000))
     first, second = (appraised(cli, each, tmp_path / "review.csv") for each in (rows, won))
-    afresh = appraised(cli, won.drop(columns="sample"), tmp_path / "review.csv")
+    afresh = appraised(cli, won.drop(columns="sample"), tmp_path / "review.csv", "--afresh")
     assert second["demand"] == second["lower_90"] == first["demand"] < afresh["demand"]
     assert "differs from the one on record in 1 result" in second["notes"][-1]
+
+
+@pytest.mark.parametrize("with_ids", [False, True])
+def test_a_sample_drawn_elsewhere_is_known_again_so_its_appeal_never_raises_the_demand(cli, workspace, with_ids):
+    paid = np.array([100.0] * 29 + [4000])
+    before = pd.DataFrame({"stratum": 1, "stratum_size": 2000, "paid": paid, "overpayment": paid * (np.arange(30) > 8)})
+    if with_ids:
+        before["id"] = [f"SECRET{number}" for number in range(30)]
+    after = before.assign(overpayment=before["overpayment"].where(paid < 4000, 0)).sample(frac=1, random_state=0)
+    path = workspace.home / "review.csv"
+    first, second, again = (appraised(cli, rows, path) for rows in (before, after, after))
+    afresh = appraised(cli, after, path, "--afresh")
+    assert first["demand"] == second["demand"] == again["demand"] < afresh["demand"]
+    assert second["estimate"] == afresh["estimate"] and "--afresh" in second["notes"][-1]
+    assert appraised(cli, after.assign(stratum_size=2001), path)["demand"] > first["demand"]
+    assert appraised(cli, after.assign(id=range(30)), path)["demand"] == afresh["demand"]
+    assert appraised(cli, after.assign(overpayment=0), path)["demand"] == 0
+    assert "SECRET" not in str(workspace.records.everything())
 
 
 def test_each_programme_demands_its_own_figure(cli, tmp_path):

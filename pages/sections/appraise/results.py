@@ -18,9 +18,7 @@ SIZES: Columns = {"stratum": "Stratum", "universe_size": ("Universe", "count"), 
 
 def audit_results(review: Review, audit: Audit | None, top: DeltaGenerator) -> Appraisal:
     """The headline is the whole audit's, whichever of its samples is open."""
-    appraisal = _appraised(
-        digest(review.rows.to_csv(), *(rows.to_csv() for rows in review.earlier), review.terms), review
-    )
+    appraisal = appraised(review)
     projection = audit.projection if audit and audit.projection else appraisal.projection
     with top:
         heading(audit.sentence if audit else projection.sentence, (audit and audit.story) or _how_to_read(projection))
@@ -100,6 +98,10 @@ def audit_details(appraisal: Appraisal) -> None:
                 "upper_90": "to",
             }
             table(appraisal.cross_checks, "estimators", {"estimator": "Estimator", **of_kind("dollars", money)})
+
+
+def appraised(review: Review) -> Appraisal:
+    return _appraised(digest(review.rows.to_csv(), *(rows.to_csv() for rows in review.earlier), review.terms), review)
 
 
 @st.cache_resource(max_entries=16, show_spinner="Appraising…")

@@ -5,6 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from engine.casework import reviews
+from engine.casework.outside_samples import RECOGNISED, remembered
 from engine.casework.review_files import read_review
 from engine.casework.reviews import Review
 from engine.core.words import dollars, listing, plural
@@ -12,7 +13,9 @@ from engine.data import Dataset
 from engine.data.catalog import Entry
 from engine.errors import InputError
 from engine.sampling.manifest import Manifest
+from engine.sampling.remarks import HELD
 from engine.workspace import Workspace
+from pages.sections.appraise.results import appraised
 from pages.sections.draw.programme import chosen_programme
 from pages.widgets import is_public, may_edit, notes, plain, table, workspace
 from pages.widgets.uploads import uploaded_path
@@ -46,8 +49,8 @@ def uploaded_review(dataset: Dataset | None) -> Review | None:
     if not review.is_audit:
         reviews.require_filled(review)
     if review.manifest is None:
-        notes(["No manifest was found for these rows, so they were not checked against their draw, or recorded."])
-        return _with_terms(review) if review.is_audit else review
+        notes(["No manifest was found for these rows, so they were not checked against their draw, and join no case."])
+        return _outside(_with_terms(review), place) if review.is_audit else review
     return _recorded(review, place, dataset)
 
 
@@ -57,6 +60,15 @@ def _with_terms(review: Review) -> Review:
     paid = st.number_input("What the whole universe was paid, $", 0.0, value=None, format="%.2f", help=why, width=260)
     with st.expander("Settings"):
         return replace(review, universe_paid=paid, programme=chosen_programme("programme"))
+
+
+def _outside(review: Review, place: Workspace) -> Review:
+    """An audit that no dataset holds follows the earlier reviews of the same rows, unless the user denies them."""
+    following = remembered(place.records, review)
+    if HELD not in appraised(following).notes:
+        return following
+    notes([RECOGNISED])
+    return review if st.checkbox("This is another sample: appraise it afresh") else following
 
 
 def _recorded(review: Review, place: Workspace, dataset: Dataset | None) -> Review:
@@ -75,8 +87,8 @@ def _recorded(review: Review, place: Workspace, dataset: Dataset | None) -> Revi
     if holders:
         notes([f"Not recorded: this sample was drawn in {names}. Open one of them, then this file again."])
     else:
-        notes(["Not recorded: these rows match their manifest, but the sample was not drawn here."])
-    return review
+        notes(["These rows match their manifest, but the sample was not drawn here, so they join no case."])
+    return _outside(review, place) if review.is_audit and not holders else review
 
 
 def _save(entry: Entry, review: Review) -> None:
