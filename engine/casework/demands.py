@@ -1,7 +1,7 @@
 """An audit as one story: a universe of a provider's claims, its samples and reviews, and the one figure they give."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
 
@@ -133,10 +133,7 @@ class Audit:
         """For the whole universe. None until a sample is reviewed."""
         if (recorded := self.leading.sample.appraisal) is None or len(self.reviewed) == 1:
             return recorded
-        projection = with_results(recorded, self.proven_apart)
-        # Two samples of one frame: what the first proved is owed, even if the second supports less.
-        proven = round(float(self.programme.counted(self.results["overpayment"].to_numpy(float)).sum()), 2)
-        return replace(projection, proven=proven, demand=max(projection.demand, proven))
+        return with_results(recorded, self.proven_apart).with_proven(self.results["overpayment"].to_numpy(float))
 
     @property
     def demand(self) -> float | None:
@@ -160,6 +157,8 @@ class Audit:
             return ""
         apart, key = self.proven_apart, self.leading.sample.key
         story = f"This one figure covers {plural(len(self.reviewed), 'sample')}, so add nothing to it. "
+        if self.projection and not self.projection.extrapolated:
+            return f"{story}It rests on the {plural(len(self.results), self.universe.unit)} reviewed in them alone."
         if apart.empty:
             return f"{story}It comes from the last, {key}, which was drawn from the whole universe."
         return (

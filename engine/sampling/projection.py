@@ -99,8 +99,15 @@ class Projection:
         changes: dict[str, Any] = {}
         for name in ("estimate", "conventional_lower_90", "found"):
             changes[name] = round(getattr(self, name) + net, 2)
-        for name, added in {"lower_90": net, "upper_90": net, "demand": counted, "cross_check": counted}.items():
-            changes[name] = max(round(getattr(self, name) + added, 2), 0.0)
+        changes["upper_90"] = max(round(self.upper_90 + net, 2), 0.0)
+        for name, shown, added in (
+            ("lower_90", self.found, net),
+            ("demand", self.proven, counted),
+            ("cross_check", self.proven, counted),
+        ):
+            # A figure that was raised to zero may hide a net underpayment, which counts against what is added.
+            own = getattr(self, name) or min(shown, 0.0)
+            changes[name] = max(round(own + added, 2), 0.0)
         for name in ("error_rate", "error_rate_lower_90", "error_rate_upper_90"):
             changes[name] = (getattr(self, name) * self.universe_size + errors) / universe_size
         return replace(
@@ -113,6 +120,28 @@ class Projection:
             universe_size=universe_size,
             universe_paid=None if self.universe_paid is None else round(self.universe_paid + math.fsum(paid), 2),
             **changes,
+        )
+
+    def with_proven(self, overpaid: Values) -> "Projection":
+        """Given every result in the universe, of other samples too: what they prove is owed, whatever this supports."""
+        proven = round(math.fsum(self.programme.counted(overpaid)), 2)
+        if proven <= self.demand:
+            return replace(self, proven=proven)
+        net, errors = round(math.fsum(overpaid), 2), int((overpaid >= HALF_A_CENT).sum())
+        floors = dict.fromkeys(("estimate", "lower_90", "upper_90"), net)
+        floors |= dict.fromkeys(
+            ("error_rate", "error_rate_lower_90", "error_rate_upper_90"), errors / self.universe_size
+        )
+        raised: dict[str, Any] = {name: max(getattr(self, name), least) for name, least in floors.items()}
+        return replace(
+            self,
+            proven=proven,
+            demand=proven,
+            found=net,
+            errors=errors,
+            underpayments=int((overpaid <= -HALF_A_CENT).sum()),
+            sample_size=len(overpaid),
+            **raised,
         )
 
     def summary(self) -> dict[str, Any]:

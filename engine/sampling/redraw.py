@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from engine.core.words import listing, plural
+from engine.core.words import count, listing, plural
 from engine.errors import InputError
 from engine.sampling.columns import labels, require
 from engine.sampling.generator import RAT_STATS, random_numbers, stratum_seeds
@@ -24,6 +24,7 @@ class Redraw:
     not_drawn: tuple[str, ...]
     not_reviewed: tuple[str, ...]
     matched: int
+    by_chance: float  # how many any seed would match, on average
 
     @property
     def repeats(self) -> bool:
@@ -35,8 +36,9 @@ class Redraw:
             return f"The draw repeats exactly, with {self.reading}."
         return (
             f"At best, with {self.reading}, the draw gives {self.matched} of the "
-            f"{plural(self.matched + len(self.not_drawn), 'unit')} reviewed. If that is few, check the seeds, "
-            "the generator and the order of the frame before concluding anything."
+            f"{plural(self.matched + len(self.not_drawn), 'unit')} reviewed. A wrong seed would give about "
+            f"{count(round(self.by_chance))}. If it is near that, check the seeds, the generator and the order of "
+            "the frame before concluding anything."
         )
 
 
@@ -45,15 +47,17 @@ def redraw(universe: pd.DataFrame, results: pd.DataFrame, draw: TheirDraw) -> Re
     frame, reviewed = _sorted(universe, draw.order), set(results["id"])
     attempts = []
     for reading, parts in _readings(frame, draw.seeds):
-        drawn = set[str]()
+        drawn, by_chance = set[str](), 0.0
         for ids, seed in parts:
+            inside = reviewed.intersection(ids)
             # With one part, a result from outside the universe still took the place of a drawn unit.
-            if size := min(len(reviewed if len(parts) == 1 else reviewed.intersection(ids)), len(ids)):
+            if size := min(len(reviewed if len(parts) == 1 else inside), len(ids)):
+                by_chance += size * len(inside) / len(ids)
                 drawn.update(
                     ids[position - 1] for position in random_numbers(seed, 1, len(ids), size, 0, draw.generator)[0]
                 )
         missed, added = tuple(sorted(drawn - reviewed)), tuple(sorted(reviewed - drawn))
-        attempts.append(Redraw(reading, added, missed, len(drawn & reviewed)))
+        attempts.append(Redraw(reading, added, missed, len(drawn & reviewed), by_chance))
     return max(attempts, key=lambda attempt: attempt.matched)
 
 

@@ -9,7 +9,7 @@ from engine.sampling.projection import HALF_A_CENT, METHOD, METHODS, TWO_STAGE_M
 
 HELD = (
     "Results have fallen since an earlier review. Worked afresh the limit would be higher, because the results now "
-    "vary less. The earlier, lower figure stands: winning an appeal never raises the demand."
+    "vary less. The earlier, lower figure stands, with its cross-check: winning an appeal never raises the demand."
 )
 
 

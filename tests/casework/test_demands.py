@@ -85,6 +85,25 @@ def test_two_samples_of_one_frame_are_not_added_and_lose_nothing_proven(dataset)
     assert audit.size == 120 and audit.projection.estimate == 4_800 and 40 * len(both) <= audit.demand < 4_800
 
 
+def test_a_clean_second_sample_of_one_frame_does_not_deny_what_the_first_found(dataset):
+    first, second = drawn(dataset, 60), drawn(dataset, 5, seed=20)
+    reviewed(dataset, first)
+    reviewed(dataset, second, allowed=1)
+    (audit,) = audits_of(dataset, "P1")
+    overpaid = len({*first.rows()["id"]} - {*second.rows()["id"]})
+    projection = audit.projection
+    assert audit.demand == 40 * overpaid and projection.errors == overpaid
+    assert audit.demand <= projection.estimate <= projection.upper_90
+    assert f"overpayment of ${40 * overpaid:,}" in audit.sentence and "comes from the last" not in audit.story
+
+
+def test_a_second_samples_underpayments_count_against_what_a_probe_proved(dataset):
+    reviewed(dataset, drawn(dataset, 20))
+    reviewed(dataset, drawn(dataset, 30, audited=audits.already_audited(dataset, "P1")), allowed=1.1)
+    (audit,) = audits_of(dataset, "P1")
+    assert audit.demand == audit.projection.lower_90 == 20 * 40 - 30 * 10 and "confidence" not in audit.sentence
+
+
 @pytest.mark.parametrize("unit", ["claim", "line", "patient"])
 def test_overlapping_audits_count_no_claim_twice(dataset, unit):
     """Both are reviewed in full, so the true total is known."""

@@ -49,6 +49,7 @@ def test_a_sound_sample_repeats_and_its_figure_is_the_textbooks(recheck):
     assert found["demand"] <= found["theirs"]["demand"] and "more than their results give" in found["notes"][1]
     unsorted = recheck(results, "--seed", "11,22")
     assert unsorted["draw_repeats"] is False
+    assert f"A wrong seed would give about {round(10 * 10 / 150 + 10 * 10 / 50)}." in unsorted["notes"][1]
     assert {problem["kind"] for problem in unsorted["problems"]} == {"not_drawn", "not_reviewed"}
 
 

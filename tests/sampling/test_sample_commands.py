@@ -164,6 +164,15 @@ def test_a_second_audit_is_sized_from_the_first_and_leaves_its_claims_out(cli, a
     assert cli("draw", audit / "claims.csv", "--verify", audit / "second/manifest.json").status == 0
 
 
+def test_the_command_writes_a_samples_appeal_packet(cli, audit):
+    appraised(cli, sheet(audit), audit / "review.csv")
+    key = Manifest.from_json((audit / "manifest.json").read_bytes()).key
+    assert cli("draw", audit / "claims.csv", "--packet", key, "--out", audit / "appeal").status == 0
+    packet = zipfile.ZipFile(audit / "appeal/packet.zip")
+    assert len(pd.read_csv(packet.open(f"{key}/results.csv"))) == 40
+    assert "No sample S-0" in cli("draw", audit / "claims.csv", "--packet", "S-0", "--out", audit / "appeal").err
+
+
 def appraised(cli, rows, path, *options):
     rows.to_csv(path, index=False)
     outcome = cli("appraise", path, *options)
