@@ -9,6 +9,7 @@ import pandas as pd
 from engine.casework.reviews import Review
 from engine.core.records import Records
 from engine.sampling.appraisal import overpayments
+from engine.sampling.manifest import DESIGN_COLUMNS
 from engine.sampling.review import cell_texts
 
 # Filed under the sample's fingerprint. It holds amounts alone: no id, and so nothing of a patient.
@@ -38,6 +39,6 @@ def remembered(records: Records, review: Review) -> Review:
 
 def _units(review: Review) -> pd.Series:
     """For each row, as one text, all that its review cannot change."""
-    fixed = ("stratum", "stratum_size", *review.sample_design.columns, "id", "paid")
+    fixed = ("stratum", "stratum_size", *DESIGN_COLUMNS, "id", "paid")
     cells = review.rows.reindex(columns=list(fixed)).apply(cell_texts)
     return cells.agg("\t".join, axis="columns")
