@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engine.casework.audits import DRAW, FRAME, MANIFEST
+from engine.casework.audits import DRAW, FRAME, LEFT_OUT, MANIFEST
 from engine.core.words import listing, plural
 from engine.data import stored_datasets
 from engine.data.catalog import Entry
@@ -10,7 +10,7 @@ from engine.data.deletion import OUTLIVES_DELETION
 
 MOST_NAMED = 5
 NOUNS = {DRAW: "sample"}  # Any other kind of record goes by its own name, so a new kind needs no mention here.
-PARTS_OF_A_SAMPLE = (FRAME, MANIFEST)
+PARTS_OF_A_SAMPLE = (FRAME, LEFT_OUT, MANIFEST)
 
 
 @dataclass(frozen=True)

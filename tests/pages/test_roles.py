@@ -92,3 +92,8 @@ def test_deleting_names_what_goes_and_what_stays_elsewhere(claims, workspace, tm
     loss = loss_by_deleting(one)
     assert loss.goes == "ClaimScope's copy of claims.csv, 1 version, all results, 1 appraisal and 2 samples."
     assert loss.stays.endswith("also stays in Other.")
+
+
+def test_deleting_names_a_real_audit_and_none_of_its_parts(dataset_for, worked_on):
+    goes = loss_by_deleting(dataset_for(Role.ADMINISTRATOR).entry).goes
+    assert goes.endswith("all results, 1 appraisal, 1 sample and 1 review.")
