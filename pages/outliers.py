@@ -92,8 +92,8 @@ with section("Filters, peers and strictness", "outlier_filters"):
 with top:
     heading(
         listing.finding(),
-        f"About 1 in {listing.strictness:,} ordinary providers would be flagged too. The most unusual come first, "
-        "and a larger practice counts for more. Click a dot to see that provider against peers.",
+        f"Chance alone flags about 1 in {listing.strictness:,} providers, and honest differences flag more. The most "
+        "unusual come first, and a larger practice counts for more. Click a dot to see that provider against peers.",
     )
 
 names = views.providers(dataset)
