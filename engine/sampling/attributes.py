@@ -87,7 +87,7 @@ def size_for_discovery(universe: int, rate: float, confidence: float) -> int:
 def _effective_size(estimator: Estimator, among: Values) -> float:
     """The simple random sample as precise as this one, were the share alike in all strata."""
     variance = sum(among[each.rows] @ (each.weights * (each.weights - 1)) for each in estimator.strata)
-    return estimator.total(among).value ** 2 / variance if variance > 0 else np.inf
+    return estimator.total(among).value ** 2 / float(variance) if variance > 0 else np.inf
 
 
 def _fewest(universe: int, sample: int, found: int, tail: float) -> int:

@@ -80,7 +80,7 @@ class Sizing:
         if self.discovery is not None:
             return "If the sample then holds no error, the rate is below that one, with that confidence."
         if self.points is not None:
-            return "The margin is half the interval's width. A share nearer to 50% would give a wider one."
+            return "The margin is half the interval's width. It is widest for a share of 50%."
         if self.probe_size:
             return (
                 f"The outcome is taken to vary as it did in a probe sample of {plural(self.probe_size, 'unit')}, "

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -85,7 +86,7 @@ class Subgroup:
         if self._draws < 2 and not self._is_census:
             limits[0] = math.nan, math.nan  # one draw shows no spread, which is not certainty
         unsteady = max(map(abs, skews)) > MOST_SKEW or not mean.standard_error > 1e-12 * abs(mean.value)
-        return self._row(mean, total, *limits, too_small=self._is_thin or unsteady)
+        return self._row(mean, total, limits[0], limits[1], too_small=self._is_thin or unsteady)
 
     def total(self, values: Values) -> dict[str, float]:
         """The total alone, for an audit. With no spread in the sample it has no interval, unless it is certain."""
@@ -136,11 +137,11 @@ class Subgroup:
             "too_small": bool(too_small and not self._is_census),
         }
 
-    @property
+    @cached_property
     def _draws(self) -> int:
         return sum(int(np.count_nonzero(stratum.draws(self.among))) for stratum in self.estimator.strata)
 
-    @property
+    @cached_property
     def _effective_size(self) -> float:
         """Kish's: how many draws of equal weight the group's are worth."""
         sizes = np.concatenate([stratum.draws(self.among) for stratum in self.estimator.strata])
@@ -162,8 +163,9 @@ class Subgroup:
 
     def _skew_of_one(self, values: Values) -> float:
         """The skewness of a single unit's value, in the whole universe."""
-        mean = self.estimator.mean(values).value
-        variance, third = (self.estimator.mean((values - mean) ** power).value for power in (2, 3))
+        own, weights = values[self.estimator.rows], np.concatenate([each.weights for each in self.estimator.strata])
+        deviations = own - np.average(own, weights=weights)
+        variance, third = (float(np.average(deviations**power, weights=weights)) for power in (2, 3))
         return third / variance**1.5 if variance > 0 else 0.0
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -46,7 +47,8 @@ class ClusteredStratum(Stratum):
         return {"psu": self.psu, **counts}
 
     def draws(self, values: Values) -> Values:
-        return np.array([math.fsum(part) for part in self._by_psu(self.weights * values[self.rows])])
+        weighted = self.weights * values[self.rows]
+        return np.array([math.fsum(weighted[places]) for places in self._places])
 
     def total(self, values: Values) -> float:
         return math.fsum(self.draws(values))
@@ -58,8 +60,8 @@ class ClusteredStratum(Stratum):
         between = totals[0] ** 2 if len(totals) == 1 else len(totals) * totals.var(ddof=1)
         if not fraction:
             return float(between)
-        parts = zip(self._by_psu(self.psu_size), self._by_psu(self.rows), strict=True)
-        within = math.fsum(Stratum("", int(sizes[0]), rows).variance(values) for sizes, rows in parts)
+        psus = [Stratum("", int(self.psu_size[places[0]]), self.rows[places]) for places in self._places]
+        within = math.fsum(psu.variance(values) for psu in psus)
         return float((1 - fraction) * between + within / fraction)
 
     def only(self, kept: NDArray[np.bool_]) -> "ClusteredStratum":
@@ -70,8 +72,10 @@ class ClusteredStratum(Stratum):
         weights = self.weights[own] * (sent[present] / back[present])[psu] * len(sent) / max(len(present), 1)
         return replace(self, rows=self.rows[own], psu=psu, psu_size=self.psu_size[own], row_weights=weights)
 
-    def _by_psu(self, values: np.ndarray) -> list[np.ndarray]:
-        return np.split(values[np.argsort(self.psu, kind="stable")], np.cumsum(np.bincount(self.psu))[:-1])
+    @cached_property
+    def _places(self) -> list[NDArray[np.intp]]:
+        """Where each primary unit's are among `rows`."""
+        return np.split(np.argsort(self.psu, kind="stable"), np.cumsum(np.bincount(self.psu))[:-1])
 
 
 class ClusteredEstimator(Estimator):
