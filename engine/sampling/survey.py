@@ -62,6 +62,8 @@ def appraise_survey(
 
     measures = dict(_measures(answers))
     shares = all(np.isin(values, (0, 1)).all() for values in measures.values())
+    if not shares:  # A subgroup borrows the answers' skew, to which a blank must add none.
+        measures = {name: np.where(answered, values, values[answered].mean()) for name, values in measures.items()}
     groups = group_labels(sample, by) if by else None
     rows = []
     for name, among in [(EVERYONE, answered.astype(float)), *(() if groups is None else members(groups, answered))]:
