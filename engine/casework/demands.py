@@ -22,7 +22,7 @@ RESULT_COLUMNS = ["audited", "overpayment", "missing_record", "reason", "correct
 
 
 @dataclass(frozen=True)
-class Stage:
+class AuditStage:
     """One sample of an audit."""
 
     sample: Sample
@@ -50,7 +50,7 @@ class Audit:
     """
 
     records: Records
-    stages: tuple[Stage, ...]  # oldest first
+    stages: tuple[AuditStage, ...]  # oldest first
 
     @property
     def key(self) -> str:
@@ -62,11 +62,11 @@ class Audit:
         return [stage.sample for stage in self.stages]
 
     @property
-    def reviewed(self) -> list[Stage]:
+    def reviewed(self) -> list[AuditStage]:
         return [stage for stage in self.stages if stage.review and stage.sample.appraisal]
 
     @property
-    def leading(self) -> Stage:
+    def leading(self) -> AuditStage:
         """The sample that the figure is extrapolated from or, before any review, the newest."""
         return (self.reviewed or self.stages)[-1]
 
@@ -199,9 +199,9 @@ def with_results(projection: Projection, results: pd.DataFrame) -> Projection:
 
 
 def _audits(records: Records, newest_first: Sequence[Sample]) -> list[Audit]:
-    by_scope: dict[object, list[Stage]] = {}
+    by_scope: dict[object, list[AuditStage]] = {}
     for sample in newest_first:
         if (manifest := stored_manifest(records, sample.key)) and manifest.recipe.universe:
-            stage = Stage(sample, manifest, stored_review(records, sample.key))
+            stage = AuditStage(sample, manifest, stored_review(records, sample.key))
             by_scope.setdefault(manifest.recipe.universe.scope, []).insert(0, stage)
     return [Audit(records, tuple(stages)) for stages in by_scope.values()]

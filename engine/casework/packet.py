@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from engine.casework import audits
-from engine.casework.demands import Audit, Stage, audit_of
+from engine.casework.demands import Audit, AuditStage, audit_of
 from engine.casework.masking import Mask
 from engine.casework.reviews import Review, review_history, stored_review
 from engine.core.export import csv_bytes
@@ -61,7 +61,7 @@ def appeal_packet(dataset: Dataset, key: str) -> bytes:
         raise InputError(f"No sample {key} was drawn from {dataset.name}.")
     sample = next(sample for sample in samples if sample.key == key)
     audit = audit_of(records, key)
-    stages = audit.stages if audit else (Stage(sample, manifest, stored_review(records, key)),)
+    stages = audit.stages if audit else (AuditStage(sample, manifest, stored_review(records, key)),)
     sentence = f"{audit.sentence} {audit.story}".strip() if audit else (sample.appraisal or sample).sentence
     files: dict[str, str | bytes] = {"README.txt": CONTENTS.format(subject=manifest.description, sentence=sentence)}
     for stage in stages:
@@ -76,7 +76,7 @@ def result_files(review: Review) -> dict[str, str | bytes]:
     return {"results.csv": csv_bytes(review.results), **for_ratstats, **weight_files(weights)}
 
 
-def _files(dataset: Dataset, stage: Stage) -> Iterator[tuple[str, str | bytes]]:
+def _files(dataset: Dataset, stage: AuditStage) -> Iterator[tuple[str, str | bytes]]:
     manifest, review = stage.manifest, stage.review
     appraisal = review.audit() if review and review.is_audit else None
     yield "memo.html", memo_of(dataset.records, manifest, review, appraisal)

@@ -13,6 +13,7 @@ from engine.casework.leads import current_queue
 from engine.casework.masking import Mask
 from engine.casework.totals import total_of
 from engine.checks.shared.runs import runs_table
+from engine.checks.shared.tables.using import UsesTables
 from engine.core import documents
 from engine.data import Dataset
 from engine.figures.samples import overpayment_limits
@@ -64,6 +65,7 @@ def case_report(dossier: Dossier, show_beneficiaries: bool = False) -> str:
         methods=dossier.checks() or [run.check for run in dossier.queue.runs if not run.obstacle],
         runs=_records(runs_table(dossier.queue.runs)),
         office=office_notes(dossier.queue.settings),
+        uses_tables=any(isinstance(check, UsesTables) and check.tables for check in dossier.queue.settings.checks),
         records=_records,
     )
 

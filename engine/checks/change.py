@@ -13,7 +13,7 @@ from engine.checks.shared.findings import Evidence, Finding
 from engine.checks.shared.peer_groups import peer_groups
 from engine.checks.shared.scan import Scan, by_month, months_covered, over_paid_lines
 from engine.checks.shared.services import codes, month_start, months
-from engine.checks.shared.split import FEWEST_BILLERS, MONTHS_AFTER, MONTHS_BEFORE, Split
+from engine.checks.shared.split import FEWEST_BILLERS, MONTHS_AFTER, MONTHS_BEFORE, BeforeAndAfter
 from engine.core.words import count, listing, percent
 from engine.data import Dataset
 from engine.figures.schemes import share_by_month
@@ -112,7 +112,7 @@ class Change(Scan):
         """Each provider's most striking month of change, where one passes the thresholds."""
         visits, top = by_month(rows, "visits", span), by_month(rows, "top", span)
         groups = rows.groupby("provider_id").peer_group.first().to_numpy()
-        split = Split.of(top.to_numpy(), visits.to_numpy())
+        split = BeforeAndAfter.of(top.to_numpy(), visits.to_numpy())
         suspects = (split.z(split.peers_odds(groups, np.ones(len(groups), bool))) >= SUSPECT_Z).any(axis=1)
         peers_odds = split.peers_odds(groups, np.logical_not(suspects))
         before, after = split.shares()

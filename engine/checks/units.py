@@ -74,7 +74,7 @@ from limited where units > most"""
 
 
 @dataclass(frozen=True)
-class Units(UsesTables, Rate):
+class TooManyUnits(UsesTables, Rate):
     name = "units"
     label = "Too many units"
     needs = (*Rate.needs, "services")

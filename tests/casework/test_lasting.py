@@ -10,6 +10,7 @@ from engine.analyses.samples import Request
 from engine.casework import audits, backup, decisions, reviews
 from engine.casework.designs import save_design, saved_designs
 from engine.casework.leads import QueueSettings, queue
+from engine.checks.duplicate import Duplicate
 from engine.core import cache
 from engine.data import add_files, catalog, correct, open_dataset, remove_file, rename
 from engine.sampling.manifest import Recipe
@@ -31,7 +32,8 @@ class Truth:
 
 
 def queue_of(dataset):
-    return queue(dataset, QueueSettings.current(dataset))
+    """One check is enough: records are filed alike whatever was found."""
+    return queue(dataset, QueueSettings((Duplicate(),)))
 
 
 class Office:

@@ -8,7 +8,7 @@ from scipy import stats
 
 from engine.checks.shared.beta_binomial import BetaBinomial
 from engine.checks.shared.scan import window
-from engine.checks.shared.split import Split
+from engine.checks.shared.split import BeforeAndAfter
 
 
 @given(st.floats(0.01, 0.9), st.floats(2, 200), st.integers(0, 12))
@@ -43,7 +43,7 @@ def test_a_window_is_the_sum_of_its_months(start, length):
 
 
 def test_a_splits_z_is_the_g_test_and_vanishes_at_its_own_odds():
-    split = Split.of(np.array([[10.0, 10, 10, 30, 30]]), np.full((1, 5), 100.0))
+    split = BeforeAndAfter.of(np.array([[10.0, 10, 10, 30, 30]]), np.full((1, 5), 100.0))
     g = stats.chi2_contingency([[30, 270], [60, 140]], correction=False, lambda_="log-likelihood").statistic
     assert split.z(np.ones((1, 5)))[0, 3] == pytest.approx(np.sqrt(g))
     assert split.z(np.full((1, 5), (60 / 140) / (30 / 270)))[0, 3] == pytest.approx(0, abs=1e-5)

@@ -12,7 +12,7 @@ FEWEST_BILLERS = 4  # For a group to have a trend of its own
 
 
 @dataclass(frozen=True)
-class Split:
+class BeforeAndAfter:
     """Before is the previous twelve months. After runs from the month itself to the end."""
 
     top_before: np.ndarray
@@ -22,7 +22,7 @@ class Split:
     usable: np.ndarray  # There is enough on both sides.
 
     @classmethod
-    def of(cls, top: np.ndarray, visits: np.ndarray) -> "Split":
+    def of(cls, top: np.ndarray, visits: np.ndarray) -> "BeforeAndAfter":
         before, after = (-YEAR, 0), (0, visits.shape[1])
         visits_before, visits_after = window(visits, *before), window(visits, *after)
         long_enough = (window(visits > 0, *before) >= MONTHS_BEFORE) & (window(visits > 0, *after) >= MONTHS_AFTER)

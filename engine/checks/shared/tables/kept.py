@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from engine.checks.shared.tables.reading import Reading, read_table
+from engine.checks.shared.tables.reading import TableReading, read_table
 from engine.core import stored
 from engine.core.words import plural
 from engine.workspace import Workspace
@@ -69,6 +69,6 @@ def in_use(workspace: Workspace) -> tuple[RuleTable, ...]:
     return tuple(use.table for use in uses if use.in_use)
 
 
-def _digest(reading: Reading) -> str:
+def _digest(reading: TableReading) -> str:
     rows = pd.util.hash_pandas_object(reading.rows, index=False).to_numpy()
     return hashlib.sha256(f"{reading.kind} {reading.billers}".encode() + rows.tobytes()).hexdigest()[:20]

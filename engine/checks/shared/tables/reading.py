@@ -32,21 +32,21 @@ CODE = "[0-9A-Z]{5}"
 
 
 @dataclass(frozen=True)
-class Reading:
+class TableReading:
     name: str
     kind: str
     billers: str  # Whom it is for. Empty for minutes and panels.
     rows: pd.DataFrame
 
 
-class KnownHeaders:
+class TableHeaders:
     def __contains__(self, header_key: object) -> bool:
         return any(re.fullmatch(pattern, str(header_key)) for pattern in HEADERS.values())
 
 
-def read_table(path: Path, name: str | None = None) -> Reading:
+def read_table(path: Path, name: str | None = None) -> TableReading:
     name = name or path.name
-    for source in read_sheets(path, KnownHeaders()):
+    for source in read_sheets(path, TableHeaders()):
         headers = {
             field: header
             for field, pattern in HEADERS.items()
@@ -54,18 +54,18 @@ def read_table(path: Path, name: str | None = None) -> Reading:
             if re.fullmatch(pattern, key(header))
         }
         if kind := _kind(set(headers)):
-            rows = READERS[kind](Cells(name, source, headers)).drop_duplicates()
+            rows = READERS[kind](TableCells(name, source, headers)).drop_duplicates()
             if rows.empty:
                 raise InputError(f"{name} has the headers of {kind}, and no rows.")
             billers = "" if kind == FACTS else _billers(headers.get("most", ""), name)
-            return Reading(name, kind, billers, rows.reset_index(drop=True))
+            return TableReading(name, kind, billers, rows.reset_index(drop=True))
     raise InputError(
         f'{name} is no table of rules. CMS\'s code pairs have the columns "Column 1", "Column 2" and "Modifier", and '
         'its unit limits "HCPCS/CPT Code" and "MUE Values". Your own table has "code", and "minutes" or "components".'
     )
 
 
-class Cells:
+class TableCells:
     """A table's cells by field. Each reader refuses the first cell that is not of its sort, by row and column."""
 
     def __init__(self, name: str, source: Source, headers: dict[str, str]) -> None:
@@ -103,7 +103,7 @@ class Cells:
             raise InputError(f'{self.name}, column "{self.headers[field]}", row {wrong.idxmax()}: this is not {sort}.')
 
 
-def _pairs(cells: Cells) -> pd.DataFrame:
+def _pairs(cells: TableCells) -> pd.DataFrame:
     """With modifier 1 a permitted modifier lifts the rule, with 0 none does, and 9 marks a pair that never applied."""
     return pd.DataFrame(
         {
@@ -116,7 +116,7 @@ def _pairs(cells: Cells) -> pd.DataFrame:
     )
 
 
-def _limits(cells: Cells) -> pd.DataFrame:
+def _limits(cells: TableCells) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "code": cells.codes("code"),
@@ -126,7 +126,7 @@ def _limits(cells: Cells) -> pd.DataFrame:
     )
 
 
-def _facts(cells: Cells) -> pd.DataFrame:
+def _facts(cells: TableCells) -> pd.DataFrame:
     if (says_nothing := (cells.rows.minutes == "") & (cells.rows.components == "")).any():
         raise InputError(f"{cells.name}, row {says_nothing.idxmax()}: a code needs its minutes or its components.")
     components = cells.text("components", rf"({CODE}([ ,;]+{CODE})+)?", "two or more codes with spaces between them")
@@ -139,7 +139,7 @@ def _facts(cells: Cells) -> pd.DataFrame:
     )
 
 
-READERS: dict[str, Callable[[Cells], pd.DataFrame]] = {PAIRS: _pairs, LIMITS: _limits, FACTS: _facts}
+READERS: dict[str, Callable[[TableCells], pd.DataFrame]] = {PAIRS: _pairs, LIMITS: _limits, FACTS: _facts}
 
 
 def _kind(fields: set[str]) -> str | None:

@@ -7,7 +7,7 @@ from engine.data.simulator.extract import services
 from engine.data.simulator.extract.care import RAMP_UP_DAYS, REFILLED, joined, lines_for
 from engine.data.simulator.extract.schemes import make_rounds
 from engine.data.simulator.extract.services import ESTABLISHED, OFFICES, PANELS, PRIMARY, SERVICES
-from engine.data.simulator.extract.stage import Absence, Practice, Story, collected_in
+from engine.data.simulator.extract.stage import Absence, SimulatedPractice, Story, collected_in
 
 LOOKALIKES: list[Story] = []
 lookalike = collected_in(LOOKALIKES, is_honest=True)
@@ -16,14 +16,14 @@ MINNESOTA = ["55401", "55802", "56001"]
 
 
 @lookalike("hours", services.PHYSIOTHERAPY, services.PSYCHOLOGY)
-def clinic_under_one_id(practice: Practice) -> None:
+def clinic_under_one_id(practice: SimulatedPractice) -> None:
     """Is a clinic, whose many therapists all bill under its id."""
     practice.become(is_person=False, practice=practice.number)
     practice.add(practice.see(practice.neighbours(practice.between(600, 900)), 12))
 
 
 @lookalike("hours", services.PHYSIOTHERAPY, services.PSYCHOLOGY)
-def group_therapy(practice: Practice) -> None:
+def group_therapy(practice: SimulatedPractice) -> None:
     """Runs groups, and so bills dozens of patients on one day."""
     code = "97150" if practice.facts.specialty == services.PHYSIOTHERAPY else "90853"
     for day in np.unique(practice.workdays(practice.between(10, 30))):
@@ -31,7 +31,7 @@ def group_therapy(practice: Practice) -> None:
 
 
 @lookalike("surge", *PRIMARY, services.PHYSIOTHERAPY, services.SUPPLIER, services.ONCOLOGY)
-def new_practice(practice: Practice) -> None:
+def new_practice(practice: SimulatedPractice) -> None:
     """Opens, and grows to an ordinary size over some months."""
     first, lines = practice.between(60, practice.world.days - 150), practice.lines
     growth = (lines.day - first) / (RAMP_UP_DAYS * practice.rng.uniform(0.5, 2))
@@ -40,7 +40,7 @@ def new_practice(practice: Practice) -> None:
 
 
 @lookalike("surge", *PRIMARY)
-def flu_clinic(practice: Practice) -> None:
+def flu_clinic(practice: SimulatedPractice) -> None:
     """Gives hundreds of flu vaccines every autumn."""
     world, patients = practice.world, practice.neighbours(practice.between(150, 500))
     for year in world.dates.year.unique():
@@ -50,20 +50,20 @@ def flu_clinic(practice: Practice) -> None:
 
 
 @lookalike("surge", services.ONCOLOGY, services.CARDIOLOGY)
-def large_from_the_start(practice: Practice) -> None:
+def large_from_the_start(practice: SimulatedPractice) -> None:
     """Was already large before the extract's first month."""
     patients = practice.neighbours(len(practice.patients) * practice.between(2, 4))
     practice.add(practice.see(patients, 2 * services.SPECIALTIES[practice.facts.specialty].visits))
 
 
 @lookalike("change", *PRIMARY, services.CARDIOLOGY)
-def new_coding_rules(practice: Practice) -> None:
+def new_coding_rules(practice: SimulatedPractice) -> None:
     """Bills higher levels from one month on, as its whole specialty does."""
     practice.stage.recoded[practice.facts.specialty] = practice.between(200, practice.world.days - 150)
 
 
 @lookalike("units", services.SUPPLIER)
-def ninety_days(practice: Practice) -> None:
+def ninety_days(practice: SimulatedPractice) -> None:
     """Sends three months of supplies at a time."""
     lines = practice.lines.sort_values("day")
     in_bulk = lines.code.isin(REFILLED) & (lines.code.map(SERVICES.units) > 1)
@@ -72,7 +72,7 @@ def ninety_days(practice: Practice) -> None:
 
 
 @lookalike("units", services.PHYSIOTHERAPY)
-def billed_by_the_period(practice: Practice) -> None:
+def billed_by_the_period(practice: SimulatedPractice) -> None:
     """Puts a week's or a month's sessions on one line, with its first and last dates."""
     lines = practice.lines.sort_values("day")
     period = lines.groupby([lines.patient, lines.code, lines.day // practice.pick([7, 14, 30])])
@@ -81,7 +81,7 @@ def billed_by_the_period(practice: Practice) -> None:
 
 
 @lookalike("unbundling", services.LAB)
-def only_what_was_ordered(practice: Practice) -> None:
+def only_what_was_ordered(practice: SimulatedPractice) -> None:
     """Often runs a few of a panel's tests, where the whole panel was not ordered."""
     lines = practice.lines
     is_partial = lines.code.isin(["80053", "80061"]) & practice.some(len(lines), 0.3, 0.7)
@@ -90,14 +90,14 @@ def only_what_was_ordered(practice: Practice) -> None:
 
 
 @lookalike("modifier", services.DERMATOLOGY, services.ORTHOPEDICS)
-def referral_practice(practice: Practice) -> None:
+def referral_practice(practice: SimulatedPractice) -> None:
     """Sees most patients once, on referral, so a first visit comes with most procedures."""
     patients = np.setdiff1d(practice.neighbours(practice.between(500, 900)), practice.patients)
     practice.add(practice.usual_lines(practice.visits(patients, practice.workdays(len(patients))).assign(is_new=True)))
 
 
 @lookalike("weekend", *PRIMARY)
-def weekend_shifts(practice: Practice) -> None:
+def weekend_shifts(practice: SimulatedPractice) -> None:
     """Works weekends and holidays, in urgent care or on a hospital's wards."""
     patients = practice.neighbours(practice.between(100, 300))
     visits = practice.visits(patients, practice.world.draw_days(len(patients), ~practice.world.is_workday))
@@ -106,13 +106,13 @@ def weekend_shifts(practice: Practice) -> None:
 
 
 @lookalike("weekend", services.WALK_IN)
-def walk_in_as_an_office(practice: Practice) -> None:
+def walk_in_as_an_office(practice: SimulatedPractice) -> None:
     """Is an urgent care centre, open every day, that bills as an office."""
     practice.lines = practice.lines.assign(place=services.OFFICE)
 
 
 @lookalike("weekend", *PRIMARY, services.PSYCHOLOGY, services.DERMATOLOGY)
-def open_when_others_rest(practice: Practice) -> None:
+def open_when_others_rest(practice: SimulatedPractice) -> None:
     """Is at its busiest on Saturdays and minor holidays, when its patients are free."""
     world = practice.world
     count = int(len(practice.lines) * practice.rng.uniform(0.1, 0.25))
@@ -121,14 +121,14 @@ def open_when_others_rest(practice: Practice) -> None:
 
 
 @lookalike("routine", *PRIMARY)
-def sick_practice(practice: Practice) -> None:
+def sick_practice(practice: SimulatedPractice) -> None:
     """Has patients who mostly share one illness, and so need one test."""
     visits = practice.lines.drop_duplicates(["patient", "day"])
     practice.add(lines_for(visits[practice.some(len(visits), 0.4, 0.8)], practice.pick(["83036", "93000", "94010"])))
 
 
 @lookalike("new_patient", *PRIMARY, services.CARDIOLOGY)
-def a_few_slips(practice: Practice) -> None:
+def a_few_slips(practice: SimulatedPractice) -> None:
     """Now and then bills a returning patient as new, by mistake."""
     lines = practice.lines
     returning = lines.index[lines.code.isin(ESTABLISHED)]
@@ -138,7 +138,7 @@ def a_few_slips(practice: Practice) -> None:
 
 
 @lookalike("orderer", services.LAB)
-def in_house_laboratory(practice: Practice) -> None:
+def in_house_laboratory(practice: SimulatedPractice) -> None:
     """Is one practice's own laboratory, so nearly all its orders come from one doctor."""
     doctor = practice.stage.cast(PRIMARY)
     practice.become(**doctor.facts[["practice", "town", "address", "zip"]])
@@ -148,7 +148,7 @@ def in_house_laboratory(practice: Practice) -> None:
 
 
 @lookalike("orderer", services.LAB, services.SUPPLIER)
-def orderer_outside_the_file(practice: Practice) -> None:
+def orderer_outside_the_file(practice: SimulatedPractice) -> None:
     """Gets most of its ordinary orders from one doctor, whose own claims go to another payer."""
     lines, patients = practice.lines, practice.patients
     theirs = lines.patient.isin(patients[practice.some(len(patients), 0.6, 0.95)])
@@ -156,7 +156,7 @@ def orderer_outside_the_file(practice: Practice) -> None:
 
 
 @lookalike("distance", *PRIMARY)
-def winter_residents(practice: Practice) -> None:
+def winter_residents(practice: SimulatedPractice) -> None:
     """Sees people who live far away, and spend the winter in its town."""
     world, count = practice.world, int(len(practice.patients) * practice.rng.uniform(0.2, 0.6))
     from_the_extract = practice.rng.choice(np.flatnonzero(world.patients.town != practice.facts.town), count // 2)
@@ -168,7 +168,7 @@ def winter_residents(practice: Practice) -> None:
 
 
 @lookalike("distance", services.LAB, services.SUPPLIER)
-def by_post(practice: Practice) -> None:
+def by_post(practice: SimulatedPractice) -> None:
     """Is a reference laboratory or a mail-order supplier, with patients in every town."""
     lines = practice.stage.honest
     visits = lines[lines.code.isin(ESTABLISHED)].sample(practice.between(100, 500), random_state=practice.rng)
@@ -176,7 +176,7 @@ def by_post(practice: Practice) -> None:
 
 
 @lookalike("distance", services.PSYCHOLOGY, *PRIMARY)
-def telehealth(practice: Practice) -> None:
+def telehealth(practice: SimulatedPractice) -> None:
     """Sees people in every town by video."""
     patients = practice.rng.choice(len(practice.world.patients), practice.between(30, 100))
     lines = practice.see(patients, 4)
@@ -185,7 +185,7 @@ def telehealth(practice: Practice) -> None:
 
 
 @lookalike("distance", "Neurology", "Urology", "Gastroenterology")
-def only_specialist(practice: Practice) -> None:
+def only_specialist(practice: SimulatedPractice) -> None:
     """Is the only one of its specialty, so patients come from every town."""
     patients = practice.rng.choice(len(practice.world.patients), practice.between(60, 150))
     practice.add(practice.see(patients, 2.5))
@@ -193,7 +193,7 @@ def only_specialist(practice: Practice) -> None:
 
 
 @lookalike("address", *PRIMARY, services.PHYSIOTHERAPY)
-def medical_building(practice: Practice) -> None:
+def medical_building(practice: SimulatedPractice) -> None:
     """Opens in a medical building, soon after an excluded provider in another suite has stopped."""
     stage = practice.stage
     old = stage.cast([practice.facts.specialty])
@@ -211,7 +211,7 @@ def medical_building(practice: Practice) -> None:
 
 
 @lookalike("address", *PRIMARY, services.DERMATOLOGY)
-def successor(practice: Practice) -> None:
+def successor(practice: SimulatedPractice) -> None:
     """Takes over the office and the patients of a doctor who has retired in good standing."""
     old = practice.stage.cast([practice.facts.specialty])
     last = practice.between(200, practice.world.days - 200)
@@ -222,14 +222,14 @@ def successor(practice: Practice) -> None:
 
 
 @lookalike("shopping", *PRIMARY)
-def cancer_patient(practice: Practice) -> int:
+def cancer_patient(practice: SimulatedPractice) -> int:
     """Has cancer, and so sees many doctors of many kinds."""
     doctors = practice.stage.established(OFFICES).sample(frac=1, random_state=practice.rng)
     nearest_first = doctors.iloc[np.argsort(doctors.town != practice.facts.town, kind="stable")]
     return make_rounds(practice, nearest_first.groupby("specialty").head(2).index[: practice.between(12, 19)])
 
 
-def _by_visit(practice: Practice) -> pd.Series:
+def _by_visit(practice: SimulatedPractice) -> pd.Series:
     """A uniform draw for each line, the same for all of a visit's."""
     lines = practice.lines
     draws = pd.Series(practice.rng.random(len(lines)), lines.index)

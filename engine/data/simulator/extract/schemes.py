@@ -6,7 +6,7 @@ import pandas as pd
 from engine.data.simulator.extract import services
 from engine.data.simulator.extract.care import joined, lines_for
 from engine.data.simulator.extract.services import ESTABLISHED, OFFICES, PANELS, PRIMARY, SERVICES
-from engine.data.simulator.extract.stage import Practice, Story, collected_in
+from engine.data.simulator.extract.stage import SimulatedPractice, Story, collected_in
 
 SCHEMES: list[Story] = []
 scheme = collected_in(SCHEMES, is_honest=False)
@@ -16,7 +16,7 @@ NEEDLESS_TESTS = ["93000", "93306", "93880", "93922", "94010", "95923", "82306"]
 
 
 @scheme("hours", services.PHYSIOTHERAPY, services.PSYCHOLOGY)
-def impossible_days(practice: Practice) -> None:
+def impossible_days(practice: SimulatedPractice) -> None:
     """Bills more hours of one-to-one therapy than a person can work in a day."""
     rng = practice.rng
     patients = practice.neighbours(practice.between(60, 140))
@@ -28,7 +28,7 @@ def impossible_days(practice: Practice) -> None:
 
 
 @scheme("surge", services.SUPPLIER, services.LAB)
-def bust_out(practice: Practice) -> None:
+def bust_out(practice: SimulatedPractice) -> None:
     """Opens, bills a fortune for costly items within a few weeks, and is gone."""
     rng = practice.rng
     first, length = practice.between(120, practice.world.days - 70), practice.between(40, 70)
@@ -39,7 +39,7 @@ def bust_out(practice: Practice) -> None:
 
 
 @scheme("surge", *PRIMARY, services.CARDIOLOGY, services.PODIATRY, services.PHYSIOTHERAPY)
-def stolen_number(practice: Practice) -> None:
+def stolen_number(practice: SimulatedPractice) -> None:
     """Bills many times its usual amount for two or three months, for people it has never seen."""
     rng, world = practice.rng, practice.world
     length = practice.between(55, 92)
@@ -51,7 +51,7 @@ def stolen_number(practice: Practice) -> None:
 
 
 @scheme("change", *PRIMARY, services.CARDIOLOGY, services.ONCOLOGY)
-def upcoding_from_a_date(practice: Practice) -> None:
+def upcoding_from_a_date(practice: SimulatedPractice) -> None:
     """From one month on, bills most of its visits at the highest levels."""
     lines, days = practice.lines, practice.world.days
     is_late = lines.day >= practice.between(days // 3, days - 150)
@@ -60,7 +60,7 @@ def upcoding_from_a_date(practice: Practice) -> None:
 
 
 @scheme("units", services.PHYSIOTHERAPY, services.SUPPLIER, services.ONCOLOGY, services.ORTHOPEDICS)
-def padded_units(practice: Practice) -> None:
+def padded_units(practice: SimulatedPractice) -> None:
     """Bills several times the units that were given, for many of its patients."""
     lines, patients = practice.lines, practice.patients
     victims = patients[practice.some(len(patients), 0.5, 1)]
@@ -70,7 +70,7 @@ def padded_units(practice: Practice) -> None:
 
 
 @scheme("unbundling", services.LAB)
-def split_panels(practice: Practice) -> None:
+def split_panels(practice: SimulatedPractice) -> None:
     """Bills each test of a panel by itself, which pays more than the panel."""
     lines = practice.lines
     panels = practice.pick([list(PANELS), ["80053"], ["80053", "80061"], ["80048", "80053"]])
@@ -82,7 +82,7 @@ def split_panels(practice: Practice) -> None:
 
 
 @scheme("modifier", services.DERMATOLOGY, services.ORTHOPEDICS, services.PODIATRY)
-def visit_with_every_procedure(practice: Practice) -> None:
+def visit_with_every_procedure(practice: SimulatedPractice) -> None:
     """Adds a separate visit, with modifier 25, to nearly every procedure."""
     lines = practice.lines.assign(kind=practice.lines.code.map(SERVICES.kind))
     has_visit = (lines.kind == services.VISIT).groupby([lines.patient, lines.day]).transform("any")
@@ -92,7 +92,7 @@ def visit_with_every_procedure(practice: Practice) -> None:
 
 
 @scheme("modifier", services.PHYSIOTHERAPY, services.DERMATOLOGY)
-def always_distinct(practice: Practice) -> None:
+def always_distinct(practice: SimulatedPractice) -> None:
     """Adds a second procedure on most days, and marks it as distinct so that it is paid."""
     lines = practice.lines
     treated = lines[lines.code.map(SERVICES.kind).isin([services.PROCEDURE, services.THERAPY])]
@@ -104,7 +104,7 @@ def always_distinct(practice: Practice) -> None:
 
 
 @scheme("weekend", *PRIMARY, services.PSYCHOLOGY, services.PHYSIOTHERAPY, services.PODIATRY)
-def closed_office(practice: Practice) -> None:
+def closed_office(practice: SimulatedPractice) -> None:
     """Bills office visits on Sundays and holidays, when the office is shut."""
     world = practice.world
     count = int(len(practice.lines.drop_duplicates(["patient", "day"])) * practice.rng.uniform(0.2, 0.6))
@@ -114,7 +114,7 @@ def closed_office(practice: Practice) -> None:
 
 
 @scheme("routine", *PRIMARY, "Neurology", services.PODIATRY)
-def tests_for_everyone(practice: Practice) -> None:
+def tests_for_everyone(practice: SimulatedPractice) -> None:
     """Gives nearly every patient the same few tests, whatever is wrong with them."""
     first_visits = practice.lines.sort_values("day").drop_duplicates("patient")
     for code in practice.rng.choice(NEEDLESS_TESTS, practice.between(2, 5), replace=False):
@@ -122,7 +122,7 @@ def tests_for_everyone(practice: Practice) -> None:
 
 
 @scheme("new_patient", *PRIMARY, services.CARDIOLOGY, services.DERMATOLOGY, services.ORTHOPEDICS)
-def new_every_time(practice: Practice) -> None:
+def new_every_time(practice: SimulatedPractice) -> None:
     """Bills returning patients as new ones, which pays more."""
     lines = practice.lines
     recoded = lines.code.isin(ESTABLISHED) & practice.some(len(lines), 0.2, 0.6)
@@ -130,7 +130,7 @@ def new_every_time(practice: Practice) -> None:
 
 
 @scheme("orderer", services.SUPPLIER, services.LAB)
-def signatures_for_sale(practice: Practice) -> None:
+def signatures_for_sale(practice: SimulatedPractice) -> None:
     """Is paid mostly on the orders of one doctor, for people whom that doctor never saw."""
     stage = practice.stage
     orderer = practice.pick([stage.cast(PRIMARY).number, *practice.world.outside_orderers(1)])
@@ -141,7 +141,7 @@ def signatures_for_sale(practice: Practice) -> None:
 
 
 @scheme("orderer", services.LAB, services.SUPPLIER)
-def kickbacks(practice: Practice) -> None:
+def kickbacks(practice: SimulatedPractice) -> None:
     """Is paid mostly on the orders of one doctor, who sends it costly orders for most of their patients."""
     doctor = practice.stage.cast(PRIMARY)
     practice.stage.accomplices.add(doctor.number)
@@ -151,7 +151,7 @@ def kickbacks(practice: Practice) -> None:
 
 
 @scheme("distance", *PRIMARY, services.CARDIOLOGY, services.PODIATRY)
-def bought_list(practice: Practice) -> None:
+def bought_list(practice: SimulatedPractice) -> None:
     """Bills office visits for people who live hours away, and who go on seeing their own doctors at home."""
     rng, world = practice.rng, practice.world
     others = [town for town in world.providers.town.unique() if town != practice.facts.town]
@@ -162,7 +162,7 @@ def bought_list(practice: Practice) -> None:
 
 
 @scheme("address", services.SUPPLIER, services.PHYSIOTHERAPY, services.FAMILY)
-def phoenix(practice: Practice) -> None:
+def phoenix(practice: SimulatedPractice) -> None:
     """Opens at the address of an excluded provider who has just stopped, and carries on its business."""
     old = practice.stage.cast([practice.facts.specialty])
     last = practice.between(200, practice.world.days - 200)
@@ -177,7 +177,7 @@ def phoenix(practice: Practice) -> None:
 
 
 @scheme("shopping", *PRIMARY)
-def doctor_shopping(practice: Practice) -> int:
+def doctor_shopping(practice: SimulatedPractice) -> int:
     """Goes from one doctor to the next of the same few kinds, within a year."""
     rng = practice.rng
     kinds = [*PRIMARY, *rng.choice(OFFICES[2:], practice.between(0, 2), replace=False)]
@@ -186,7 +186,7 @@ def doctor_shopping(practice: Practice) -> int:
     return make_rounds(practice, nearest_first.index[: practice.between(14, 30)])
 
 
-def make_rounds(practice: Practice, doctors: pd.Index) -> int:
+def make_rounds(practice: SimulatedPractice, doctors: pd.Index) -> int:
     """Send one patient of the practice's town to each of these doctors, within a year."""
     rng, (patient,) = practice.rng, practice.neighbours(1)
     seen = np.repeat(doctors, rng.integers(1, 4, len(doctors)))
@@ -196,14 +196,14 @@ def make_rounds(practice: Practice, doctors: pd.Index) -> int:
     return int(patient)
 
 
-def _costly(practice: Practice, orders: pd.DataFrame) -> pd.DataFrame:
+def _costly(practice: SimulatedPractice, orders: pd.DataFrame) -> pd.DataFrame:
     specialty = practice.facts.specialty
     place = services.SPECIALTIES[specialty].place
     codes = practice.pick(COSTLY[specialty])
     return joined(lines_for(orders, code, units=int(SERVICES.units[code]), place=place, owed=0.0) for code in codes)
 
 
-def _live_mostly_on(practice: Practice, orders: pd.DataFrame) -> None:
+def _live_mostly_on(practice: SimulatedPractice, orders: pd.DataFrame) -> None:
     """Add these lines, and keep only so many honest patients that they bring less than the lines do."""
 
     def fees(lines: pd.DataFrame) -> pd.Series:
@@ -215,7 +215,7 @@ def _live_mostly_on(practice: Practice, orders: pd.DataFrame) -> None:
     practice.lines = joined([honest[honest.patient.isin(kept)], orders])
 
 
-def _recode(practice: Practice, chosen: pd.Series, codes: dict[str, str]) -> None:
+def _recode(practice: SimulatedPractice, chosen: pd.Series, codes: dict[str, str]) -> None:
     lines = practice.lines
     code = lines.code.mask(chosen, lines.code.map(codes))
     practice.lines = lines.assign(code=code, owed=lines.code.map(SERVICES.fee) / code.map(SERVICES.fee))

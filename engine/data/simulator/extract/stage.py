@@ -20,7 +20,7 @@ Option = TypeVar("Option")
 
 
 @dataclass
-class Practice:
+class SimulatedPractice:
     stage: "Stage"
     number: int
     lines: pd.DataFrame
@@ -102,7 +102,7 @@ class Story:
     is_honest: bool
     specialties: tuple[str, ...]
     what: str
-    plant: Callable[[Practice], int | None]
+    plant: Callable[[SimulatedPractice], int | None]
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class Absence:
 class Stage:
     world: World
     honest: pd.DataFrame  # Every provider's lines before any story
-    practices: dict[int, Practice] = field(default_factory=dict)  # Those that stories have taken
+    practices: dict[int, SimulatedPractice] = field(default_factory=dict)  # Those that stories have taken
     extra_lines: list[pd.DataFrame] = field(default_factory=list)  # Of providers that stay as they were
     excluded: dict[int, int] = field(default_factory=dict)  # The day of each provider's exclusion
     renamed: dict[int, str] = field(default_factory=dict)  # A specialty to show, in place of the one that it bills as
@@ -135,14 +135,14 @@ class Stage:
         throughout = (providers.start == 0) & (providers.stop == self.world.days) & providers.index.isin(self._rows)
         return providers[throughout & providers.specialty.isin(specialties)]
 
-    def cast(self, specialties: Sequence[str]) -> Practice:
+    def cast(self, specialties: Sequence[str]) -> SimulatedPractice:
         """Mostly a larger practice, since a story needs enough claims to be told in."""
         candidates = self.established(specialties).index
         if candidates.empty:
             raise InputError("The market has too few providers for its stories.")
         sizes = np.array([len(self._rows[number]) for number in candidates])
         number = int(self.world.rng.choice(candidates, p=sizes / sizes.sum()))
-        self.practices[number] = Practice(self, number, self.honest.take(self._rows[number]))
+        self.practices[number] = SimulatedPractice(self, number, self.honest.take(self._rows[number]))
         return self.practices[number]
 
     def lines(self) -> pd.DataFrame:
@@ -164,7 +164,7 @@ def collected_in(stories: list[Story], is_honest: bool) -> Callable:
     """A decorator that makes a function a story, which its docstring describes."""
 
     def declare(check: str, *specialties: str) -> Callable:
-        def collect(plant: Callable[[Practice], int | None]) -> Callable:
+        def collect(plant: Callable[[SimulatedPractice], int | None]) -> Callable:
             stories.append(Story(check, is_honest, specialties, plant.__doc__ or "", plant))
             return plant
 
