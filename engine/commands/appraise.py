@@ -13,9 +13,9 @@ from engine.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from engine.casework.reviews import Review
     from engine.core.records import Records
     from engine.data.catalog import Entry
+    from engine.sampling.reviewed import Review
     from engine.workspace import Workspace
 
 
@@ -51,6 +51,7 @@ def appraise(
     from engine.casework import packet
     from engine.casework.outside_samples import RECOGNISED, remembered
     from engine.casework.review_files import read_review
+    from engine.casework.reviews import with_earlier_reviews
     from engine.core.export import write_results
     from engine.sampling.manifest import Manifest
     from engine.sampling.remarks import HELD
@@ -72,7 +73,7 @@ def appraise(
     records = workspace.records.of(entry.id) if entry and review.manifest else None
     is_outside_audit = not (entry or outcome or before or afresh)
     if records:
-        review = review.after(records)
+        review = with_earlier_reviews(review, records)
     elif is_outside_audit:
         review = remembered(workspace.records, review)
     else:

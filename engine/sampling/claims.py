@@ -10,16 +10,11 @@ from engine.sampling.design import CLAIMS, Design
 from engine.sampling.rules import Rules
 from engine.sampling.sizing import USUAL_ERROR_RATE
 from engine.sampling.strata.cuts import design_by_amount
-from engine.sampling.universe import PAID
+from engine.sampling.universe import MARKED_LINES, PAID
 
 PROVIDER_PAID = "provider_paid"
-# A number that several patients or sources use gets a mark of whose it is, as in one provider's universe.
 CLAIMS_OF_LINES = f"""
-with marked as (
-    select *, case when min(beneficiary_id) over number < max(beneficiary_id) over number
-            or min(payer) over number < max(payer) over number
-        then '~' || left(md5(concat(beneficiary_id, '/', payer)), 8) end as mark
-    from t where provider_id is not null window number as (partition by provider_id, claim_id)),
+with marked as ({MARKED_LINES.format(providers="provider_id is not null")}),
 claims as (
     select concat(provider_id, '/', coalesce(claim_id || coalesce(mark, ''), 'row ' || source_row)) as id, provider_id,
            min(claim_id) as claim, min(beneficiary_id) as patient, {PAID} as paid,

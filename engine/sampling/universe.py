@@ -90,14 +90,15 @@ class Step:
 # To the cent. Manifests hash these amounts, so the four places can never change.
 PAID = f"round(coalesce({exact_sum('paid', places=4)}, 0), 2)::double"
 # A number that several patients or sources use gets a mark of whose it is, which is the same in every extract.
+MARKED_LINES = """
+select *, case when claim_id is not null
+        and (min(beneficiary_id) over number < max(beneficiary_id) over number
+            or min(payer) over number < max(payer) over number)
+    then '~' || left(md5(concat(beneficiary_id, '/', payer)), 8) end as mark
+from t where {providers} window number as (partition by provider_id, claim_id)"""
 # Lines that share a claim and line number are told apart by their content, not their place in the file.
-PROVIDERS_LINES = """
-with marked as (
-    select *, case when claim_id is not null
-            and (min(beneficiary_id) over number < max(beneficiary_id) over number
-                or min(payer) over number < max(payer) over number)
-        then '~' || left(md5(concat(beneficiary_id, '/', payer)), 8) end as mark
-    from t where provider_id = ? window number as (partition by claim_id)),
+PROVIDERS_LINES = f"""
+with marked as ({MARKED_LINES.format(providers="provider_id = ?")}),
 named as (
     select *, coalesce(claim_id, 'row ' || source_row) as number,
         concat_ws('/', concat(number, mark), line_number) as name,

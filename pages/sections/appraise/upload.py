@@ -7,13 +7,13 @@ import streamlit as st
 from engine.casework import reviews
 from engine.casework.outside_samples import RECOGNISED, remembered
 from engine.casework.review_files import read_review
-from engine.casework.reviews import Review
 from engine.core.words import dollars, listing, plural
 from engine.data import Dataset
 from engine.data.catalog import Entry
 from engine.errors import InputError
 from engine.sampling.manifest import Manifest
 from engine.sampling.remarks import HELD
+from engine.sampling.reviewed import Review
 from engine.workspace import Workspace
 from pages.sections.appraise.results import appraised
 from pages.sections.draw.programme import chosen_programme
@@ -83,7 +83,7 @@ def _recorded(review: Review, place: Workspace, dataset: Dataset | None) -> Revi
     if len(holders) == 1:
         _save(holders[0], review)
         notes([f"This sample was drawn from {names}, and its review is recorded there."])
-        return review.after(place.records.of(holders[0].id))
+        return reviews.with_earlier_reviews(review, place.records.of(holders[0].id))
     if holders:
         notes([f"Not recorded: this sample was drawn in {names}. Open one of them, then this file again."])
     else:
@@ -93,7 +93,7 @@ def _recorded(review: Review, place: Workspace, dataset: Dataset | None) -> Revi
 
 def _save(entry: Entry, review: Review) -> None:
     """A review that changes the one on record stops the page until the user agrees."""
-    review = review.after(entry.workspace.records.of(entry.id))
+    review = reviews.with_earlier_reviews(review, entry.workspace.records.of(entry.id))
     if review.earlier and len(changes := review.changes):
         assert review.manifest
         question = f"Sample {review.manifest.key} already has a review, and this one changes "
