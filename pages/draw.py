@@ -48,7 +48,7 @@ if psus:
 if sizing.is_attribute and size < plan.strata["size"].sum():
     finding += f" {sizing.purpose}"
 elif plan.cv:
-    margin = words.percent(margin_for(plan.cv, confidence), 1)
+    margin = words.percent(margin_for(plan.cv, confidence, plan.degrees), 1)
     finding += f" to estimate the {'overpayment' if recipe.audit else 'total'} within ±{margin}"
     finding += f", with {words.percent(confidence)} confidence"
 elif size == plan.strata["size"].sum():

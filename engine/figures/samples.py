@@ -8,14 +8,13 @@ from engine.figures.style import ESTIMATE, PEERS, faded, finish, text
 from engine.sampling.programmes import FIGURES
 from engine.sampling.projection import Projection
 from engine.sampling.sizing import Sizing, margin_for
-from engine.sampling.subgroups import EVERYONE
 from engine.sampling.survey import Survey
 
 MOST_ROWS = 30
 
 
 def precision_curve(curve: pd.DataFrame, chosen: int, confidence: float, unit: str) -> go.Figure:
-    sizes, margins = curve["size"], curve["cv"].map(lambda cv: margin_for(cv, confidence))
+    sizes, margins = curve["size"], curve.apply(lambda row: margin_for(row["cv"], confidence, row["degrees"]), axis=1)
     margin = float(margins[sizes == chosen].iloc[0])
     hover = "%{x:,} give ±%{y:.1%}<extra></extra>"
     figure = go.Figure(go.Scatter(x=sizes, y=margins, mode="lines", line_color=PEERS, hovertemplate=hover))
@@ -97,7 +96,7 @@ def overpayment_limits(projection: Projection) -> go.Figure:
 def survey_estimates(survey: Survey) -> go.Figure:
     """Each mean or share with its interval. Where subgroups and answers cross, only the commonest answer."""
     rows = survey.estimates
-    overall = rows[rows["subgroup"] == EVERYONE]
+    overall = rows[rows["subgroup"] == rows["subgroup"].iloc[0]]
     subject, name = survey.outcome, "answer" if len(rows) == len(overall) and survey.categorical else "subgroup"
     if survey.categorical and name == "subgroup":
         answer = overall.loc[overall["mean"].idxmax(), "answer"]

@@ -8,7 +8,6 @@ from engine.core import words
 from engine.figures.style import ESTIMATE, PEERS, faded, finish, group_colour, text
 from engine.sampling.rules import number
 from engine.sampling.strata.clusters import Clustering
-from engine.sampling.strata.review import margin
 
 
 def units_needed(comparison: pd.DataFrame, chosen: str, cv: float) -> go.Figure:
@@ -33,7 +32,7 @@ def units_needed(comparison: pd.DataFrame, chosen: str, cv: float) -> go.Figure:
     figure.update_yaxes(autorange="reversed", ticksuffix="  ")
     figure.update_xaxes(visible=False, range=[0, 1.1 * max(needed.max(), held_out.max())])
     best = comparison.loc[held_out.idxmin(), "name"]
-    title = f"{best}: the fewest units to draw for {margin(cv)}"
+    title = f"{best}: the fewest units to draw for a standard error of {words.number(100 * cv)}%"
     return finish(figure, title, height=100 + 46 * len(comparison))
 
 

@@ -56,7 +56,8 @@ def _skipping_answers(column: pd.Series, blank: np.ndarray, is_grouping: bool) -
         rows = (answers == answer).to_numpy()
         # "n/a" beside one question says nothing of another.
         stated = answer in OUT_OF_SCOPE and (answer not in NOT_APPLICABLE or about_response)
-        if stated or answer in SCOPE_COLUMNS.get(name, ()):
+        # A word that most respondents share too, such as a "closed" claim, puts nobody out of scope.
+        if (stated and 2 * given >= rows.sum()) or answer in SCOPE_COLUMNS.get(name, ()):
             yield str(answer), rows & blank
             continue
         always_blank = (is_grouping or answer in NO) and not about_response and given == rows.sum()

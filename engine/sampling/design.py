@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from engine.core.stored import Damaged, document, parse
 from engine.errors import require_version
-from engine.sampling.allocation import Moments
+from engine.sampling.allocation import Moments, allocate
 from engine.sampling.columns import labels, numbers, require, unit_ids
 from engine.sampling.rules import Rules, Tree
+from engine.sampling.sizing import expected_degrees, margin_for
 
 FORMAT = "claimscope-design"
 VERSION = 1
@@ -73,6 +74,12 @@ class Design:
     def moments(self) -> Moments:
         """The sizes, means and spreads as built."""
         return Moments.given(*zip(*((each.units, each.means, each.spreads) for each in self.strata), strict=True))
+
+    @property
+    def margin(self) -> float:
+        """At 95% confidence, from the sample that reaches the `cv` it was built for."""
+        assert self.cv
+        return margin_for(self.cv, 0.95, expected_degrees(allocate(self.moments(), cv=self.cv)))
 
     def forecast(self, stratum: NDArray[np.int64]) -> Moments:
         """What to expect of a frame with these strata, whose outcomes the rules have not seen."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from typing import Any, Literal
@@ -14,7 +15,7 @@ from engine.errors import InputError, require_version
 from engine.sampling.design import CLAIMS, Design
 from engine.sampling.generator import RAT_STATS
 from engine.sampling.programmes import OURS, Programme
-from engine.sampling.sizing import Sizing
+from engine.sampling.sizing import Sizing, expected_degrees, margin_for
 from engine.sampling.universe import Period, Step, Universe
 
 FORMAT = "claimscope-manifest"
@@ -124,6 +125,15 @@ class Manifest:
     @property
     def universe_size(self) -> int:
         return sum(stratum.size for stratum in self.strata)
+
+    def expected_margin(self, confidence: float) -> float:
+        """As a share of the total, for a draw with an `expected_cv`."""
+        assert self.expected_cv is not None
+        draws = [stratum.psus or stratum.sampled for stratum in self.strata]
+        by_z = self.recipe.audit and not self.recipe.psu
+        return margin_for(
+            self.expected_cv, confidence, math.inf if by_z else expected_degrees(draws, self.sizing.response)
+        )
 
     @property
     def known_paid(self) -> dict[str, float]:

@@ -13,7 +13,6 @@ from engine.sampling.generator import RAT_STATS
 from engine.sampling.manifest import Manifest
 from engine.sampling.programmes import OURS
 from engine.sampling.projection import FIRST_METHOD, TWO_STAGE_METHOD
-from engine.sampling.sizing import margin_for
 from engine.sampling.survey import Survey
 
 
@@ -55,7 +54,6 @@ def methods_memo(
         results=[] if results is None else results.to_dict("records"),
         history=history,
         two_stage=bool(manifest and manifest.recipe.psu) or _is_clustered(result),
-        margin_for=margin_for,
         levels=LEVELS,
         simulations=limits.SIMULATIONS,
     )

@@ -9,9 +9,9 @@ import pandas as pd
 from engine.core.words import plural
 from engine.errors import InputError
 from engine.sampling.allocation import FEWEST, Counts, Moments, allocate
-from engine.sampling.attributes import count_limits
+from engine.sampling.attributes import TIE, count_limits
 from engine.sampling.estimates import Values
-from engine.sampling.sizing import Sizing
+from engine.sampling.sizing import Sizing, expected_degrees, margin_for
 
 # The recommended limit imagines one more unit, which costs a thin stratum dearly.
 FEWEST_IN_AN_AUDIT = 10
@@ -26,33 +26,52 @@ class Sizer:
     regions: np.ndarray
     sizing: Sizing
     audit: bool
+    clustered: bool = False  # whether the units are primary ones, of which only a part is seen
+    unavoidable: float = 0.0  # the CV that is then left when all are drawn
 
     def allocation(self) -> Counts:
         if self.sizing.sizes:
             return self._own_sizes()
+        if self.sizing.cv is not None:
+            return self._precise_enough(self.sizing.cv)
         size = self.sizing.size_for(int(self.amounts.sizes.sum()))
-        return (
-            self._like_a_simple_sample(size)
-            if size and self.sizing.is_attribute
-            else self._allocate(size, self.sizing.cv)
-        )
+        return self._like_a_simple_sample(size) if size and self.sizing.is_attribute else self._allocate(size, None)
 
     def cv(self, allocation: Counts) -> float | None:
         """The precision expected from those who answer. None where the amounts total zero."""
         try:
-            return self._expected.cv(allocation * self._each("response"))
+            return math.hypot(self._reducible_cv(allocation), self.unavoidable)
         except InputError:
             return None
 
+    def degrees(self, allocation: Counts) -> float:
+        """Of the forecast margin. An audit in one stage is sized with z, as in RAT-STATS."""
+        return math.inf if self.audit and not self.clustered else expected_degrees(allocation, self._each("response"))
+
     def curve(self, around: int) -> pd.DataFrame:
-        """The `cv` at each `size`, from a quarter of this size to three times it. For an attribute, the `rate`."""
+        """`cv` and `degrees` at each `size`, from a quarter of this one to thrice it. For an attribute, the `rate`."""
         if self.sizing.is_attribute:
             return self._rate_curve(around)
         fewest = min(int(self._minimums().sum()), around)
         most = min(3 * around, int(self.amounts.sizes.sum()))
         marked = [around, min(2 * around, most)]
         sizes = np.union1d(np.geomspace(max(fewest, around // 4), most, CURVE_POINTS).round(), marked).astype(int)
-        return pd.DataFrame({"size": sizes, "cv": [self.cv(self._scaled(int(size), around)) for size in sizes]})
+        scaled = [self._scaled(int(size), around) for size in sizes]
+        return pd.DataFrame({"size": sizes, "cv": map(self.cv, scaled), "degrees": map(self.degrees, scaled)})
+
+    def _precise_enough(self, cv: float) -> Counts:
+        """The fewest that reach this CV, and then those that a margin needs because t exceeds z."""
+        allocation = self._allocate(None, math.sqrt(cv**2 - self.unavoidable**2) if self.unavoidable else cv)
+        confidence = self.sizing.confidence
+        while self.sizing.for_margin and (reducible := self._reducible_cv(allocation)):
+            margin = margin_for(math.hypot(reducible, self.unavoidable), confidence, self.degrees(allocation))
+            if margin <= margin_for(cv, confidence) * TIE:
+                break
+            allocation = self._allocate(None, reducible / TIE)
+        return allocation
+
+    def _reducible_cv(self, allocation: Counts) -> float:
+        return self._expected.cv(allocation * self._each("response"))
 
     def _scaled(self, size: int, around: int) -> Counts:
         """Another size's allocation. Own sizes keep their proportions, and a stratum taken whole stays so."""

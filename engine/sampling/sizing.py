@@ -4,6 +4,9 @@ import math
 import re
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from engine.core.words import number, percent, plural
 from engine.errors import InputError
 from engine.sampling.allocation import FEWEST
@@ -35,7 +38,8 @@ class Sizing:
     points: float | None = None  # an aim: the margin on a share, such as 0.03
     discovery: float | None = None  # an aim: to find an error, if this share of the units are wrong
     share: float = 0.5  # that is expected, for `points`
-    confidence: float = 0.95  # of `points` or `discovery`
+    confidence: float = 0.95  # of `points`, `discovery` or a margin
+    for_margin: bool = False  # whether `cv` stands for a margin, by z, which an appraisal by t must still meet
     take_all: tuple[int, ...] = ()  # the numbers of strata
     per_psu: int = USUAL_PER_PSU
 
@@ -137,5 +141,11 @@ def cv_for(margin: float, confidence: float) -> float:
     return margin / Estimate(0, 1).critical_value(confidence)
 
 
-def margin_for(cv: float, confidence: float) -> float:
-    return cv * Estimate(0, 1).critical_value(confidence)
+def margin_for(cv: float, confidence: float, degrees: float = math.inf) -> float:
+    return cv * Estimate(0, 1, degrees).critical_value(confidence)
+
+
+def expected_degrees(draws: ArrayLike, response: ArrayLike = 1) -> float:
+    """The degrees of freedom that an appraisal by t will have: each stratum's expected answers, less one."""
+    answers = np.asarray(draws) * np.asarray(response)
+    return max(float(np.maximum(answers - 1, 0).sum()), 1)

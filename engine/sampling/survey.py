@@ -17,12 +17,13 @@ from engine.sampling.subgroups import EVERYONE, Subgroup, distinct, group_labels
 from engine.sampling.weights import final_weights
 
 MOST_ANSWERS = 20
+PARTIAL = " (strata that answered)"
 
 
 @dataclass(frozen=True)
 class Survey:
     outcome: str
-    estimates: pd.DataFrame  # a row for each subgroup and, where the outcome is a category, each answer
+    estimates: pd.DataFrame  # a row for everyone, then each subgroup; for a category, one for each answer
     response: pd.DataFrame  # a row for each stratum
     sentence: str
     notes: tuple[str, ...]
@@ -54,7 +55,8 @@ def appraise_survey(
         raise InputError(f"'{outcome}' is blank in every row.")
     others = [name for name in dict.fromkeys([by, *questions]) if name and name in sample and name != outcome]
     others = [name for name in others if name != "stratum"]
-    skipped, told = not_applicable(sample, ~answered & ~marked, others, by, blank_means)
+    skipped = np.zeros(len(sample), bool)
+    skipped[~marked], told = not_applicable(sample[~marked], ~answered[~marked], others, by, blank_means)
     # A unit that the question passes by still stands for others like it, with nothing to add to a total.
     counted = answered | marked | skipped
     replies = [stratum.only(counted) for stratum in asked.strata]
@@ -65,12 +67,15 @@ def appraise_survey(
     if not shares:  # A subgroup borrows the answers' skew, to which a blank must add none.
         measures = {name: np.where(answered, values, values[answered].mean()) for name, values in measures.items()}
     groups = group_labels(sample, by) if by else None
+    # Nothing speaks for a stratum where nobody answered, so no figure may bear the name of a group that includes it.
+    is_partial = estimator.universe_size < asked.universe_size
     rows = []
     for name, among in [(EVERYONE, answered.astype(float)), *(() if groups is None else members(groups, answered))]:
         group = Subgroup(estimator, among, is_strata=by == "stratum")
+        label = name + PARTIAL if is_partial and (name == EVERYONE or by != "stratum") else name
         for answer, values in measures.items():
             figures = group.shares(values) if shares else group.amounts(values, skew_adjusted=name != EVERYONE)
-            rows.append({"subgroup": name, "answer": answer, **figures})
+            rows.append({"subgroup": label, "answer": answer, **figures})
     estimates = pd.DataFrame(rows)
 
     response = pd.DataFrame(
@@ -80,11 +85,11 @@ def appraise_survey(
     response["response_rate"] = response["respondents"] / response["sample_size"]
     response["weight"] = response["universe_size"] / response["respondents"].replace(0, math.nan)
     covered = plural(estimator.universe_size, unit)
-    if estimator.universe_size < asked.universe_size:
-        covered += f" (of {count(asked.universe_size)}) in strata that answered"
     if (counted & ~answered).any():
         covered = f"{plural(estimator.total(answered * 1.0).value, unit)} or so to which the question applies"
-    sentence = _sentence(estimates[estimates["subgroup"] == EVERYONE], outcome, covered, shares)
+    if is_partial:
+        covered += f" (of {count(asked.universe_size)}) in strata that answered"
+    sentence = _sentence(estimates.head(len(measures)), outcome, covered, shares)
     notes = (*told, *_notes(response), *too_small_notes(estimates))
     weights = final_weights(sample, estimator, outcome=answers, subgroup=groups)
     return Survey(outcome, estimates, response, sentence, notes, weights, shares)
@@ -137,7 +142,10 @@ def _notes(response: pd.DataFrame) -> Iterator[str]:
             "the estimates are biased in a way that no interval shows."
         )
     if empty := [*response.loc[respondents == 0, "stratum"]]:
-        yield f"Nobody answered in stratum {listing(empty, 'or')}, and the estimates leave those units out."
+        yield (
+            f"Nobody answered in stratum {listing(empty, 'or')}, so there is no estimate for the whole frame. "
+            "For one, get two answers from each stratum."
+        )
     if lone := [*response.loc[(respondents == 1) & (response["universe_size"] > 1), "stratum"]]:
         yield (
             f"Only one unit answered in stratum {listing(lone)}. One answer shows no spread, "

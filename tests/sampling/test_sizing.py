@@ -6,13 +6,17 @@ from math import comb
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from engine.errors import InputError
-from engine.sampling.allocation import Moments
+from engine.sampling.allocation import Moments, allocate
 from engine.sampling.attributes import size_for_discovery, size_for_width
-from engine.sampling.rules import read_cuts
+from engine.sampling.design import Design
+from engine.sampling.manifest import Manifest
+from engine.sampling.rules import Rules, read_cuts
 from engine.sampling.sizer import Sizer
 from engine.sampling.sizing import Sizing, cv_for, margin_for
+from engine.sampling.survey import appraise_survey
 
 LEVELS = (0.8, 0.9, 0.95, 0.99)
 INCOMES = Moments.given([100_000, 500_000], [10_000, 5_000], [5_000, 4_000])
@@ -36,6 +40,38 @@ def test_the_manuals_variable_sample_sizes(moments, rate, margin, manual):
     """It rounds to the nearest, or up in each stratum. Ours is the fewest that meet the margin."""
     ours = [sizer(moments, cv=cv_for(margin, level), error_rate=rate).allocation().sum() for level in LEVELS]
     assert ours == pytest.approx(manual, abs=1)
+
+
+def test_an_audit_sized_for_a_margin_keeps_the_manuals_size():
+    aim, claims = Sizing(cv=cv_for(0.01, 0.95), for_margin=True), Moments.given([100_000], [400], [50])
+    assert Sizer(claims, np.full(1, ""), aim, audit=True).allocation().sum() == 597
+
+
+@pytest.mark.parametrize(("margin", "response"), [(0.5, 1), (0.2, 1), (0.2, 0.5), (0.05, 1)])
+def test_a_survey_meets_its_margin_by_t_with_the_fewest(margin, response):
+    def by_t(size):
+        answers = size * response
+        return stats.t.ppf(0.975, answers - 1) * 0.4 * np.sqrt(1 / answers - 1 / 5000)
+
+    sized = sizer(Moments.given([5000], [100], [40]), cv=cv_for(margin, 0.95), for_margin=True, response=(response,))
+    assert sized.allocation().sum() == next(size for size in range(4, 5000) if by_t(size) <= margin)
+
+
+def test_the_forecast_margin_is_the_one_appraised(cli, tmp_path):
+    beds = np.random.default_rng(0).lognormal(4, 0.5, 300).round()
+    pd.DataFrame({"unit": range(300), "beds": beds}).to_csv(tmp_path / "list.csv", index=False)
+    design = Design.on(pd.DataFrame({"beds": beds}), Rules.from_cuts({"beds": (40, 80)}), ("beds",), cv=0.08)
+    (tmp_path / "design.json").write_text(design.to_json(), encoding="utf-8")
+    options = "--design", tmp_path / "design.json", "--margin", design.margin, "--confidence", 0.95, "--seed", 1
+    assert cli("draw", tmp_path / "list.csv", *options, "--out", tmp_path / "out").status == 0
+    manifest = Manifest.from_json((tmp_path / "out/manifest.json").read_bytes())
+    assert manifest.sample_size == allocate(design.moments(), cv=0.08).sum()
+    assert manifest.expected_margin(0.95) <= design.margin
+
+    rows = manifest.rows().assign(outcome=lambda rows: np.arange(len(rows)) + 5.0)
+    found = appraise_survey(rows, "outcome").estimates.iloc[0]
+    t = (found["upper_95"] - found["total"]) / found["standard_error"]
+    assert manifest.expected_margin(0.95) / manifest.expected_cv == pytest.approx(t) and t > 2.2
 
 
 def test_the_manuals_allocation_of_a_known_size():

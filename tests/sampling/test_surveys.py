@@ -49,6 +49,7 @@ def test_a_subgroup_has_its_own_degrees_of_freedom(estimates):
         ({}, ["--blank", "not-applicable"], 25_000),
         ({}, [], 100_000),
         ({"responded": ["yes"] * 10 + ["no"] * 30}, [], 100_000),
+        ({"claim_status": ["closed"] * 14 + ["open"] * 26}, [], 100_000),
         ({"rural": ["yes"] * 38 + ["no"] * 2}, [], 100_000),
         ({"has_lab": ["yes"] * 10 + ["no"] * 30}, ["--blank", "no-answer"], 100_000),
     ],
@@ -58,6 +59,15 @@ def test_a_question_that_does_not_apply_is_no_refusal(estimates, columns, option
     assert [found[group][name] for group in found for name in ("mean", "total")] == pytest.approx(
         [100, total] * len(found)
     )
+
+
+def test_no_total_is_named_for_a_group_that_holds_a_silent_stratum(estimates):
+    sample = {"stratum": list("aaabb"), "stratum_size": 30, "y": [4, 6, "N/A", None, None], "town": list("xxyxy")}
+    by_town = estimates(sample, "y", "--by", "town")
+    assert {name: row["total"] for name, row in by_town.items()} == pytest.approx(
+        {"All (strata that answered)": 100, "x (strata that answered)": 100}
+    )
+    assert list(estimates(sample, "y", "--by", "stratum")) == ["All (strata that answered)", "a"]
 
 
 def test_subgroup_intervals_cover_or_say_that_the_group_is_too_small():

@@ -26,7 +26,8 @@ class Plan:
 
     strata: pd.DataFrame  # number, rule, size, paid, sampled; in two stages also psu_count, psus
     cv: float | None
-    curve: pd.DataFrame  # size, cv; or size, rate where the aim is a share or discovery
+    degrees: float  # of the margin that `cv` gives
+    curve: pd.DataFrame  # size, cv, degrees; or size, rate where the aim is a share or discovery
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,8 @@ class Stratified(SampleDesign):
     def plan(self, frame: Frame, recipe: Recipe, sizing: Sizing) -> Plan:
         sized = sizer(frame, sizing)
         allocation = sized.allocation()
-        return Plan(strata_of(frame, allocation), sized.cv(allocation), sized.curve(int(allocation.sum())))
+        curve = sized.curve(int(allocation.sum()))
+        return Plan(strata_of(frame, allocation), sized.cv(allocation), sized.degrees(allocation), curve)
 
     def draw(self, frame: Frame, recipe: Recipe, sizing: Sizing, seed: float, spares: int) -> Selection:
         sized = sizer(frame, sizing)

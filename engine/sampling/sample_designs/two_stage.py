@@ -96,16 +96,14 @@ class TwoStage(SampleDesign):
     columns = ("psu",)
 
     def plan(self, frame: Frame, recipe: Recipe, sizing: Sizing) -> Plan:
-        sizer, unavoidable = _first_stage(frame, sizing)
+        sizer = _first_stage(frame, sizing)
         allocation = sizer.allocation()
         psus = frame.units.groupby(["stratum", "psu"]).size().clip(upper=sizing.per_psu)
         taken = psus.groupby("stratum").mean().reindex(range(1, len(allocation) + 1), fill_value=0)
         strata = strata_of(frame, (allocation * taken.to_numpy()).round())  # as expected: small ones give fewer
         used = strata["number"] - 1
         strata = strata.assign(psu_count=sizer.amounts.sizes[used], psus=allocation[used])
-        curve, cv = sizer.curve(int(allocation.sum())), sizer.cv(allocation)
-        curve["cv"] = np.hypot(curve["cv"].astype(float), unavoidable)
-        return Plan(strata, None if cv is None else math.hypot(cv, unavoidable), curve)
+        return Plan(strata, sizer.cv(allocation), sizer.degrees(allocation), sizer.curve(int(allocation.sum())))
 
     def draw(self, frame: Frame, recipe: Recipe, sizing: Sizing, seed: float, spares: int) -> Selection:
         if spares:
@@ -161,8 +159,8 @@ def _clustered(stratum: Stratum, design: pd.DataFrame) -> ClusteredStratum:
     return ClusteredStratum(stratum.name, stratum.size, stratum.rows, psu, sizes, count, weights)
 
 
-def _first_stage(frame: Frame, sizing: Sizing) -> tuple[Sizer, float]:
-    """A sizer of primary units, and the CV that is left when all are drawn.
+def _first_stage(frame: Frame, sizing: Sizing) -> Sizer:
+    """A sizer of primary units.
 
     With B the variance between their totals and W the mean variance of estimating one, a stratum's variance is
     M (M − m) (B + W) / m + M W: that of a single stage whose variance is B + W, and a constant.
@@ -192,8 +190,8 @@ def _first_stage(frame: Frame, sizing: Sizing) -> tuple[Sizer, float]:
             f"Even with every primary unit drawn, the standard error would be {percent(unavoidable, 1)} of the total. "
             "Take more units from each, or ask for less precision."
         )
-    cv = sizing.cv and math.sqrt(sizing.cv**2 - unavoidable**2)
-    return Sizer(moments, frame.regions, replace(sizing, cv=cv, error_rate=1.0), "paid" in frame.units), unavoidable
+    audit, sizing = "paid" in frame.units, replace(sizing, error_rate=1.0)
+    return Sizer(moments, frame.regions, sizing, audit, clustered=True, unavoidable=unavoidable)
 
 
 def _items(units: pd.DataFrame, strata: Sequence[DrawnStratum], per_psu: int, generator: str) -> Iterator[Item]:

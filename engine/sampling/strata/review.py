@@ -40,7 +40,8 @@ class StrataReview:
         fresh = f" (about {self.fresh_sample:,} on a fresh frame)" if notable else ""
         return (
             f"With {strata}, a sample of {needed:,} of the {units}{fresh} estimates the total of {outcomes} "
-            f"to within {margin(design.cv or 0)}. A simple random sample needs {self.simple_sample:,}."
+            f"to within ±{words.number(100 * design.margin, 2)}% at 95% confidence. "
+            f"A simple random sample needs {self.simple_sample:,}."
         )
 
     def strata_of(self, group: str) -> pd.DataFrame:
@@ -64,10 +65,6 @@ class StrataReview:
             }
         )
         return table.iloc[:-1] if rules.by else table
-
-
-def margin(cv: float) -> str:
-    return f"±{words.number(196 * cv, 2)}% at 95% confidence"
 
 
 def review(frame: pd.DataFrame, settings: StrataSettings, rules: Rules, optimism: float = 1.0) -> StrataReview:

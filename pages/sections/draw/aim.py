@@ -3,7 +3,7 @@
 import streamlit as st
 
 from engine.sampling.design import Design
-from engine.sampling.sizing import Sizing, cv_for, margin_for, size_list
+from engine.sampling.sizing import Sizing, cv_for, size_list
 from pages.sections.draw import fields
 
 SIZE, PRECISION, SHARE, DISCOVERY, OWN = "Size", "Precision", "Share or rate", "Discovery", "Own sizes"
@@ -36,8 +36,9 @@ def chosen_aim(design: Design | None, scope: str, providers_first: bool = False)
         if aim == DISCOVERY:
             rate = _percent("Tolerable rate, %", scope, 5.0, 0.1, 99.0)
             return Sizing(discovery=rate, confidence=confidence), confidence
-        margin = min(100 * margin_for(design.cv, 0.95), 100.0) if design and design.cv else 5.0 if design else 20.0
-        return Sizing(cv=cv_for(_percent("Margin, ±%", scope, margin, 0.001, 100.0), confidence)), confidence
+        margin = min(100 * design.margin, 100.0) if design and design.cv else 5.0 if design else 20.0
+        cv = cv_for(_percent("Margin, ±%", scope, margin, 0.001, 100.0), confidence)
+        return Sizing(cv=cv, confidence=confidence, for_margin=True), confidence
 
 
 def _percent(label: str, scope: str, default: float, least: float, most: float) -> float:
