@@ -8,6 +8,7 @@ from functools import cached_property
 import pandas as pd
 
 from engine.casework.audits import Sample, kept_frame, samples_in, samples_of, stored_manifest
+from engine.casework.reviewed_sample import Review
 from engine.casework.reviews import stored_review
 from engine.core.records import Records
 from engine.core.words import dollars, plural
@@ -15,7 +16,6 @@ from engine.data import Dataset
 from engine.sampling.manifest import Manifest
 from engine.sampling.programmes import Programme
 from engine.sampling.projection import Projection
-from engine.sampling.reviewed import Review
 from engine.sampling.universe import Period, Universe
 
 UNIT_COLUMNS = ["sample", "id", "stratum", "position", "patient", "first_date", "last_date", "codes", "paid"]

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from engine.casework.reviewed_sample import Review
 from engine.core.records import Records
 from engine.sampling.appraisal import overpayments
 from engine.sampling.manifest import DESIGN_COLUMNS
 from engine.sampling.review import cell_texts
-from engine.sampling.reviewed import Review
 
 # Filed under the sample's fingerprint. It holds amounts alone: no id, and so nothing of a patient.
 OUTSIDE_REVIEW = "outside review"

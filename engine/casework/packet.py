@@ -9,6 +9,7 @@ import pandas as pd
 from engine.casework import audits
 from engine.casework.demands import Audit, AuditStage, audit_of
 from engine.casework.masking import Mask
+from engine.casework.reviewed_sample import Review
 from engine.casework.reviews import review_history, stored_review
 from engine.core.export import csv_bytes
 from engine.core.records import Records
@@ -18,7 +19,6 @@ from engine.sampling import ratstats
 from engine.sampling.appraisal import Appraisal
 from engine.sampling.manifest import Manifest
 from engine.sampling.memo import Event, History, methods_memo
-from engine.sampling.reviewed import Review
 from engine.sampling.survey import Survey
 from engine.sampling.weights import weight_files
 

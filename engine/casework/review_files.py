@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from engine.casework.audits import stored_manifest
+from engine.casework.reviewed_sample import Review
 from engine.core.words import listing
 from engine.data import read_column, read_table
 from engine.data.reading.formats import format_of
@@ -14,7 +15,6 @@ from engine.errors import InputError
 from engine.sampling.columns import labels, plain_name
 from engine.sampling.manifest import Manifest, Recipe
 from engine.sampling.review import BOOKKEEPING, cell_texts, check_amounts, refuse
-from engine.sampling.reviewed import Review
 from engine.sampling.sizing import probe_rate
 from engine.sampling.workbook import SPARE, SPARES
 from engine.workspace import Workspace

@@ -8,6 +8,7 @@ from itertools import zip_longest
 import pandas as pd
 
 from engine.casework.audits import APPRAISAL, DRAW, REVIEW, saved_projection, stored_manifest
+from engine.casework.reviewed_sample import Review
 from engine.core.records import Record, Records
 from engine.core.stored import to_builtins
 from engine.core.words import dollars, plural
@@ -19,7 +20,6 @@ from engine.sampling.projection import Projection
 from engine.sampling.review import (
     changes_between,
 )
-from engine.sampling.reviewed import Review
 from engine.workspace import Workspace
 
 

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from engine.casework.reviewed_sample import Review
 from engine.data import Dataset
 from engine.sampling.manifest import Manifest
-from engine.sampling.reviewed import Review
 from engine.sampling.universe import universe_lines
 from engine.sampling.workbook import review_sheet
 

@@ -13,9 +13,9 @@ from engine.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from engine.casework.reviewed_sample import Review
     from engine.core.records import Records
     from engine.data.catalog import Entry
-    from engine.sampling.reviewed import Review
     from engine.workspace import Workspace
 
 

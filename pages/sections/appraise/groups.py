@@ -3,8 +3,8 @@
 import pandas as pd
 import streamlit as st
 
+from engine.casework.reviewed_sample import Review
 from engine.core.export import csv_bytes
-from engine.sampling.reviewed import Review
 from engine.sampling.weights import declarations
 from pages.sections.appraise.results import of_kind
 from pages.widgets import download, in_address, notes, plain, table

@@ -7,12 +7,12 @@ import streamlit as st
 from engine.casework import audits, packet, reviews
 from engine.casework.audits import Sample
 from engine.casework.demands import audit_of
+from engine.casework.reviewed_sample import Review
 from engine.casework.simulated_review import simulated_review
 from engine.data import Dataset
 from engine.data.demo import demo_review
 from engine.errors import InputError
 from engine.sampling.appraisal import Appraisal
-from engine.sampling.reviewed import Review
 from engine.sampling.survey import Survey
 from pages.sections.appraise.groups import audit_by_group, weights_for_others
 from pages.sections.appraise.history import earlier_reviews

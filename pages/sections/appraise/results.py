@@ -4,11 +4,11 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from engine.casework.demands import Audit
+from engine.casework.reviewed_sample import Review
 from engine.core.words import count, percent, plural
 from engine.figures.samples import overpayment_limits
 from engine.sampling.appraisal import LEVELS, Appraisal
 from engine.sampling.projection import Projection
-from engine.sampling.reviewed import Review
 from pages.widgets import chart, heading, notes, plain, table
 from pages.widgets.display import Columns, Kind
 from pages.widgets.memory import digest

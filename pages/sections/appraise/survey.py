@@ -3,9 +3,9 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from engine.casework.reviewed_sample import Review
 from engine.figures.samples import survey_estimates
 from engine.sampling.blanks import MEANINGS
-from engine.sampling.reviewed import Review
 from engine.sampling.survey import Survey
 from pages.sections.appraise.groups import RELIANCE, with_reliance
 from pages.sections.appraise.results import SIZES, of_kind

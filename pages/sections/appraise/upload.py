@@ -7,13 +7,13 @@ import streamlit as st
 from engine.casework import reviews
 from engine.casework.outside_samples import RECOGNISED, remembered
 from engine.casework.review_files import read_review
+from engine.casework.reviewed_sample import Review
 from engine.core.words import dollars, listing, plural
 from engine.data import Dataset
 from engine.data.catalog import Entry
 from engine.errors import InputError
 from engine.sampling.manifest import Manifest
 from engine.sampling.remarks import HELD
-from engine.sampling.reviewed import Review
 from engine.workspace import Workspace
 from pages.sections.appraise.results import appraised
 from pages.sections.draw.programme import chosen_programme
