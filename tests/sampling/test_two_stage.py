@@ -8,6 +8,7 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from engine.data import read_table
 from engine.errors import InputError
@@ -17,7 +18,7 @@ from engine.sampling.frames import Frame
 from engine.sampling.manifest import Recipe
 from engine.sampling.rules import Rules
 from engine.sampling.sample_designs.two_stage import SAMPLE_DESIGN
-from engine.sampling.sizing import Sizing
+from engine.sampling.sizing import Sizing, cv_for
 
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is absent")
 SCHOOLS = """
@@ -101,6 +102,17 @@ def test_draws_are_unbiased_as_precise_as_forecast_and_verify():
     verify(frame.units, manifest)
     with pytest.raises(InputError, match="does not give the sample"):
         verify(frame.units, replace(manifest, items=manifests[1].items))
+
+
+def test_a_margin_is_met_by_t_on_the_fewest_primary_units():
+    table = claims(400)
+    design = Design.on(table, Rules({"": None}), ("paid",), id_column="claim_id")
+    recipe = Recipe(design, paid="paid").in_two_stages("provider_id")
+    frame = Frame.build(table[["claim_id", "provider_id", "paid"]], design, "paid", psu="provider_id")
+    manifest = draw(frame, recipe, Sizing(cv=cv_for(0.3, 0.95), for_margin=True), 7)
+    psus = manifest.strata[0].psus
+    assert manifest.expected_margin(0.95) == pytest.approx(stats.t.ppf(0.975, psus - 1) * manifest.expected_cv)
+    assert manifest.expected_margin(0.95) <= 0.3 < draw(frame, recipe, Sizing(psus - 1), 7).expected_margin(0.95)
 
 
 def test_providers_then_their_claims_from_draw_to_results_by_group(cli, tmp_path):
