@@ -61,8 +61,7 @@ def other_scores(dataset: Dataset, seed: int, runner: Runner) -> Table:
     from engine.outliers.detectors import detect
 
     providers = views.providers(dataset).query("select provider_id, specialty, paid, services, beneficiaries from t")
-    scores = {method: score for method, (score, _) in detect(providers, seed, runner).items()}
-    return Table(providers[["provider_id"]].assign(**scores))
+    return Table(providers[["provider_id"]].assign(**detect(providers, seed, runner)))
 
 
 @analysis("Looking for yes/no columns")

@@ -13,77 +13,62 @@ from sklearn.neighbors import LocalOutlierFactor
 
 from engine.core.runner import Runner
 
-Verdict = tuple[np.ndarray, np.ndarray]  # a score, higher when more unusual; and whether the method's own rule flags it
-
 FEWEST_DISTINCT = 10
 _TRAINING_ROWS = 20_000
-_GRUBBS_LEVEL, _MAHALANOBIS_LEVEL, _LOF_LIMIT = 0.05, 0.025, 1.5
 _NEIGHBOURS, _CLUSTERS, _SMALLEST_CLUSTER = 20, 5, 0.02
 
 
-def detect(providers: pd.DataFrame, seed: int, runner: Runner) -> dict[str, Verdict]:
-    """Each method's verdict on the rows of the providers view, every provider measured against its specialty."""
+def detect(providers: pd.DataFrame, seed: int, runner: Runner) -> dict[str, np.ndarray]:
+    """Each method's score for the rows of the providers view: higher when more unusual within the specialty."""
     specialty = providers["specialty"].fillna("").to_numpy()
     paid = np.log1p(providers["paid"].fillna(0).clip(lower=0).to_numpy(float))
-    verdicts = {name: _by_group(rule, paid, specialty) for name, rule in ON_PAYMENT.items()}
+    scores = {name: _by_group(rule, paid, specialty) for name, rule in ON_PAYMENT.items()}
     features = _features(providers, paid, specialty)
     training = np.unique(features, axis=0)  # Repeated points would make a local density infinite.
     if len(training) < FEWEST_DISTINCT:
-        return verdicts
+        return scores
     training = np.random.default_rng(seed).permutation(training)[:_TRAINING_ROWS]
     found = runner.map(partial(_run, training, features, seed), ON_PROFILE, "Running other methods")
-    return verdicts | dict(zip(ON_PROFILE, found, strict=True))
+    return scores | dict(zip(ON_PROFILE, found, strict=True))
 
 
-def boxplot_rule(values: np.ndarray) -> Verdict:
-    """Above the upper quartile by more than 1.5 interquartile ranges."""
+def boxplot_rule(values: np.ndarray) -> np.ndarray:
+    """Interquartile ranges above the upper quartile."""
     lower, upper = np.quantile(values, [0.25, 0.75])
-    score = (values - upper) / (upper - lower) if upper > lower else np.zeros(len(values))
-    return score, score > 1.5
+    return (values - upper) / (upper - lower) if upper > lower else np.zeros(len(values))
 
 
-def grubbs_test(values: np.ndarray) -> Verdict:
-    """The one-sided test of the largest value, repeated without it until it passes."""
+def grubbs_statistic(values: np.ndarray) -> np.ndarray:
+    """Standard deviations above the mean."""
     if len(values) < 3 or np.ptp(values) == 0:
-        return np.zeros(len(values)), np.zeros(len(values), bool)
-    score = stats.zscore(values, ddof=1)
-    rest, limit = np.sort(score), np.inf
-    while (n := len(rest)) > 2 and rest[0] < rest[-1]:
-        t = stats.t.isf(_GRUBBS_LEVEL / n, n - 2)
-        if (rest[-1] - rest.mean()) / rest.std(ddof=1) <= (n - 1) * t / np.sqrt(n * (n - 2 + t * t)):
-            break
-        rest, limit = rest[:-1], rest[-1]
-    return score, score >= limit
+        return np.zeros(len(values))
+    return stats.zscore(values, ddof=1)
 
 
-def _mahalanobis(training: np.ndarray, features: np.ndarray, seed: int) -> Verdict:
-    squared = EmpiricalCovariance().fit(features).mahalanobis(features)
-    return squared, squared > stats.chi2.isf(_MAHALANOBIS_LEVEL, np.linalg.matrix_rank(training - training[0]))
+def _mahalanobis(training: np.ndarray, features: np.ndarray, seed: int) -> np.ndarray:
+    return EmpiricalCovariance().fit(features).mahalanobis(features)
 
 
-def _local_outlier_factor(training: np.ndarray, features: np.ndarray, seed: int) -> Verdict:
+def _local_outlier_factor(training: np.ndarray, features: np.ndarray, seed: int) -> np.ndarray:
     model = LocalOutlierFactor(min(_NEIGHBOURS, len(training) // 2), novelty=True).fit(training)
     factor = -model.score_samples(features)
     # Scored as new, a training point would be its own nearest neighbour.
     place = pd.MultiIndex.from_arrays(training.T).get_indexer(pd.MultiIndex.from_arrays(features.T))
-    factor = np.where(place >= 0, -model.negative_outlier_factor_[place], factor)
-    return factor, factor > _LOF_LIMIT
+    return np.where(place >= 0, -model.negative_outlier_factor_[place], factor)
 
 
-def _k_means_distance(training: np.ndarray, features: np.ndarray, seed: int) -> Verdict:
+def _k_means_distance(training: np.ndarray, features: np.ndarray, seed: int) -> np.ndarray:
     model = KMeans(_CLUSTERS, n_init=3, random_state=seed).fit(training)
     # A blatant outlier earns a cluster of its own, where its distance would be zero.
     populous = np.bincount(model.labels_, minlength=_CLUSTERS) > _SMALLEST_CLUSTER * len(training)
-    distance = model.transform(features)[:, populous].min(axis=1)
-    return distance, boxplot_rule(distance)[1]
+    return model.transform(features)[:, populous].min(axis=1)
 
 
-def _isolation_forest(training: np.ndarray, features: np.ndarray, seed: int) -> Verdict:
-    score = -IsolationForest(random_state=seed).fit(training).decision_function(features)
-    return score, score > 0
+def _isolation_forest(training: np.ndarray, features: np.ndarray, seed: int) -> np.ndarray:
+    return -IsolationForest(random_state=seed).fit(training).decision_function(features)
 
 
-ON_PAYMENT = {"Boxplot rule": boxplot_rule, "Grubbs's test": grubbs_test}
+ON_PAYMENT = {"Boxplot rule": boxplot_rule, "Grubbs's test": grubbs_statistic}
 ON_PROFILE = {
     "Mahalanobis distance": _mahalanobis,
     "Local outlier factor": _local_outlier_factor,
@@ -92,15 +77,15 @@ ON_PROFILE = {
 }
 
 
-def _run(training: np.ndarray, features: np.ndarray, seed: int, method: str) -> Verdict:
+def _run(training: np.ndarray, features: np.ndarray, seed: int, method: str) -> np.ndarray:
     return ON_PROFILE[method](training, features, seed)
 
 
-def _by_group(rule: Callable[[np.ndarray], Verdict], values: np.ndarray, groups: np.ndarray) -> Verdict:
-    score, flagged = np.zeros(len(values)), np.zeros(len(values), bool)
+def _by_group(rule: Callable[[np.ndarray], np.ndarray], values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    score = np.zeros(len(values))
     for rows in pd.Series(values).groupby(groups).indices.values():
-        score[rows], flagged[rows] = rule(values[rows])
-    return score, flagged
+        score[rows] = rule(values[rows])
+    return score
 
 
 def _features(providers: pd.DataFrame, paid: np.ndarray, specialty: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from sklearn.neighbors import LocalOutlierFactor
 
 from engine.core.runner import Runner
 from engine.core.table import Table
-from engine.outliers.detectors import ON_PROFILE, boxplot_rule, detect, grubbs_test
+from engine.outliers.detectors import ON_PROFILE, boxplot_rule, detect, grubbs_statistic
 from engine.outliers.known_cases import listed_ids
 
 
@@ -23,34 +23,32 @@ def test_every_method_finds_a_blatant_case_that_only_its_specialty_reveals():
     providers = market()
     providers.loc[0, ["paid", "services"]] *= 20
     assert providers["paid"][0] < providers["paid"].quantile(0.75)
-    verdicts = detect(providers, 0, Runner())
-    assert len(verdicts) == 6
-    for method, (score, flagged) in verdicts.items():
-        assert flagged[0], method
+    scores = detect(providers, 0, Runner())
+    assert len(scores) == 6
+    for method, score in scores.items():
         assert score[0] >= np.sort(score)[-3], method
 
 
-def test_grubbs_test_flags_normal_samples_at_its_stated_rate():
-    samples = np.random.default_rng(0).normal(size=(2000, 12))
-    assert np.mean([grubbs_test(sample)[1].any() for sample in samples]) == pytest.approx(0.05, abs=0.015)
+def test_grubbs_statistic_is_in_sample_standard_deviations():
+    np.testing.assert_allclose(grubbs_statistic(np.array([2.0, 4.0, 6.0])), [-1, 0, 1])
 
 
-def test_the_boxplot_rule_flags_past_the_upper_fence_only():
-    values = np.array([-50, 1, 2, 3, 4, 5, 6, 11.9, 12.1])  # quartiles 2 and 6
-    assert list(boxplot_rule(values)[1]) == [False] * 8 + [True]
+def test_the_boxplot_rule_counts_interquartile_ranges_above_the_upper_quartile():
+    values = np.array([-50, 1, 2, 3, 4, 5, 6, 8, 12])  # quartiles 2 and 6
+    assert list(boxplot_rule(values)[-3:]) == [0, 0.5, 1.5]
 
 
 def test_local_outlier_factors_are_the_librarys():
     points = np.random.default_rng(0).normal(size=(200, 3))
-    score, _ = ON_PROFILE["Local outlier factor"](points[::-1], points, 0)
+    score = ON_PROFILE["Local outlier factor"](points[::-1], points, 0)
     np.testing.assert_allclose(score, -LocalOutlierFactor(20).fit(points).negative_outlier_factor_)
 
 
 @pytest.mark.parametrize("rows", [1, 3, 40])
-def test_files_with_only_payments_or_few_providers_still_get_verdicts(rows):
+def test_files_with_only_payments_or_few_providers_still_get_scores(rows):
     providers = market(rows).assign(specialty=None, services=np.nan, beneficiaries=np.nan)
     providers.loc[0, "paid"] = -5
-    assert all(np.isfinite(score).all() for score, _ in detect(providers, 0, Runner()).values())
+    assert all(np.isfinite(score).all() for score in detect(providers, 0, Runner()).values())
 
 
 def test_a_list_is_read_by_the_column_that_names_providers():
