@@ -104,8 +104,9 @@ class UnlikePeers(Check):
 def _headline(row: Any) -> str:
     own, usual = sentences.figure(row, row.observed), sentences.figure(row, row.expected)
     what = "" if pd.isna(row.code) else f" for {sentences.subject(row)}"
+    when = "" if pd.isna(row.year) else f" in {row.year:.0f}"
     excess = f"About {about_dollars(row.dollars)} above peers in all."
-    return f"{sentences.per(row).capitalize()}{what}: {own}, where peers suggest {usual}. {excess}"
+    return f"{sentences.per(row).capitalize()}{what}{when}: {own}, where peers suggest {usual}. {excess}"
 
 
 def _comparison(dataset: Dataset, result: Outliers, row: Any, strength: str, sentence: str) -> Exhibit:

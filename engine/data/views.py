@@ -97,6 +97,9 @@ def services(dataset: Dataset) -> Table:
         if dataset.has("beneficiary_id"):
             measures["beneficiaries"] = "nullif(count(distinct beneficiary_id), 0)::double"
             days = "count(distinct hash(beneficiary_id, service_date)) filter (beneficiary_id is not null)"
+            # A line that spans dates may be several days' treatment, though each day takes at least one unit.
+            further_days = "greatest(least(coalesce(end_date - service_date, 0), coalesce(services, 1) - 1), 0)"
+            days += f" + coalesce(sum(floor({further_days})) filter (beneficiary_id is not null), 0)"
             measures["beneficiary_days"] = (
                 f"nullif({days}, 0)::double" if dataset.has("service_date") else "null::double"
             )

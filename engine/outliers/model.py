@@ -36,9 +36,10 @@ def modelled(
     seed = task_seed(settings.seed, measure.name)
     fits, tests = {}, []
     for test in (each for each in TESTS.values() if each.measure == measure):
-        providers = pooled(rows, test)
+        providers = pooled(rows, test, billing.has_codes)
         known = predictors(providers, measure, billing, circumstances)
-        pipeline = replace(settings.pipeline, least_nu=test.least_nu)
+        resolution = max(settings.pipeline.resolution, test.least_noise)
+        pipeline = replace(settings.pipeline, least_nu=test.least_nu, resolution=resolution)
         fit = fit_pipeline(known, providers["excess"], providers["spread"] ** -2, pipeline, seed, stan_folder)
         fits[test.name] = fit.model
         judged = providers.assign(**fit.rows, test=test.name, measure=measure.name)

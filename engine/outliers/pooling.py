@@ -10,17 +10,23 @@ from engine.outliers import tuning
 from engine.outliers.peers import counting_variance
 
 
-def pooled(rows: pd.DataFrame, test: tuning.Test) -> pd.DataFrame:
-    """By provider: excess and spread (on the log scale), stake (all its weight) and size (its largest)."""
+def pooled(rows: pd.DataFrame, test: tuning.Test, has_codes: bool = True) -> pd.DataFrame:
+    """By provider: excess and spread (on the log scale), stake (all its weight) and size (its largest).
+
+    Without codes, a service is a visit in one specialty and a milligram in the next, so they share no scale.
+    """
     by = _ByProvider(rows["provider"].to_numpy())
     log_ratio, spread, weight = np.log(rows["ratio"].to_numpy()), rows["spread"].to_numpy(), rows["weight"].to_numpy()
-    size = np.maximum.reduceat(rows["size"].to_numpy(), by.starts).astype(float)
-    if test == tuning.HEAVY_USE:
+    size = by.largest(rows["size"].to_numpy())
+    limited = np.clip(log_ratio, -tuning.FURTHEST_BELOW * spread, test.furthest_above * spread)
+    if test == tuning.HEAVY_USE and has_codes:
         excess, common_spread = _root_mean_square(by, log_ratio, spread, weight)
-        pooled_spread = np.sqrt(common_spread**2 + counting_variance(size, test.measure))
+        courses = by.total(weight * _luck_of_courses(rows)) / by.total(weight)
+        pooled_spread = np.sqrt(common_spread**2 + courses**2 + counting_variance(size, test.measure))
+    elif test == tuning.LEVELS:
+        excess, pooled_spread = _highest(by, limited, spread, weight)
     else:
-        limited = np.clip(log_ratio, -tuning.FURTHEST_BELOW * spread, test.furthest_above * spread)
-        excess, pooled_spread = _mean(by, limited, spread, weight**test.dollar_power / spread**2)
+        excess, pooled_spread = _mean(by, limited, spread, weight**tuning.DOLLAR_POWER / spread**2)
     found = {"excess": excess, "spread": pooled_spread, "stake": by.total(weight), "size": size}
     return pd.DataFrame(found, rows["provider"].to_numpy()[by.starts])
 
@@ -31,6 +37,29 @@ class _ByProvider:
 
     def total(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, self.starts, dtype=float)
+
+    def largest(self, values: np.ndarray) -> np.ndarray:
+        return np.maximum.reduceat(values, self.starts).astype(float)
+
+
+def _luck_of_courses(rows: pd.DataFrame) -> np.ndarray:
+    """The standard deviation of log(services per patient) that comes from which patients happened to attend.
+
+    If each service is the last with the same chance, courses of mean length m have a squared CV of 1 − 1 / m.
+    """
+    return np.sqrt((1 - 1 / rows["median"]).clip(lower=0) / rows["size"]).to_numpy()
+
+
+def _highest(
+    by: _ByProvider, log_ratio: np.ndarray, spread: np.ndarray, w: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Upcoding one family is a whole scheme, which a mean would dilute. With the weights w scaled to add to one:
+
+    excess = spread × the largest of (log(ratio) / its spread + DOLLAR_POWER × log w), where spread = Σ w spread
+    """
+    highest = by.largest(log_ratio / spread + tuning.DOLLAR_POWER * np.log(w))
+    mean_spread = by.total(w * spread) / by.total(w)
+    return mean_spread * (highest - tuning.DOLLAR_POWER * np.log(by.total(w))), mean_spread
 
 
 def _mean(by: _ByProvider, log_ratio: np.ndarray, spread: np.ndarray, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

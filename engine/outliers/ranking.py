@@ -28,16 +28,26 @@ def ranking(tests: pd.DataFrame, providers: pd.DataFrame) -> pd.DataFrame:
 
     ranked = providers.join(tests[~tests.index.duplicated()]).round(dict.fromkeys(AMOUNTS, 2))
     ranked = ranked.fillna({"tail": 1.0, "excess_paid": 0.0, "flagged": False}).astype({"flagged": bool})
-    notable = ranked["log_tail"] < np.log(tuning.NOTABLE)
     heavy_use = tests[tests["test"] == tuning.HEAVY_USE.name].reindex(ranked.index)
-    quiet = heavy_use[list(TEST)].fillna(ranked[list(TEST)])
-    deciding = ranked["log_tail"].where(notable, -above_peers(quiet, floor)).fillna(np.inf)
-    order = np.lexsort((-ranked["paid"], -quiet["residual"].fillna(0), deciding, ~notable, ~ranked["flagged"]))
+    use = heavy_use[list(TEST)].fillna(ranked[list(TEST)])  # Where use is unknown, the strongest test stands in.
+    deciding = ranked["log_tail"].where(ranked["flagged"], places(above_peers(use, floor), tests))
+    order = np.lexsort((-ranked["paid"], -use["residual"].fillna(0), deciding, ~ranked["flagged"]))
     return ranked.assign(rank=order.argsort() + 1)
 
 
+def places(use: pd.Series, tests: pd.DataFrame) -> pd.Series:
+    """place = the less of (the share of providers with as much `use`)² / EVEN_AT and any other test's notable tail.
+
+    Heavy use counts by its rank, because real use has a far heavier tail than its Student-t and would take nearly
+    every place. Squaring gives it most of the very top, and leaves room below for the other tests.
+    """
+    by_use = use.rank(ascending=False, method="max", pct=True).fillna(np.inf) ** 2 / tuning.EVEN_AT
+    notable = (tests["test"] != tuning.HEAVY_USE.name) & (tests["log_tail"] < np.log(tuning.NOTABLE))
+    return pd.concat([by_use, np.exp(tests["log_tail"][notable])]).groupby(level=0).min()
+
+
 def above_peers(tests: pd.DataFrame, floor: float) -> pd.Series:
-    """The dollars above peers as a share of the stake, times their fourth root. It orders those whom no test marks."""
+    """The dollars above peers as a share of the stake, times their fourth root."""
     share = tests["excess_paid"] / (tests["stake"] + tuning.SMALL_PRACTICE * floor)
     return share * tests["excess_paid"] ** 0.25
 

@@ -30,17 +30,17 @@ class Test:
     share: float  # Its part of the false flags that are allowed. A larger share flags, and ranks, sooner.
     stake_power: float = 0.25  # At one, twice the dollars are flagged at twice the tail area. At zero, size is nothing.
     least_nu: float = 1.0  # At one, a file full of honest oddities, low ones too, makes the test cautious.
-    dollar_power: float = 0.25  # How far a code's dollars, beside its precision, weigh in the provider's mean.
+    least_noise: float = 0.0  # In spreads: how far the fit may shrink them, where most providers are more alike.
     furthest_above: float = math.inf  # In spreads: the most that one code can count for.
 
 
 # This is the test known to foretell real sanctions, and more so in large practices. Low use is no reason to doubt
-# high use, so its tail is kept thin, which puts its extremes first.
-HEAVY_USE = Test("Heavy use per patient", VOLUME, share=0.2, stake_power=0.5, least_nu=15.0)
+# high use, so its tail is kept thin, which puts its extremes first. Its spread includes luck, which no fit removes.
+HEAVY_USE = Test("Heavy use per patient", VOLUME, share=0.2, stake_power=0.5, least_nu=15.0, least_noise=1.0)
 # Padding shows best on codes that peers bill once a patient. One such code alone is mostly a fee rule, hence the limit.
 REPEATS = Test("Repeats across codes", VOLUME, share=0.1, furthest_above=6.0)
 # A level has a ceiling, so its tail is thin. An upcoder is never far out, and needs a large share to be seen.
-LEVELS = Test("High levels", MIX, share=0.56, stake_power=0.5, least_nu=20.0, dollar_power=1.0, furthest_above=5.0)
+LEVELS = Test("High levels", MIX, share=0.56, stake_power=0.5, least_nu=20.0, furthest_above=5.0)
 # A price far from peers' is mostly a rule that the file does not show, and a large practice is mostly just large.
 PRICES = Test("High prices", PRICE, share=0.1)
 COSTLY_PATIENTS = Test("High payments per patient", PER_PATIENT, share=0.02)
@@ -60,6 +60,7 @@ CODE_TRUST = 5  # Codes truly differ, so the spread of all codes counts for only
 LASTING_SHARE = 0.7  # Of the peers' variance, the part that is a way of practising, which size does not average out.
 HANDFUL = 5  # Below about this many patients, counts move in steps that are coarser still.
 CORRELATION = 0.5  # Between one provider's codes: a way of practising shows on all of them.
+DOLLAR_POWER = 0.25  # How far a code's dollars, beside its precision, weigh among the provider's codes.
 FURTHEST_BELOW = 3.0  # In spreads. One code far below its peers does not excuse the rest.
 WIDEST_SPREAD = 3.0  # Times the file's average. Peers who differ by more are doing different things under one code.
 PLAINLY_HIGH = 3.0  # In spreads. Of the comparisons past this, a reason quotes the one with most dollars.
@@ -74,9 +75,12 @@ RISK_TRUST = 5  # A handful of patients say little about how sick a practice's p
 # The flag
 FAR_SHARE = 0.03  # Of providers, who may be anything. Without them, cheats would fatten the tail that judges them.
 STRICTNESS = 1500  # Flag what fewer than one in this many ordinary providers would show.
-NOTABLE = 0.05  # A tail under this gets a reason. Above it no test says much, and heavy use alone sets the order.
+NOTABLE = 0.05  # A tail under this gets a reason, and can raise a rank.
 FLOOR_SHARE, FLOOR_LIMITS = 0.05, (250.0, 1000.0)  # Of the median provider's payments: fewer dollars repay no review.
-SMALL_PRACTICE = 5  # Times that floor. In a practice this small, a share of dollars above peers counts for half.
+
+# The order of those who are not flagged
+EVEN_AT = 0.025  # Heavy use best foretells real sanctions, so a rank within this top share outweighs an equal tail.
+SMALL_PRACTICE = 5  # Times the floor. In a practice this small, a share of dollars above peers counts for half.
 
 # What a file leaves unsaid
 SUPPRESSED_BELOW = 11  # Public files leave out code totals with fewer patients than this.

@@ -84,3 +84,18 @@ def test_a_renamed_specialty_keeps_its_peers(opened, new_name, stays):
     providers = result.providers.frame()
     assert providers["specialty"].nunique() == 1 and providers["measure"].notna().all()
     assert len(peer_group(result, providers["provider_id"][0]).provider_ids) == 15
+
+
+def test_sessions_on_one_line_that_spans_dates_are_not_one_long_day(opened):
+    rows = [
+        {"provider_id": f"T{therapist}", "beneficiary_id": f"{therapist}-{patient}", "code": "97110"}
+        | {"service_date": f"2023-03-{day:02}", "end_date": f"2023-03-{day:02}", "units": 3, "paid": 90.0}
+        for therapist in range(40)
+        for patient in range(20)
+        for day in (1, 8, 15, 22)
+    ]
+    month = {"service_date": "2023-03-01", "code": "97110", "units": 12, "paid": 360.0}
+    for therapist, end in {"MONTHLY": "2023-03-22", "ONE DAY": "2023-03-01"}.items():
+        own = month | {"provider_id": therapist, "end_date": end}
+        rows += [own | {"beneficiary_id": f"{therapist}-{patient}"} for patient in range(20)]
+    assert flagged(opened(rows)) == {"ONE DAY"}

@@ -231,3 +231,11 @@ def test_every_provider_is_ranked_even_unpaid_or_without_peers(providers):
     assert result.providers.where(provider_id="P1")["reason"][0].startswith("Not compared")
     assert "Not compared: 3 code totals with a zero, negative or missing payment." in result.notes
     assert comparisons(result, "P1").empty
+
+
+def test_the_luck_of_long_courses_flags_no_small_practice():
+    patients = 12
+    sessions = np.random.default_rng(0).geometric(1 / 10, (150, patients)).sum(axis=1).astype(float)
+    therapists = clinic(150, "X2", prefix="T", specialty="Psychology", beneficiaries=float(patients))
+    billing = pd.concat([clinic(600, noise=0.05), therapists.assign(services=sessions, paid=100 * sessions)])
+    assert not ranked(billing)["flagged"].any()

@@ -3,6 +3,7 @@
 from statistics import geometric_mean, mean, median
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -10,6 +11,7 @@ from benchmarks.billing_worlds import World, honest_billing
 from engine.core.runner import Runner
 from engine.core.table import Table
 from engine.outliers import tuning
+from engine.outliers.pooling import pooled
 from engine.outliers.result import OutlierSettings
 from engine.outliers.scoring import score
 
@@ -38,6 +40,7 @@ def naive_volume(billing):
         peers = row["peers"] = [other for other in rows if other["code"] == row["code"] and other is not row]
         uses = sorted(peer["use"] for peer in peers)
         row["ratio"] = min(row["use"] / median(uses), row["cost"] / median(peer["cost"] for peer in peers))
+        row["luck"] = np.sqrt(max(1 - 1 / median(uses), 0) / row["size"])
         row["weight"] = row["size"] * geometric_mean(peer["cost"] for peer in peers)
         high = np.quantile(uses, 0.9, method="inverted_cdf")
         row["s"] = max(np.log(high / median(uses)) / stats.norm.ppf(0.9), tuning.VOLUME.least_spread)
@@ -94,18 +97,26 @@ def test_heavy_use_matches(billing, result):
         own.append(np.sqrt(rho * parts.sum() ** 2 + (1 - rho) * (parts**2).sum()))
         sizes.append(size.max())
     counting = np.array([tuning.VOLUME.count_noise / size * (1 + tuning.HANDFUL / size) for size in sizes])
-    assert_residuals(result, tuning.HEAVY_USE, excess, np.sqrt(median(own) ** 2 + counting))
+    luck = np.array([np.average(luck, weights=weight) for luck, weight in of_each_provider(rows, "luck", "weight")])
+    assert_residuals(result, tuning.HEAVY_USE, excess, np.sqrt(median(own) ** 2 + luck**2 + counting))
 
 
 def test_repeats_match(billing, result):
     excess, spreads, rho = [], [], tuning.CORRELATION
     for ratio, spread, weight in of_each_provider(naive_volume(billing), "ratio", "spread", "weight"):
-        w = weight**tuning.REPEATS.dollar_power / spread**2
+        w = weight**tuning.DOLLAR_POWER / spread**2
         w /= w.sum()
         limits = -tuning.FURTHEST_BELOW * spread, tuning.REPEATS.furthest_above * spread
         excess.append(w @ np.clip(np.log(ratio), *limits))
         spreads.append(np.sqrt(rho * (w @ spread) ** 2 + (1 - rho) * ((w * spread) ** 2).sum()))
     assert_residuals(result, tuning.REPEATS, excess, np.array(spreads))
+
+
+def test_levels_are_judged_by_the_highest_family():
+    rows = pd.DataFrame({"provider": 0, "ratio": np.exp([0.4, 0.0]), "spread": [0.1, 0.2], "weight": [1, 3], "size": 9})
+    found = pooled(rows, tuning.LEVELS).iloc[0]
+    assert found["spread"] == pytest.approx(0.175)
+    assert found["excess"] / found["spread"] == pytest.approx(4 + np.log(1 / 4) / 4)
 
 
 def test_the_probability_shown_is_that_of_the_student_t_s_posterior(result):
