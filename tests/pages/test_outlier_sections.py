@@ -5,7 +5,7 @@ from streamlit.testing.v1 import AppTest
 from engine.analyses.outlier_checks import known_cases, listed_cases
 from engine.data import open_dataset
 from engine.errors import InputError
-from pages.widgets import waiting
+from pages.widgets import memory, waiting
 
 
 @pytest.fixture
@@ -73,6 +73,13 @@ def test_the_backtest_scores_every_method_on_a_yes_no_column(section):
     app = section("backtest")
     assert "holds 2 of the 3 known cases" in said(app)
     assert len(app.dataframe[0].value) == 10
+
+
+def test_the_backtest_scores_an_uploaded_list(section, billing, monkeypatch):
+    monkeypatch.setattr(memory, "_key", lambda name: f"{name} {billing.id}")  # As when the dataset is the one in use
+    app = section("backtest")
+    app.file_uploader[0].upload("list.csv", b"provider_id\n0000\n0001\n", "text/csv").run()
+    assert "holds 2 of the 2 known cases" in said(app)
 
 
 def test_a_custom_model_is_fitted_when_asked(section):

@@ -62,7 +62,7 @@ def _known(dataset: Dataset) -> pd.DataFrame | None:
 def _take_list(dataset: Dataset) -> None:
     """A list is kept with the dataset, so that it outlasts a reload."""
     label = "A list of providers' ids, or of ids with a yes/no column"
-    upload = st.file_uploader(label, ["csv", "txt", "tsv", "xlsx"], key=f"known cases {dataset.id}")
+    upload = st.file_uploader(label, ["csv", "txt", "tsv", "xlsx"], key=f"outcomes file {dataset.id}")
     if not upload or st.session_state.get("known cases read") == upload.file_id:
         return
     try:
