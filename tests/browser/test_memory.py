@@ -86,7 +86,7 @@ def test_back_from_a_provider_shows_the_same_ring_and_tab(go):
 def test_back_from_a_provider_keeps_the_outliers_filter(go, claims):
     specialty = claims.lines.query("select mode(specialty) from t").iloc[0, 0]
     tab = go("outliers")
-    expand(tab, "Filters and strictness")
+    expand(tab, "Filters, peers and strictness")
     choose(tab, "Specialty", specialty)
     filtered = downloaded(tab, "Download this table")
     press(tab, "Open this provider")
