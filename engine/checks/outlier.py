@@ -14,7 +14,7 @@ from engine.checks.shared.exhibits import SUPPORTING, Exhibit, with_names
 from engine.checks.shared.findings import Evidence, Finding, findings_table, grade, marks_table
 from engine.core.runner import Runner
 from engine.core.table import Table
-from engine.core.words import about_dollars, plural
+from engine.core.words import plural
 from engine.data import Dataset
 from engine.figures.outliers import funnel
 from engine.outliers import sentences
@@ -105,8 +105,7 @@ def _headline(row: Any) -> str:
     own, usual = sentences.figure(row, row.observed), sentences.figure(row, row.expected)
     what = "" if pd.isna(row.code) else f" for {sentences.subject(row)}"
     when = "" if pd.isna(row.year) else f" in {row.year:.0f}"
-    excess = f"About {about_dollars(row.dollars)} above peers in all."
-    return f"{sentences.per(row).capitalize()}{what}{when}: {own}, where peers suggest {usual}. {excess}"
+    return f"{sentences.per(row).capitalize()}{what}{when}: {own}, where peers suggest {usual}."
 
 
 def _comparison(dataset: Dataset, result: Outliers, row: Any, strength: str, sentence: str) -> Exhibit:

@@ -8,7 +8,7 @@ from engine import demo
 from engine.analyses.coclusters import attribute_values, has_attributes, nouns_of
 from engine.coclustering.settings import MOST_CLUSTERS, Belief, Settings
 from engine.data import Dataset
-from pages.widgets import current_dataset, dataset_with, fitted, fitted_so_far, notes, recall, remember
+from pages.widgets import current_dataset, dataset_with, fitted, fitted_so_far, notes, recall, remember, section
 from pages.widgets.memory import OUTGROWN, digest
 
 MODELS = {
@@ -35,7 +35,7 @@ def chosen_settings(dataset: Dataset) -> Settings:
         notes([OUTGROWN])
         settings = usual
     changed = settings != usual
-    with st.expander("Settings (changed)" if changed else "Settings", on_change="rerun", key="cocluster form") as box:
+    with section("Settings (changed)" if changed else "Settings", "cocluster_settings") as box:
         if box.open:
             _change(dataset, settings, changed)
     return settings
