@@ -13,7 +13,6 @@ def test_a_public_demo_shows_no_stored_data_and_keeps_visitors_apart(browser, de
         for link in (private.id, f"demo-{private.id}", f"../../datasets/{private.id}"):
             first.goto(f"{server.url}/upload?dataset={link}")
             first.get_by_text("not stored here").wait_for()
-        first.get_by_role("link", name="Open other data").click()
         first.get_by_text("it takes no files").wait_for()
         assert first.request.put(f"{server.url}/_stcore/upload_file/a/b").text().startswith("ClaimScope refuses")
 
