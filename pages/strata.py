@@ -55,6 +55,12 @@ suggested = f"{words.listing(settings.outcomes)}, {dataset.name}"
 name = actions.text_input("Name of this design", width=380, **with_dataset(f"name for {suggested}", suggested))
 if actions.button("Save and draw a sample", type="primary", icon=":material/arrow_forward:", disabled=not may_edit()):
     open_page("draw", design=save_design(dataset, name, strata_review(dataset, (settings, rules)).design))
+# A download is served without a rerun, so its button is drawn only by a run that has seen the typed thresholds.
+with actions.popover("Export", icon=":material/download:", key="export design", on_change="rerun") as export:
+    if export.open:
+        download(
+            "Download the design", "design.json", lambda: strata_review(dataset, (settings, rules)).design.to_json()
+        )
 
 with measured:
     review = fitted(strata_review, dataset, (settings, rules))
@@ -83,7 +89,5 @@ columns: Columns = {
 }
 with measured:
     table(review.strata, "strata", columns, height="content" if rules.count <= 12 else "auto")
-with actions:
-    download("Download the design", "design.json", review.design.to_json)
 notes([*study.notes, *review.notes])
 diagnostics(dataset, settings, study, review, group)

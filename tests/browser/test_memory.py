@@ -130,6 +130,7 @@ def test_strata_keeps_its_settings_and_saves_a_threshold_typed_just_before(go):
     expect(threshold).to_have_value(re.compile(r"^\$?123$"))
     expect(tab.get_by_label("Most strata")).to_have_value("3")
     threshold.fill("456")
+    tab.get_by_role("button", name="Export").click()
     assert '"threshold": 456' in json.dumps(json.loads(downloaded(tab, "Download the design")))
 
 
