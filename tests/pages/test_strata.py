@@ -32,7 +32,7 @@ def test_own_cut_points_are_saved_and_opened_again(page, demo):
     app = page("strata", demo)
     next(each for each in app.selectbox if each.label == "Or cut this column yourself").set_value("Cases")
     next(each for each in app.text_input if each.label == "At").set_value("50, 200")
-    press("Use these cut points")
+    press("Cut the strata")
     press("Save and draw a sample")
     (key,) = saved_designs(demo)
     app = page("strata", demo, saved=key)

@@ -145,7 +145,7 @@ def own_cuts(start: Start, settings: StrataSettings, built: Rules) -> None:
     with st.form("own cut points", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         column = st.selectbox("Or cut this column yourself", start.columns.numbers)
         typed = st.text_input("At", placeholder="30, 100, 500")
-        if st.form_submit_button("Use these cut points"):
+        if st.form_submit_button("Cut the strata"):
             try:
                 _replace_rules(settings, own_rules(built, {column: read_cuts(typed)}))
             except InputError as error:
