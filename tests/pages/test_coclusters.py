@@ -18,11 +18,8 @@ def test_coclusters_lead_with_the_finding_and_whether_to_trust_it(page, demo):
 
 
 def test_the_number_of_clusters_can_be_overridden(page, demo):
-    app = page("coclusters", demo)
-    app.session_state["cocluster form"] = True
-    app.run()
+    app = page("coclusters", demo, cocluster_settings="True")
     app.number_input[0].set_value(2)
-    app.session_state["cocluster form"] = True
     next(button for button in app.button if button.label == "Fit again").click().run()
     assert "providers fall into 2 clusters" in words(app)
 
