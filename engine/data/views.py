@@ -43,7 +43,7 @@ def providers(dataset: Dataset) -> Table:
             from (select provider_id, {about}, {total("paid")} as paid, {total("services")} as services,
                     sum(lines)::bigint as lines
                 from (select provider_id, {", ".join(ABOUT_PROVIDER)}, {total("paid")} as paid,
-                        {total(_services(dataset))} as services, count(*) as lines
+                        {total(services_of_a_line(dataset))} as services, count(*) as lines
                     from lines where provider_id is not null group by all) group by provider_id)
             join (select provider_id, {patients}::double as beneficiaries from lines group by 1) using (provider_id)"""
         return _with_attributes(db, dataset, own, "provider_id")
@@ -90,7 +90,7 @@ def services(dataset: Dataset) -> Table:
         db.read_parquet(str(people.source)).create_view("providers")
         priced = "paid is not null and not claim_total and supplemental is not true"
         measures = {
-            "services": total(_services(dataset)),
+            "services": total(services_of_a_line(dataset)),
             "beneficiaries": total("beneficiaries"),
             "beneficiary_days": total("beneficiary_days"),
         }
@@ -176,7 +176,7 @@ def _as_written(db: DuckDBPyConnection, dataset: Dataset, first: str, positions:
     return f"from ({' union all by name '.join(parts)}) order by 2, 3, 4"
 
 
-def _services(dataset: Dataset) -> str:
+def services_of_a_line(dataset: Dataset) -> str:
     """A claim line with no count is one service. A correction to an amount is none, nor is a supplement to one."""
     if not (dataset.has("beneficiary_id") or dataset.has("claim_id") or dataset.has("service_date")):
         return "services"

@@ -1,0 +1,175 @@
+"""Every column that can filter or group lines: the roles, a few that follow from them, and the files' own."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, Literal
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from duckdb import DuckDBPyConnection
+
+from engine.core import words
+from engine.core.table import Table, literal, quote
+from engine.data import ROLES, Dataset, views
+from engine.data.attributes import WHO, attributes_file
+from engine.data.frames import typed_columns
+from engine.data.input import Input
+from engine.data.lines import FILE_BITS, SLOT_BITS
+from engine.data.reading import values
+from engine.data.reading.columns import Column as Cells
+from engine.data.reading.columns import ColumnError, Columns
+from engine.data.roles import HEADERS, LISTS
+from engine.errors import InputError
+
+Kind = Literal["text", "list", "number", "year", "date", "month"]
+
+DATES = ("service_date", "admission_date", "service_month")
+MONTH = f"date_trunc('month', coalesce({', '.join(DATES)}))::date"
+KINDS: dict[str, Kind] = {"number": "number", "year": "year", "date": "date", "birth": "date"}
+FIRST = ("provider_id", "code", "month", "year", "specialty", "state", "city", "beneficiary_id")
+LABELS = {"provider_id": "Provider", "code": "Code", "state": "State", "city": "City", "referring_id": "Ordered by"}
+TWINS = ("setting", "service_month")  # The type of claim and the month say the same.
+PRIVATE = (
+    *("beneficiary_id", "previous_beneficiary_id", "claim_id", "original_claim_id"),
+    *("birth_date", "death_date", "beneficiary_zip"),
+)
+PRIVATE_HEADER = re.compile(
+    r"name|member|mbr|patient|pat_|bene|person|subscr|insured|mrn|ssn|mbi|hic|birth|dob|addr|phone|mail|claim|clm"
+    r"|note|account|acct|(id|no|num|number|nbr|key)$",
+    re.IGNORECASE,
+)
+OWN = "file"  # A file's own column is named "file:Header", and an attribute "provider_id:Header".
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    label: str
+    kind: Kind
+    sql: str  # Over the lines, and `join` where it has one
+    is_private: bool = False  # Its values may point to one patient.
+    table: Table | None = None  # Where its cells are, unless among the lines. In SQL the table goes by `sql`.
+    join: str = ""
+
+    def shown(self, value: Any) -> str:
+        """One of its values, as people read it."""
+        if pd.isna(value) or value == "":
+            return "(blank)"
+        if self.kind in ("date", "month"):
+            day: date = pd.Timestamp(value).date()
+            return f"{day:%b %Y}" if self.kind == "month" else f"{day.day} {day:%b %Y}"
+        if self.kind == "year":
+            return f"{float(value):.0f}"
+        return words.number(float(value), digits=12) if self.kind == "number" else str(value)
+
+
+# Each with the roles of which it needs one
+DERIVED = (
+    (Column("month", "Month", "month", MONTH), DATES),
+    (Column("weekday", "Day of the week", "text", "dayname(service_date)"), ("service_date",)),
+    (Column("first_diagnosis", "First diagnosis", "text", "split_part(diagnosis, ' ', 1)"), ("diagnosis",)),
+)
+SOURCE_FILE = Column("source_file", "File", "text", "source_file")
+LINE_ID = Column("line_id", "Line", "text", "line_id", is_private=True)  # It holds in one version only.
+
+
+def labels(dataset: Dataset) -> dict[str, str]:
+    """The columns that this dataset offers, by name, the most asked for first."""
+    standard = {name: each.label for name, each in _standard(dataset).items()}
+    own = {f"{OWN}:{header}": f"{header} (in the file)" for file in dataset.files for header in file.unused}
+    for key, who in WHO.items():
+        if (path := attributes_file(dataset.folder, key)).exists():
+            own |= {f"{key}:{header}": f"{header} (of the {who})" for header in Table(path).columns if header != key}
+    return {name: standard[name] for name in FIRST if name in standard} | standard | own
+
+
+def column(dataset: Dataset, name: str) -> Column:
+    if known := (_standard(dataset) | {LINE_ID.name: LINE_ID}).get(name):
+        return known
+    place, _, header = name.partition(":")
+    if name not in (offered := labels(dataset)):
+        raise InputError(f"This version of the data has no column for {header or _label(name).lower()}.")
+    alias = f"own_{hashlib.sha256(name.encode()).hexdigest()[:16]}"
+    table = views.cached_view(dataset, alias, lambda db: _own_cells(db, dataset, place, header, alias))
+    join = f"left join {alias} on {alias}_key = t.{'line_id' if place == OWN else place}"
+    is_private = place == "beneficiary_id" or bool(PRIVATE_HEADER.search(header))
+    return Column(name, offered[name], _kind(pq.read_schema(table.source)[1].type), alias, is_private, table, join)
+
+
+def period(dataset: Dataset) -> Column | None:
+    """The month or else the year, where lines have one."""
+    standard = _standard(dataset)
+    return standard.get("month") or standard.get("year")
+
+
+def _standard(dataset: Dataset) -> dict[str, Column]:
+    found = [_of_role(role) for role in ROLES if dataset.has(role) and role not in TWINS]
+    found += [each for each, roles in DERIVED if any(map(dataset.has, roles))]
+    return {each.name: each for each in (*found, SOURCE_FILE)}
+
+
+def _of_role(role: str) -> Column:
+    kind: Kind = "list" if role in LISTS else KINDS.get(ROLES[role].kind, "text")
+    sql = _yes_or_no(role) if ROLES[role].kind == "flag" else role
+    return Column(role, _label(role), kind, sql, role in PRIVATE)
+
+
+def _label(name: str) -> str:
+    return LABELS.get(name) or (ROLES[name].label if name in ROLES else name.replace("_", " "))
+
+
+def _yes_or_no(flag: str) -> str:
+    return f"case {flag} when true then 'Yes' when false then 'No' end"
+
+
+def _kind(stored: pa.DataType) -> Kind:
+    if pa.types.is_date(stored):
+        return "date"
+    return "number" if pa.types.is_integer(stored) or pa.types.is_floating(stored) else "text"
+
+
+def _own_cells(db: DuckDBPyConnection, dataset: Dataset, place: str, header: str, alias: str) -> str:
+    """SQL for the id that a column is joined by, and its cells."""
+    if place != OWN:
+        path = literal(attributes_file(dataset.folder, place))
+        rows = f"select {place}, {quote(header)} from read_parquet({path}, hive_partitioning = false)"
+        return f"from ({rows}) cells({alias}_key, {alias})"
+    parts = [
+        _beside_lines(db, position, file, header)
+        for position, file in enumerate(dataset.files)
+        if header in file.unused
+    ]
+    return f"""select line_id as {alias}_key, min(cell) as {alias}
+        from ({" union all by name ".join(parts)}) where cell is not null group by line_id"""
+
+
+def _beside_lines(db: DuckDBPyConnection, position: int, file: Input, header: str) -> str:
+    """What a file of claim headers says of a claim, it says of each of that claim's lines."""
+    file.source.attach(db, view := f"cells_{position}")
+    cell = _typed(db, view, file, header)
+    if file.kind == HEADERS:
+        claim = values.identifier(f"{file.source.columns[file.roles.columns['claim_id'][0]]}::varchar")
+        key, of_line = claim, "claim_id"
+    else:
+        key, of_line = f"{position << (FILE_BITS - SLOT_BITS)} + source_row", f"line_id >> {SLOT_BITS}"
+    cells = f"select {key} as cell_key, {cell} as cell from {view}"
+    return f"(select line_id, cell from lines join ({cells}) on cell_key = {of_line})"
+
+
+def _typed(db: DuckDBPyConnection, view: str, file: Input, header: str) -> str:
+    """Numbers or dates where every cell is one, and otherwise text."""
+    source, options = file.source, file.roles.options
+    cell = typed_columns(db, view, source, [header], options)[header]
+    if db.execute(f"describe select {cell} from {view}").fetchall()[0][1] != "VARCHAR":
+        return cell
+    planner = Columns(db, view, source.name, options, source.semicolons)
+    if planner.first(f"not {values.matches(cell, '.*[0-9].*[-/. A-Za-z].*[0-9].*')}"):  # Ids can pass for serial days.
+        return cell
+    try:
+        dates = planner.plan({header: Cells(source.columns[header], header, "date")})[header]
+    except ColumnError:
+        return cell
+    return cell if planner.first(dates.failed) or not planner.first(f"({dates.value}) is not null") else dates.value

@@ -1,0 +1,160 @@
+"""A set of lines, named by filters, and the one place that builds a query over it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from engine.core.filters import BLANK, IS, RANGES, Filter
+from engine.core.table import Table, total
+from engine.core.words import dollars, listing, plural
+from engine.data import Dataset, views
+from engine.explore.columns import LINE_ID, Column, column, period
+
+MOST_NAMED = 6
+
+
+@dataclass(frozen=True)
+class Totals:
+    """None is what the files cannot tell."""
+
+    lines: int
+    paid: float | None
+    services: float | None
+    patients: int | None
+    providers: int
+    is_floor: bool  # Summary rows may count one patient twice, so `patients` is only the least that there can be.
+    on_whole_claims: float  # The part of `paid` that is known for a claim, and not for any one of its lines
+    first: Any  # The first and last `columns.period`
+    last: Any
+
+    @property
+    def words(self) -> str:
+        """As in "$1,200 on 14 lines, for 9 patients and 2 providers"."""
+        size = plural(self.lines, "line")
+        size = size if self.paid is None else f"{dollars(self.paid)} on {size}"
+        people = [f"{'at least ' if self.is_floor else ''}{plural(self.patients, 'patient')}"] if self.patients else []
+        people += [plural(self.providers, "provider")] if self.providers else []
+        return f"{size}, with {listing(people)}" if people else size
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The lines that pass every filter, in whichever version of a dataset is asked. It can be stored in a record."""
+
+    filters: tuple[Filter, ...] = ()
+
+    @classmethod
+    def of(cls, **equal: str) -> "Selection":
+        """As in `Selection.of(provider_id="P1", code="99215")`."""
+        return cls(tuple(Filter(name, (value,)) for name, value in equal.items()))
+
+    @classmethod
+    def of_lines(cls, line_ids: Iterable[int]) -> "Selection":
+        """Just these lines. Their ids hold in one version only, so keep the `rows`, and not this."""
+        return cls((Filter(LINE_ID.name, tuple(map(str, line_ids)) or (BLANK,)),))
+
+    def where(self, *more: Filter) -> "Selection":
+        return Selection(tuple(dict.fromkeys([*self.filters, *more])))
+
+    def without(self, *unwanted: Filter) -> "Selection":
+        return Selection(tuple(each for each in self.filters if each not in unwanted))
+
+    def only(self, name: str) -> str | None:
+        """The one value to which a column is held, if it is."""
+        held = (each.values[0] for each in self.filters if (each.column, each.test, len(each.values)) == (name, IS, 1))
+        return next(held, None) or None
+
+    def words(self, dataset: Dataset, discreet: bool = False) -> str:
+        """As in "Code is 99215; Month is Mar 2024". For a document, `discreet` withholds what may name a patient."""
+        return "; ".join(filter_in_words(dataset, each, discreet) for each in self.filters) or "All lines"
+
+    def totals(self, dataset: Dataset) -> Totals:
+        row = self.query(dataset, f"select {figures(dataset)} from chosen").astype(object).iloc[0]
+        known = {name: None if pd.isna(value) else value for name, value in row.items()}
+        return Totals(**known | {"patients": known["patients"] and int(known["patients"])})
+
+    def rows(self, dataset: Dataset, limit: int | None = None) -> pd.DataFrame:
+        """Its lines, the earliest first, with the columns of `Dataset.lines`."""
+        # Sorting ids alone, and then fetching the few that are wanted, spares reading every column of every line.
+        order = "order by service_date, service_month, year, line_id"
+        wanted = f"select line_id from chosen {order} {f'limit {limit:d}' if limit else ''}"
+        ids = self.arrow(dataset, wanted)
+        return dataset.lines.query(f"from t semi join wanted using (line_id) {order}", wanted=Table(ids))
+
+    def query(self, dataset: Dataset, sql: str, columns: Sequence[Column] = ()) -> pd.DataFrame:
+        """A short result of `sql`, in which these lines are `chosen`, and `columns` are `key_0`, `key_1` and so on."""
+        whole, values, tables = self._statement(dataset, sql, columns)
+        files = tuple((name, table.source) for name, table in {"t": dataset.lines, **tables}.items())
+        return _remembered(whole, tuple(tuple(v) if isinstance(v, list) else v for v in values), files).copy()
+
+    def arrow(self, dataset: Dataset, sql: str, columns: Sequence[Column] = ()) -> pa.Table:
+        """`query` for a result of any length."""
+        whole, values, tables = self._statement(dataset, sql, columns)
+        return dataset.lines.arrow(whole, values, **tables)
+
+    def _statement(
+        self, dataset: Dataset, sql: str, columns: Sequence[Column]
+    ) -> tuple[str, list[object], dict[str, Table]]:
+        filtered = [column(dataset, each.column) for each in self.filters]
+        conditions = [each.condition(its.sql) for each, its in zip(self.filters, filtered, strict=True)]
+        joined = {each.sql: (each.table, each.join) for each in (*filtered, *columns) if each.table is not None}
+        keys = "".join(f", {each.sql} as key_{place}" for place, each in enumerate(columns))
+        chosen = f"""select t.* {keys} from t {" ".join(join for _, join in joined.values())}
+            where {" and ".join(test for test, _ in conditions) or "true"}"""
+        values = [value for _, own in conditions for value in own]
+        tables = {name: table for name, (table, _) in joined.items()}
+        return f"with chosen as not materialized ({chosen}) {sql}", values, tables
+
+
+def figures(dataset: Dataset) -> str:
+    """SQL for the fields of `Totals`, over any group of lines."""
+    when = period(dataset)
+    counted = "nullif(count(distinct beneficiary_id), 0)" if dataset.has("beneficiary_id") else "null"
+    # A line that names its patient is counted by that id. Any other row of a summary may repeat a patient.
+    in_summaries = "max(beneficiaries) filter (beneficiary_id is null)" if dataset.has("beneficiaries") else "null"
+    return f"""count(*) as lines, {total("paid")} as paid, {total(views.services_of_a_line(dataset))} as services,
+        greatest({counted}, {in_summaries})::double as patients, count(distinct provider_id) as providers,
+        {in_summaries} is not null and count(*) > 1 as is_floor,
+        coalesce({total("if(claim_total, paid, null)")}, 0) as on_whole_claims,
+        min({when.sql if when else "null"}) as first, max({when.sql if when else "null"}) as last"""
+
+
+def filter_in_words(dataset: Dataset, wanted: Filter, discreet: bool = False) -> str:
+    its = column(dataset, wanted.column)
+    if its is LINE_ID:
+        return plural(len(wanted.values), "chosen line")
+    if discreet and its.is_private:
+        return f"{its.label} {'is in a range' if wanted.test in RANGES else wanted.test} (withheld)"
+    if wanted.test in RANGES:
+        return f"{its.label} is {_range_in_words(its, *wanted.values)}"
+    shown = [_shown(its, value) for value in wanted.values]
+    if len(shown) > MOST_NAMED:
+        shown[MOST_NAMED - 1 :] = [plural(len(shown) - MOST_NAMED + 1, "other")]
+    return f"{its.label} {wanted.test} {listing(shown, 'or')}"
+
+
+def _range_in_words(its: Column, low: str, high: str) -> str:
+    if low == high:
+        return _shown(its, low)
+    if BLANK not in (low, high):
+        return f"from {_shown(its, low)} to {_shown(its, high)}"
+    return f"up to {_shown(its, high)}" if low == BLANK else f"from {_shown(its, low)}"
+
+
+def _shown(its: Column, value: str) -> str:
+    try:
+        return its.shown(value)
+    except ValueError:  # A file's own column may be of another kind than when the filter was made.
+        return value
+
+
+@lru_cache(maxsize=64)
+def _remembered(sql: str, values: tuple[object, ...], files: tuple[tuple[str, Path], ...]) -> pd.DataFrame:
+    """A page asks again on every click. A file's path names its version, so an answer never goes stale."""
+    tables = {name: Table(path) for name, path in files}
+    return tables.pop("t").query(sql, [list(v) if isinstance(v, tuple) else v for v in values], **tables)
