@@ -1,6 +1,8 @@
 """Strata for precision: the rules that reach a target with the fewest units."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -17,25 +19,38 @@ from engine.sampling.strata.tree import Grower
 from engine.sampling.strata.units import Units
 
 
-def precision_rules(units: Units, settings: StrataSettings, thorough: bool = True) -> Rules:
-    """The thorough search takes twice as long, and saves a unit or two in a hundred."""
+def precision_rules(units: Units, settings: StrataSettings) -> Rules:
+    return rules_by_number(units, settings, [settings.most_strata], thorough=True)[settings.most_strata]
+
+
+def rules_by_number(
+    units: Units, settings: StrataSettings, most_strata: Iterable[int], thorough: bool = False
+) -> dict[int, Rules]:
+    """Rules for each limit on the strata. The thorough search takes twice as long, and saves a unit or two in 100."""
     products = useful_products(units, settings.variables)
     derived = pd.DataFrame({name: product(units.frame, factors) for name, factors in products.items()})
     units = Units(units.frame.join(derived), units.outcomes, units.weights, units.by)
     # A handful of similar outcomes is luck that a fresh frame will not repeat, unless the
     # outcomes are themselves what the rules cut on.
     smallest = 2 if settings.cuts_on_outcomes else int(np.clip(units.weights.sum() // 50, 2, 10))
-    searches = {
-        group: _search(units.take(rows), [*settings.variables, *products], settings.most_strata, smallest)
+    search_for = {
+        group: _search(units.take(rows), [*settings.variables, *products], smallest)
         for group, rows in units.groups.items()
     }
-    rules = rounded(cheapest(searches, units.by, units.measure, settings.cv, thorough), units.measure, settings.cv)
-    return replace(rules, products={name: products[name] for name in rules.variables if name in products})
+
+    def rules_for(most: int) -> Rules:
+        searches = {group: search(most) for group, search in search_for.items()}
+        rules = cheapest(searches, units.by, units.measure, settings.cv, thorough)
+        rules = rounded(rules, units.measure, settings.cv)
+        return replace(rules, products={name: products[name] for name in rules.variables if name in products})
+
+    return {most: rules_for(most) for most in most_strata}
 
 
-def _search(units: Units, variables: list[str], strata: int, smallest: int) -> Search:
+def _search(units: Units, variables: list[str], smallest: int) -> Callable[[int], Search]:
+    """The search of these units, given the most strata."""
     columns = [units.frame[name] for name in variables]
     sums = unit_sums(units.outcomes, weights=units.weights)
     if len(columns) == 1 and is_numeric(columns[0]) and columns[0].notna().all():
-        return Cutter(variables[0], numbers(columns[0]), sums, strata, smallest)
-    return Grower([Bins.of(column) for column in columns], sums, strata, smallest)
+        return partial(Cutter, variables[0], numbers(columns[0]), sums, smallest=smallest)
+    return partial(Grower, [Bins.of(column) for column in columns], sums, smallest=smallest)

@@ -11,8 +11,7 @@ from engine.sampling.allocation import Floats
 from engine.sampling.rules import Split, Tree, leaf_count
 from engine.sampling.strata.bins import Bins, Flags
 from engine.sampling.strata.cost import stratum_cost
-
-Rows = NDArray[np.intp]
+from engine.sampling.strata.splits import Branch, Rows, Splitter
 
 BREADTH = 5  # trees kept at each step of the thorough search
 LEAST_GAIN = 0.5  # sample units that a split must save
@@ -24,6 +23,7 @@ class Grower:
     def __init__(self, variables: list[Bins], sums: Floats, strata: int, smallest: int) -> None:
         self.variables = {bins.name: bins for bins in variables if bins.codes.min() < bins.codes.max()}
         self.strata, self.smallest = strata, smallest
+        self.splitter = Splitter(list(self.variables.values()), sums, smallest)
         self.everyone = np.arange(len(sums))
         self.columns = np.ascontiguousarray(sums.T)
 
@@ -32,7 +32,7 @@ class Grower:
 
     def grow(self, price: Floats, breadth: int = 1) -> Tree:
         """Add one stratum at a time to the few best trees so far, readjusting their earlier splits."""
-        self.price = price
+        self.price, self.breadth = price, breadth
         self.costs: dict[Tree, float] = {}
         self.placed: dict[Tree, NDArray[np.int8]] = {None: np.zeros(len(self.everyone), dtype=np.int8)}
         self.tried: dict[tuple[bytes, Tree, Tree], list[tuple[float, Split]]] = {}
@@ -53,7 +53,7 @@ class Grower:
         return self._adjusted(leaders[0], self.everyone)
 
     def _extensions(self, tree: Tree, rows: Rows) -> Iterator[tuple[float, Tree]]:
-        """Each way to split one stratum, at each variable's best place, and the change in cost."""
+        """The best ways to split each stratum, and the change in cost."""
         if tree is None:
             whole = self._cost(None, rows)
             yield from ((cost - whole, split) for cost, split in self._best_splits(rows, None, None))
@@ -74,41 +74,12 @@ class Grower:
         return replace(tree, left=self._adjusted(tree.left, rows[left]), right=self._adjusted(tree.right, rows[~left]))
 
     def _best_splits(self, rows: Rows, left: Tree, right: Tree) -> list[tuple[float, Split]]:
-        """For each variable, the cheapest way to share these rows between two branches, and its cost."""
+        """As many as the search can keep. The same question recurs, so its answer is kept."""
         key = blake2b(rows.tobytes()).digest(), left, right
-        if key in self.tried:
-            return self.tried[key]
-        found = self.tried[key] = []
-        columns = self.columns.take(rows, axis=1)
-        sides = [(self._leaves(branch)[rows], leaf_count(branch)) for branch in (left, right)]
-        for bins in self.variables.values():
-            codes = bins.codes[rows]
-            on_left, on_right = (
-                _sum_by(codes * count + leaf, columns, bins.count * count).reshape(bins.count, -1)
-                for leaf, count in sides
-            )
-            totals = on_left.reshape(bins.count, -1, len(columns)).sum(axis=1)
-            ways = self._ways(bins, totals)
-            if not len(ways):
-                continue
-            sums = np.hstack([ways @ on_left, ~ways @ on_right]).reshape(len(ways), -1, len(columns))
-            costs = stratum_cost(sums, self.price, self.smallest).sum(axis=1)
-            if costs.min() < np.inf:
-                found.append((costs.min(), bins.split(ways[costs.argmin()], totals[:, 0], left, right)))
-        return found
-
-    def _ways(self, bins: Bins, totals: Floats) -> Flags:
-        """One row for each way to send bins left: up to an edge, or up to a category's mean."""
-        if bins.edges is not None:
-            ways = np.tri(bins.count - 1, bins.count, dtype=bool)
-            with_blanks = ways | (np.arange(bins.count) == bins.count - 1)
-            return np.vstack([ways, with_blanks]) if totals[-1, 0] else ways
-        # Shrunk toward the middle, so that a small category's luck does not place it at an end.
-        outcome = totals[:, 1 : 1 + len(self.price)] @ np.sqrt(self.price)
-        centred = outcome - totals[:, 0] * outcome.sum() / totals[:, 0].sum()
-        rank = np.argsort(np.argsort(centred / (totals[:, 0] + 5), kind="stable"))
-        ways = np.tri(bins.count - 1, bins.count, dtype=bool)[:, rank]
-        return np.vstack([ways, ~ways])
+        if key not in self.tried:
+            on_left, on_right = (Branch(tree, self._leaves(tree)[rows]) for tree in (left, right))
+            self.tried[key] = self.splitter.best(rows, on_left, on_right, self.price, self.breadth)
+        return self.tried[key]
 
     def _cost(self, tree: Tree, rows: Rows | None = None) -> float:
         if rows is None or len(rows) == len(self.everyone):
@@ -118,7 +89,7 @@ class Grower:
         return self._total(tree, self._leaves(tree)[rows], self.columns.take(rows, axis=1))
 
     def _total(self, tree: Tree, leaves: NDArray[np.int8], columns: Floats) -> float:
-        sums = _sum_by(leaves.astype(np.intp), columns, leaf_count(tree))
+        sums = np.column_stack([np.bincount(leaves, column, leaf_count(tree)) for column in columns])
         return float(stratum_cost(sums, self.price, self.smallest if tree else 0).sum())
 
     def _leaves(self, tree: Tree) -> NDArray[np.int8]:
@@ -131,7 +102,3 @@ class Grower:
 
     def _goes_left(self, split: Split, rows: Rows) -> Flags:
         return self._leaves(split)[rows] < leaf_count(split.left)
-
-
-def _sum_by(index: Rows, columns: Floats, count: int) -> Floats:
-    return np.column_stack([np.bincount(index, column, count) for column in columns])
