@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -22,6 +23,7 @@ from engine.workspace import Workspace
 
 INDEX = "result.json"
 DEFAULT_CAP_GB = 20
+_IS_COMPUTING = ContextVar("is computing", default=False)
 
 
 class Owner(Protocol):
@@ -58,8 +60,10 @@ class Analysis(Generic[Data, Settings, Result]):
         with _turn(entry, lambda: runner.report(self.label)):
             if (result := self.peek(dataset, settings)) is not None:
                 return result
-            _store(self.compute(dataset, settings, runner), entry, dataset.workspace)
-            _evict(dataset.workspace.folder("cache"), sparing=entry.parent)
+            with _computing() as is_outermost:
+                _store(self.compute(dataset, settings, runner), entry, dataset.workspace)
+            if is_outermost:  # Evicting reads the whole cache, and a queue is made of dozens of results.
+                _evict(dataset.workspace.folder("cache"), sparing=entry.parent)
             # Read back, so that the first caller sees exactly what later ones will.
             return _load(entry)
 
@@ -90,6 +94,17 @@ def _fingerprint(part: Any) -> list[object]:
     frame = part.frame() if isinstance(part, Table) else pd.DataFrame(part)
     rows = pd.util.hash_pandas_object(frame, index=False).to_numpy()
     return [[str(name) for name in frame.columns], hashlib.sha256(rows.tobytes()).hexdigest()]
+
+
+@contextmanager
+def _computing() -> Iterator[bool]:
+    """Gives whether no other analysis is waiting for this one."""
+    is_outermost = not _IS_COMPUTING.get()
+    token = _IS_COMPUTING.set(True)
+    try:
+        yield is_outermost
+    finally:
+        _IS_COMPUTING.reset(token)
 
 
 @contextmanager
