@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from engine.analyses.strata import strata_review, strata_study
+from engine.analyses.strata import method_study, strata_review, strata_study
 from engine.casework.designs import save_design
 from engine.core import words
 from engine.figures import strata as figures
@@ -15,6 +15,7 @@ from pages.widgets import (
     dataset_with,
     download,
     fitted,
+    fitted_so_far,
     heading,
     may_edit,
     notes,
@@ -33,9 +34,9 @@ with st.expander("Settings", icon=":material/tune:"):
     building, cutting = st.container(), st.container()
     design_upload(dataset)
 start, settings = chosen_settings(dataset, building)
-study = fitted(strata_study, dataset, settings)
+study = fitted(method_study, dataset, settings)
 built = fitted(strata_review, dataset, (settings, study.rules[settings.method]))
-chart(figures.units_needed(study.comparison, settings.method, settings.cv))
+compared = st.container()
 
 with cutting:
     own_cuts(start, settings, built.design.rules)
@@ -74,6 +75,11 @@ with top:
         "same precision; the lower bar of each pair is what to expect next year. Read the tree from left to right.",
     )
     notes([start.note])
+with compared:
+    bars = st.container()
+    study = fitted_so_far(strata_study, dataset, settings) or study
+with bars:
+    chart(figures.units_needed(study.comparison, settings.method, settings.cv))
 with tree:
     chart(strata_tree(review, group))
 

@@ -18,8 +18,8 @@ from engine.sampling.rules import Rules
 from engine.sampling.strata.conventional import parse
 from engine.sampling.strata.outline import Outline, guess, outline
 from engine.sampling.strata.review import StrataReview, review
-from engine.sampling.strata.settings import Limit, StrataSettings
-from engine.sampling.strata.study import Study, study
+from engine.sampling.strata.settings import METHODS, Limit, StrataSettings
+from engine.sampling.strata.study import Study, study_of, together
 
 # Kim et al. leave out providers whose volume swings by more than half, and those too new for a change rate.
 PAPER_LIMITS = {
@@ -126,14 +126,20 @@ def starting_point(dataset: Dataset, source: str, runner: Runner) -> Start:
 
 
 @analysis("Building strata")
+def method_study(dataset: Dataset, settings: StrataSettings, runner: Runner) -> Study:
+    """By the chosen method alone."""
+    return study_of(settings.method, _studied(dataset, settings), settings, runner)
+
+
+@analysis("Comparing with the other method")
 def strata_study(dataset: Dataset, settings: StrataSettings, runner: Runner) -> Study:
-    return study(_studied(dataset, settings), settings, runner)
+    return together([method_study(dataset, replace(settings, method=method), runner) for method in METHODS])
 
 
 @analysis("Measuring the strata")
 def strata_review(dataset: Dataset, asked: tuple[StrataSettings, Rules], runner: Runner) -> StrataReview:
     settings, rules = asked
-    studied = strata_study(dataset, settings, runner)
+    studied = method_study(dataset, settings, runner)
     # Rules of the user's own were not fitted to these values, so they flatter nothing.
     fitted = rules.shape == studied.rules[settings.method].shape
     optimism = studied.optimism[settings.method] if fitted else 1.0
@@ -169,7 +175,7 @@ def carried_over(dataset: Dataset, saved: Design, runner: Runner) -> CarriedOver
 def default_design(dataset: Dataset, runner: Runner | None = None) -> Design:
     """The design that the Strata page opens on."""
     settings = starting_point(dataset, sources(dataset)[0], runner).settings
-    rules = strata_study(dataset, settings, runner).rules[settings.method]
+    rules = method_study(dataset, settings, runner).rules[settings.method]
     return strata_review(dataset, (settings, rules), runner).design
 
 

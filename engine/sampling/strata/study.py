@@ -1,6 +1,7 @@
 """A study: strata by each method, and the sample that each would need."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -16,7 +17,7 @@ from engine.sampling.strata.conventional import conventional_strata
 from engine.sampling.strata.precision import precision_rules
 from engine.sampling.strata.scoring import HeldOut, variance_explained
 from engine.sampling.strata.screening import screen
-from engine.sampling.strata.settings import StrataSettings
+from engine.sampling.strata.settings import METHODS, StrataSettings
 from engine.sampling.strata.units import Units
 from engine.sampling.strata.validation import FOLDS, CrossValidation, numbers_to_try
 
@@ -45,7 +46,36 @@ class Study:
         return pd.concat(tables, names=["group"]).reset_index(level=0).rename(columns={"number": "cluster"})
 
 
+@dataclass(frozen=True)
+class Built:
+    """What one method made."""
+
+    rules: Rules
+    by_fold: list[Rules]  # built without each fold in turn
+    clusterings: dict[str, Clustering] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+
 def study(frame: pd.DataFrame, settings: StrataSettings, runner: Runner) -> Study:
+    return together([study_of(method, frame, settings, runner) for method in METHODS])
+
+
+def together(studies: Sequence[Study]) -> Study:
+    """Studies of one frame by different methods, as one."""
+    rows = pd.concat([each.comparison for each in studies]).drop_duplicates("method")
+    place = {method: at for at, method in enumerate(NAMES)}
+    return Study(
+        {method: rules for each in studies for method, rules in each.rules.items()},
+        {method: optimism for each in studies for method, optimism in each.optimism.items()},
+        rows.sort_values("method", key=lambda methods: methods.map(place), ignore_index=True),
+        {group: clustering for each in studies for group, clustering in each.clusterings.items()},
+        studies[0].left_out,
+        tuple(dict.fromkeys(note for each in studies for note in each.notes)),
+    )
+
+
+def study_of(method: str, frame: pd.DataFrame, settings: StrataSettings, runner: Runner) -> Study:
+    """One method beside the designs that need no search, so that its user does not wait for the other."""
     screened = screen(frame, settings)
     units, settings, notes = screened.units, screened.settings, list(screened.notes)
     fixed = {"simple": np.ones(len(units), dtype=np.int64)}
@@ -57,39 +87,44 @@ def study(frame: pd.DataFrame, settings: StrataSettings, runner: Runner) -> Stud
     learned = units.thinned(settings.seed)
     if len(learned) < len(units):
         notes.append(f"The rules were learned from a weighted sample of {len(learned):,} units, then measured on all.")
-    members = [learned.take(rows) for rows in learned.groups.values()]
-    judged = runner.map(partial(judge_clusters, settings), members, "Clustering")
-    clusterings = {group: each for group, each in zip(learned.groups, judged, strict=True) if each}
-
     fold = np.random.default_rng(settings.seed).permutation(len(units)) % FOLDS
-    chosen = {group: clustering.k for group, clustering in clusterings.items()}
     trials = CrossValidation(learned, fold[learned.frame.index], runner)
-    paper = partial(cluster_rules, settings=settings, clusters=chosen)
-    most, by_fold = trials.best_number(settings)
-    if len(numbers_to_try(settings)) > 1:
-        notes.append(
-            f"Held-out results chose at most {words.plural(most, 'stratum', 'strata')} for precision"
-            f"{' in each group' if settings.by else ''}, out of {words.listing(numbers_to_try(settings))}."
-        )
-    # The design itself, then the rules built without each fold.
-    built = {
-        "clusters": [paper(learned), *trials.build(paper, "Cross-validating the clusters")],
-        "precision": [precision_rules(learned, replace(settings, strata=most)), *by_fold],
-    }
+    built = _by_clusters(trials, settings) if method == "clusters" else _for_precision(trials, settings)
 
     runner.report("Comparing the methods")
-    placed = {method: [stratum] * (FOLDS + 1) for method, stratum in fixed.items()}
     every_group = groups(screened.frame, settings.by)
-    rules = {}
-    for method, versions in built.items():
-        completed = [
-            replace(each, trees={group: each.trees.get(group) for group in every_group}, dollars=settings.dollars)
-            for each in versions
-        ]
-        rules[method], placed[method] = completed[0], [each.assign(units.frame) for each in completed]
-    comparison = pd.DataFrame([_score(method, units, strata, fold, settings.cv) for method, strata in placed.items()])
+    completed = [
+        replace(each, trees={group: each.trees.get(group) for group in every_group}, dollars=settings.dollars)
+        for each in (built.rules, *built.by_fold)
+    ]
+    placed = {name: [stratum] * (FOLDS + 1) for name, stratum in fixed.items()}
+    placed[method] = [each.assign(units.frame) for each in completed]
+    comparison = pd.DataFrame([_score(name, units, strata, fold, settings.cv) for name, strata in placed.items()])
     optimism = dict(zip(placed, comparison.pop("optimism").tolist(), strict=True))
-    return Study(rules, optimism, comparison, clusterings, Table(screened.left_out), tuple(notes))
+    left_out = Table(screened.left_out)
+    return Study({method: completed[0]}, optimism, comparison, built.clusterings, left_out, (*notes, *built.notes))
+
+
+def _by_clusters(trials: CrossValidation, settings: StrataSettings) -> Built:
+    units = trials.units
+    members = [units.take(rows) for rows in units.groups.values()]
+    judged = trials.runner.map(partial(judge_clusters, settings), members, "Clustering")
+    clusterings = {group: each for group, each in zip(units.groups, judged, strict=True) if each}
+    chosen = {group: clustering.k for group, clustering in clusterings.items()}
+    paper = partial(cluster_rules, settings=settings, clusters=chosen)
+    return Built(paper(units), trials.build(paper, "Cross-validating the clusters"), clusterings)
+
+
+def _for_precision(trials: CrossValidation, settings: StrataSettings) -> Built:
+    most, by_fold = trials.best_number(settings)
+    built = Built(precision_rules(trials.units, replace(settings, strata=most)), by_fold)
+    if len(numbers_to_try(settings)) == 1:
+        return built
+    choice = (
+        f"Held-out results chose at most {words.plural(most, 'stratum', 'strata')} for precision"
+        f"{' in each group' if settings.by else ''}, out of {words.listing(numbers_to_try(settings))}."
+    )
+    return replace(built, notes=(choice,))
 
 
 def _score(method: str, units: Units, strata: list[Counts], fold: Counts, cv: float) -> dict[str, object]:

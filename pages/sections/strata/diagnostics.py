@@ -71,6 +71,9 @@ def _sensitivity(sensitivity: pd.DataFrame) -> None:
 
 
 def _clusters(study: Study, group: str) -> None:
+    if "clusters" not in study.rules:
+        st.caption("The clusters will show here when the comparison above has finished.")
+        return
     if (clustering := study.clusterings.get(group)) is None:
         st.caption("There are too few different units here to form clusters.")
         return
