@@ -29,14 +29,14 @@ def load_choice(dataset: Owner, name: str, shape: type[Shape]) -> Shape | None:
 
 def forget_choices(dataset: Owner) -> None:
     """Everyone's, when the dataset is deleted."""
-    shutil.rmtree(_folder(dataset), ignore_errors=True)
+    shutil.rmtree(choices_folder(dataset), ignore_errors=True)
 
 
-def _folder(dataset: Owner) -> Path:
+def choices_folder(dataset: Owner) -> Path:
     """Beside the records, since the public demo's visitors share a dataset and a name but not those."""
     return dataset.workspace.records_file.parent / "choices" / dataset.id
 
 
 def _path(dataset: Owner, name: str) -> Path:
     digest = hashlib.sha256(to_json([dataset.workspace.actor, name])).hexdigest()
-    return _folder(dataset) / f"{digest[:32]}.json"
+    return choices_folder(dataset) / f"{digest[:32]}.json"

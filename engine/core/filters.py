@@ -38,6 +38,10 @@ class Filter:
         elif not self.values:
             raise InputError("A filter needs at least one value.")
 
+    @property
+    def is_one_value(self) -> bool:
+        return (self.test == IS or self.test in RANGES) and len(set(self.values)) == 1
+
     def condition(self, cell: str) -> Condition:
         """`cell` is the column as SQL."""
         if self.test in RANGES:

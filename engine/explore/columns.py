@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
 from engine.core import words
+from engine.core.filters import BLANK, DATE_RANGE, NUMBER_RANGE, TEXT_RANGE, Filter
 from engine.core.table import Table, literal, quote
 from engine.data import ROLES, Dataset, views
 from engine.data.attributes import WHO, attributes_file
@@ -29,6 +30,7 @@ Kind = Literal["text", "list", "number", "year", "date", "month"]
 DATES = ("service_date", "admission_date", "service_month")
 MONTH = f"date_trunc('month', coalesce({', '.join(DATES)}))::date"
 KINDS: dict[str, Kind] = {"number": "number", "year": "year", "date": "date", "birth": "date"}
+RANGE_TESTS = {"number": NUMBER_RANGE, "year": NUMBER_RANGE, "date": DATE_RANGE, "month": DATE_RANGE}
 FIRST = ("provider_id", "code", "month", "year", "specialty", "state", "city", "beneficiary_id")
 LABELS = {"provider_id": "Provider", "code": "Code", "state": "State", "city": "City", "referring_id": "Ordered by"}
 TWINS = ("setting", "service_month")  # The type of claim and the month say the same.
@@ -64,6 +66,23 @@ class Column:
         if self.kind == "year":
             return f"{float(value):.0f}"
         return words.number(float(value), digits=12) if self.kind == "number" else str(value)
+
+    @property
+    def is_time(self) -> bool:
+        return self.kind in ("year", "date", "month")
+
+    @property
+    def range_test(self) -> str:
+        return RANGE_TESTS.get(self.kind, TEXT_RANGE)
+
+    def holding(self, value: Any) -> Filter:
+        """The filter for the lines that have this value, as a query gave it."""
+        if pd.isna(value):
+            return Filter(self.name, (BLANK,))
+        if self.range_test == TEXT_RANGE:
+            return Filter(self.name, (str(value),))
+        end = str(pd.Timestamp(value).date()) if self.range_test == DATE_RANGE else repr(float(value))
+        return Filter(self.name, (end, end), self.range_test)
 
 
 # Each with the roles of which it needs one

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from engine.core.filters import BLANK, IS, RANGES, Filter
+from engine.core.filters import BLANK, RANGES, Filter
 from engine.core.table import Table, total
 from engine.core.words import dollars, listing, plural
 from engine.data import Dataset, views
@@ -66,8 +66,8 @@ class Selection:
 
     def only(self, name: str) -> str | None:
         """The one value to which a column is held, if it is."""
-        held = (each.values[0] for each in self.filters if (each.column, each.test, len(each.values)) == (name, IS, 1))
-        return next(held, None) or None
+        held = (each.values[0] for each in self.filters if each.column == name and each.is_one_value)
+        return next(held, None)
 
     def words(self, dataset: Dataset, discreet: bool = False) -> str:
         """As in "Code is 99215; Month is Mar 2024". For a document, `discreet` withholds what may name a patient."""
@@ -80,11 +80,17 @@ class Selection:
 
     def rows(self, dataset: Dataset, limit: int | None = None) -> pd.DataFrame:
         """Its lines, the earliest first, with the columns of `Dataset.lines`."""
-        # Sorting ids alone, and then fetching the few that are wanted, spares reading every column of every line.
         order = "order by service_date, service_month, year, line_id"
-        wanted = f"select line_id from chosen {order} {f'limit {limit:d}' if limit else ''}"
-        ids = self.arrow(dataset, wanted)
-        return dataset.lines.query(f"from t semi join wanted using (line_id) {order}", wanted=Table(ids))
+        return self.frame(dataset, f"from chosen {order} {f'limit {limit:d}' if limit else ''}")
+
+    def source_rows(self, dataset: Dataset, limit: int) -> pd.DataFrame:
+        """Its lines as the files have them, each after the amount that counts for it."""
+        lines = self.frame(dataset, f"select line_id, paid from chosen order by line_id limit {limit:d}")
+        counted = (
+            'select paid_on.amount as "Paid, as counted", t.* exclude (line_id) from t join paid_on using (line_id)'
+        )
+        written = views.source_rows(dataset, lines.line_id)
+        return written.query(f"{counted} order by line_id", paid_on=lines.rename(columns={"paid": "amount"}))
 
     def query(self, dataset: Dataset, sql: str, columns: Sequence[Column] = ()) -> pd.DataFrame:
         """A short result of `sql`, in which these lines are `chosen`, and `columns` are `key_0`, `key_1` and so on."""
@@ -92,8 +98,13 @@ class Selection:
         files = tuple((name, table.source) for name, table in {"t": dataset.lines, **tables}.items())
         return _remembered(whole, tuple(tuple(v) if isinstance(v, list) else v for v in values), files).copy()
 
+    def frame(self, dataset: Dataset, sql: str, columns: Sequence[Column] = ()) -> pd.DataFrame:
+        """`query` for a result too long to be remembered."""
+        whole, values, tables = self._statement(dataset, sql, columns)
+        return dataset.lines.query(whole, values, **tables)
+
     def arrow(self, dataset: Dataset, sql: str, columns: Sequence[Column] = ()) -> pa.Table:
-        """`query` for a result of any length."""
+        """`frame`, with its text in Arrow buffers."""
         whole, values, tables = self._statement(dataset, sql, columns)
         return dataset.lines.arrow(whole, values, **tables)
 

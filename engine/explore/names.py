@@ -1,0 +1,32 @@
+"""What ids stand for: providers' names, and the files' own descriptions of codes."""
+
+import pandas as pd
+
+from engine.core.table import Table, total
+from engine.data import Dataset, views
+from engine.data.roles import PARTIES
+
+
+def codes(dataset: Dataset) -> Table:
+    """One row a code, with its `description` and `paid`."""
+    sql = f"""select code, max(description) as description, {total("paid")} as paid
+        from lines where code is not null group by code order by code"""
+    return views.cached_view(dataset, "described_codes", lambda db: sql)
+
+
+def names_of(dataset: Dataset, column: str, values: pd.Series) -> pd.Series:
+    """For values of a column, each one's name or description. It is blank where there is none."""
+    if column == "code" and dataset.has("description"):
+        known, key, name = codes(dataset), "code", "description"
+    elif column in PARTIES and dataset.has("provider_id"):
+        known, key, name = views.providers(dataset), "provider_id", "name"
+    else:
+        return pd.Series(index=values.index, dtype="str")
+    wanted = pd.DataFrame({key: values.astype("str")})
+    found = known.query(f"select {key}, {name} from t semi join wanted using ({key})", wanted=wanted)
+    return values.map(found.set_index(key)[name]).astype("str")
+
+
+def with_providers(dataset: Dataset, lines: pd.DataFrame) -> pd.DataFrame:
+    """`lines`, with the name or else the id of each one's `provider`."""
+    return lines.assign(provider=names_of(dataset, "provider_id", lines.provider_id).fillna(lines.provider_id))

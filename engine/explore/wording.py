@@ -1,0 +1,60 @@
+"""What a view shows, in sentences."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from engine.core.words import dollars, percent
+from engine.data import Dataset
+from engine.explore.columns import column, period
+from engine.explore.growth import growth_in_words, windows_of
+from engine.explore.selection import Selection, Totals
+from engine.explore.view import View
+
+OF_ONE_LINE = {"code", "modifier", "revenue_code", "description"}
+
+
+def finding(dataset: Dataset, view: View, totals: Totals) -> str:
+    """Its totals. For one code, also who bills it most and how it has grown."""
+    if not totals.lines:
+        return "No line passes these filters."
+    span = ""
+    if (when := period(dataset)) and totals.first is not None:
+        first, last = when.shown(totals.first), when.shown(totals.last)
+        span = f", in {first}" if first == last else f", from {first} to {last}"
+    sentences = [f"{totals.words}{span}."]
+    if view.selection.only("code") and totals.paid and totals.paid > 0:
+        sentences += _about_a_code(dataset, view.selection, totals)
+    return " ".join(sentences)
+
+
+def cautions(view: View, totals: Totals) -> Iterator[str]:
+    """What the files cannot tell of these lines."""
+    if totals.is_floor:
+        yield (
+            "This is a summary, in which one patient may be in several rows. The number of patients cannot be known, "
+            "so the largest single row's is shown, as the least that there can be."
+        )
+    asked = {*view.by, *(each.column for each in view.selection.filters)}
+    if totals.on_whole_claims and (view.is_overview or asked & OF_ONE_LINE):
+        yield (
+            f"{dollars(totals.on_whole_claims)} is known only for whole claims. It stands on a claim's first line or "
+            "under no code, so it is not that code's own payment."
+        )
+
+
+def _about_a_code(dataset: Dataset, selection: Selection, totals: Totals) -> Iterator[str]:
+    when = period(dataset)
+    if totals.providers > 1:
+        top = View(selection, ("provider_id",)).groups(dataset, 2).dropna(subset="key_0").iloc[0]
+        since = ""
+        if when and totals.first != totals.last and pd.notna(top["first"]):
+            data_begin = Selection().query(dataset, "select min(key_0) from chosen", [when]).iloc[0, 0]
+            start = ", when the data begin" if top["first"] == data_begin else ""
+            since = f", since {when.shown(top['first'])}{start}"
+        name = top.name_0 if pd.notna(top.name_0) else top.key_0
+        yield f"{name} is paid most for this code: {percent(top.share, 1)} of it{since}."
+    # Under a filter on time, the months left out would read as a fall to nothing.
+    is_dated = any(column(dataset, each.column).is_time for each in selection.filters)
+    if not is_dated and (windows := windows_of(dataset)):
+        yield f"These lines came to {growth_in_words(dataset, windows, selection)}."

@@ -1,0 +1,48 @@
+"""The one chart of Explore: bars for one grouping, and series side by side for two."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from engine.figures.style import finish, group_colour, text
+
+LONGEST_LABEL = 34
+
+
+def grouped(rows: pd.DataFrame, title: str, in_dollars: bool, over_time: bool, height: int = 340) -> go.Figure:
+    """`rows` has a `key`, its `label` and a `value`, and may have a `series`. A point's `customdata` is its row.
+
+    Series are never stacked, since patients and providers cannot be added up.
+    """
+    form = "$,.0f" if in_dollars else ",.0f"
+    # A place on the axis is a number, so that two groups with one name are never merged.
+    rows = rows.reset_index(drop=True)
+    rows = rows.assign(place=pd.factorize(rows.key, use_na_sentinel=False)[0], series=rows.get("series", ""))
+    figure = go.Figure()
+    for number, (series, own) in enumerate(rows.groupby("series", sort=False)):
+        shared = {
+            "name": text(_short(series)),
+            "customdata": [[place] for place in own.index],
+            "hovertext": [text(", ".join(filter(None, [label, series])), 60) for label in own.label],
+            "marker_color": group_colour(number),
+            "hovertemplate": f"%{{hovertext}}<br>%{{{'y' if over_time else 'x'}:{form}}}<extra></extra>",
+        }
+        if not over_time:
+            figure.add_bar(x=own.value, y=own.place, orientation="h", **shared)
+        elif series:
+            figure.add_scatter(x=own.key, y=own.value, mode="lines+markers", **shared)
+        else:
+            figure.add_bar(x=own.key, y=own.value, **shared)
+    finish(figure, title, height=height, wrap=58 if height < 340 else 110)
+    figure.update_layout(barmode="group", showlegend=any(rows.series), dragmode=False)
+    if over_time:
+        is_yearly = pd.api.types.is_numeric_dtype(rows.key)
+        figure.update_xaxes(showgrid=False, tickformat="d" if is_yearly else None, dtick=1 if is_yearly else None)
+        return figure.update_yaxes(tickformat=form, rangemode="tozero")
+    ticks = rows.drop_duplicates("place")
+    labels = [text(_short(label)) for label in ticks.label]
+    figure.update_yaxes(tickvals=ticks.place, ticktext=labels, autorange="reversed", showgrid=False, ticksuffix=" ")
+    return figure.update_xaxes(tickformat="$~s" if in_dollars else "~s", nticks=6)
+
+
+def _short(label: str) -> str:
+    return label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 1]}…"
