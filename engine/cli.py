@@ -23,6 +23,7 @@ COMMANDS = [
     "leads",
     "checks",
     "decide",
+    "profile",
     "report",
     "cocluster",
     "outliers",

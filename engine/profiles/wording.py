@@ -1,0 +1,108 @@
+"""A profile as people read it, on the page, in the report and from the command alike."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from engine.core.words import count, dollars, listing, number, percent
+from engine.data import ROLES
+from engine.outliers.tuning import FEWEST_PEERS
+from engine.profiles.measures import in_words
+from engine.profiles.provider import Profile
+from engine.profiles.sums import BILLING, ORDERING
+
+HIGH = 95  # The percentile from which a measure is named as high
+ORDERERS_FILES = ("CMS equipment referrers", "CMS Part D prescribers")  # Their provider ordered, and others were paid.
+HOW_TO_READ = (
+    "The usual range holds the middle 8 in 10 peers, and the percentile is the share of peers who are lower. High is "
+    "not wrong: a large or specialised practice is high on many measures, and 1 in 20 is high on any one by chance."
+)
+
+
+def finding(profile: Profile) -> str:
+    """Where it stands, in a sentence or two."""
+    rows, peers = profile.overall, profile.peers
+    if rows.empty:
+        return "The files give no amounts, services or patients to compare."
+    first = rows.iloc[0]
+    opening = (
+        f"{_subject(profile) if first.measure == 'paid' else f'{first.label}:'} {in_words(first.value, first.unit)}"
+    )
+    if not first.peers:
+        return f"{opening}. There is nobody to compare it with."
+    median = f"the median of {in_words(first.peer_median, first.unit)}"
+    if first.peer_median > 0 and first.value > 0:
+        times = first.value / first.peer_median
+        median = f"{number(times, 2)} times {median}" if times >= 0.995 else f"{percent(times)} of {median}"
+    else:
+        median = f"against {median}"
+    standing = f"{opening}, {median} among {count(first.peers)} {peers.description}"
+    if first.peers < FEWEST_PEERS:
+        return f"{standing}. So few are only a rough guide."
+    judged = pd.concat([rows, profile.habits[profile.habits.measure.str.startswith("modifier")]])
+    high = judged.label[(judged.percentile >= HIGH) & (judged.peers >= FEWEST_PEERS)]
+    named = listing(label[0].lower() + label[1:] for label in high)
+    return f"{standing}. It is in their top {100 - HIGH}% {f'for {named}' if named else 'on no overall measure'}."
+
+
+def cautions(profile: Profile) -> Iterator[str]:
+    """What the files cannot tell, and what the figures do not mean."""
+    dataset, totals = profile.dataset, profile.totals
+    if profile.role != BILLING:
+        role = ROLES[profile.role].label.lower()
+        yield f"It bills nothing itself. These are the lines, paid to others, that name it as the {role}."
+    elif _lists_orderers(profile):
+        yield "This file lists those who order or prescribe. The payments went to suppliers or pharmacies."
+    if profile.peers.is_mixed:
+        yield "Too few are like it, so its peers include other kinds of provider, and a difference may mean little."
+    if totals.is_floor:
+        yield (
+            "Patients cannot be added over a summary's rows, since one may be in several. The largest row's count is "
+            "used, for peers too, so the true number may be far higher and the figures a patient far lower."
+        )
+    elif pd.isna(totals.patients):
+        yield "The files do not say how many patients it had."
+    if not dataset.has("beneficiary_id", "service_date"):
+        yield "Its busiest day cannot be known without each patient's dates of service."
+    if dataset.has("beneficiaries") and dataset.has("code"):
+        yield "Public summaries leave out rows with few patients, so small codes and rare levels may be missing."
+    if totals.on_whole_claims:
+        yield f"{dollars(totals.on_whole_claims)} was paid on whole claims, and so is under no code."
+
+
+def readable(rows: pd.DataFrame) -> pd.DataFrame:
+    """A table of comparisons, with its figures in words, since each row has a unit of its own."""
+    shown = [
+        {
+            "Measure": row.label,
+            "This provider": in_words(row.value, row.unit),
+            "Peers' median": in_words(row.peer_median, row.unit),
+            "Usual range": " to ".join(in_words(end, row.unit) for end in (row.peer_low, row.peer_high) if row.peers),
+            "Percentile": _rounded(row.percentile),
+            "Peers": row.peers,
+        }
+        for row in rows.itertuples()
+    ]
+    return pd.DataFrame(shown)
+
+
+def partners(profile: Profile) -> dict[str, pd.DataFrame]:
+    """Whom its orders paid, and on whose orders it was paid, by title."""
+    paid = "Paid to others on its orders" if profile.role in (BILLING, ORDERING) else "Paid on the lines that name it"
+    both = {paid: profile.payees, "Who ordered what it was paid for": profile.orderers}
+    return {title: rows for title, rows in both.items() if len(rows)}
+
+
+def _rounded(percentile: float) -> float:
+    """Only one who is above or below every peer is at 100 or 0."""
+    return min(max(round(percentile), 1), 99) if 0 < percentile < 100 else percentile
+
+
+def _subject(profile: Profile) -> str:
+    if profile.role == ORDERING or _lists_orderers(profile):
+        return "Its orders came to"
+    return "Paid" if profile.role == BILLING else "The lines that name it came to"
+
+
+def _lists_orderers(profile: Profile) -> bool:
+    return all(file.roles.layout in ORDERERS_FILES for file in profile.dataset.files)
