@@ -10,6 +10,7 @@ from engine.core.cache import analysis
 from engine.core.runner import Runner
 from engine.core.table import Table
 from engine.data import Dataset
+from engine.explore.selection import Selection
 from engine.sampling.claims import PROVIDER_PAID, design_by_provider
 from engine.sampling.columns import is_numeric
 from engine.sampling.design import CLAIMS, Design
@@ -19,7 +20,7 @@ from engine.sampling.rules import Rules
 from engine.sampling.sample_designs import Plan, sample_design
 from engine.sampling.sizing import Sizing
 from engine.sampling.strata.cuts import design_by_amount
-from engine.sampling.universe import UNITS, Step, Universe, in_dollars, period_of, universe_units
+from engine.sampling.universe import UNITS, InView, Step, Universe, in_dollars, period_of, universe_units
 
 IDENTIFYING = re.compile(r"name|address|street|city|state|zip|phone|mail|specialty|npi|(^|[^a-z])id$", re.IGNORECASE)
 MOST_DETAILS = 20
@@ -90,7 +91,9 @@ def frame_for(dataset: Dataset, request: Request, with_details: bool = False) ->
         return Frame.build(table, design, recipe.paid, recipe.size_from, recipe.region, unpaid, recipe.psu)
     _require_roles(dataset, recipe.universe)
     set_aside = [Step(reason, lines, round(paid, 2)) for reason, lines, paid in dataset.account.set_aside]
-    units, reconciliation = universe_units(dataset.lines, recipe.universe, set_aside, unpaid)
+    units, reconciliation = universe_units(
+        dataset.lines, recipe.universe, set_aside, unpaid, in_view(dataset, recipe.universe)
+    )
     design = recipe.design or _by_amount(units, recipe.universe, sizing)
     frame = Frame.build(units, design, "paid", keep_unpaid=unpaid)
     return replace(
@@ -100,6 +103,13 @@ def frame_for(dataset: Dataset, request: Request, with_details: bool = False) ->
         sized_from="the amounts paid",
         period=period_of(units),
     )
+
+
+def in_view(dataset: Dataset, universe: Universe) -> InView:
+    if not universe.filters:
+        return None
+    own = Selection.of(provider_id=universe.provider_id).where(*universe.filters)
+    return own.frame(dataset, "select line_id from chosen")["line_id"].tolist()
 
 
 def _details(table: Table, design: Design) -> list[str]:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pandas as pd
 
-from engine.analyses.samples import Request, frame_for, frame_today
+from engine.analyses.samples import Request, frame_for, frame_today, in_view
 from engine.core.permissions import Role
 from engine.core.records import Record, Records
 from engine.core.stored import parse, table_from_text, table_to_text, to_builtins
@@ -63,7 +63,7 @@ def draw_sample(
     universe = request.recipe.universe
     provider_id = universe.provider_id if universe else None
     if universe:
-        left_out = left_out_lines(dataset.lines, universe, request.recipe.programme.unpaid)
+        left_out = left_out_lines(dataset.lines, universe, request.recipe.programme.unpaid, in_view(dataset, universe))
         dataset.records.add_once(LEFT_OUT, manifest.key, frame_body(left_out))
     source = citation(dataset.entry, dataset.kept)
     drawn = Drawn(
@@ -99,9 +99,9 @@ def left_out_of(dataset: Dataset, manifest: Manifest) -> pd.DataFrame | None:
     """The provider's lines outside the universe, as at the draw. Release 1.0 kept none, so today's may stand in."""
     if record := dataset.records.get(LEFT_OUT, manifest.key):
         return _rows_in(record, manifest)
-    if manifest.recipe.universe is None or changes_since(dataset, manifest):
+    if (universe := manifest.recipe.universe) is None or changes_since(dataset, manifest):
         return None
-    return left_out_lines(dataset.lines, manifest.recipe.universe)
+    return left_out_lines(dataset.lines, universe, in_view=in_view(dataset, universe))
 
 
 def _rows_in(record: Record, manifest: Manifest) -> pd.DataFrame:

@@ -44,7 +44,7 @@ class AuditStage:
 
 @dataclass(frozen=True)
 class Audit:
-    """The samples of one provider that share a unit, dates and codes.
+    """The samples of one provider that share a unit, dates, codes and filters.
 
     The last sample to be drawn and reviewed stands for its frame. Units that earlier samples reviewed, and that
     this frame leaves out, are added as they were found.
@@ -103,7 +103,7 @@ class Audit:
         """The universe in a few words: "400 claims for code 99215 from 2 January 2024 to 30 June 2024"."""
         codes = f" for code {' or '.join(self.universe.codes)}" if self.universe.codes else ""
         dates = self.period.during if self.period else self.universe.dates
-        return f"{plural(self.size, self.universe.unit)}{codes} {dates}".strip()
+        return " ".join(filter(None, [f"{plural(self.size, self.universe.unit)}{codes}", dates, self.universe.view]))
 
     @cached_property
     def units(self) -> pd.DataFrame:

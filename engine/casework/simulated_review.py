@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from engine.analyses.samples import in_view
 from engine.casework.reviewed_sample import Review
 from engine.data import Dataset
 from engine.sampling.manifest import Manifest
@@ -17,7 +18,9 @@ def simulated_review(dataset: Dataset, manifest: Manifest, truth: pd.DataFrame) 
     recipe, rows = manifest.recipe, review_sheet(manifest).astype({"stratum": "str"})
     if recipe.universe:
         own = truth[truth["provider_id"] == recipe.universe.provider_id].drop(columns="paid")
-        lines = universe_lines(dataset.lines, recipe.universe, recipe.programme.unpaid)
+        lines = universe_lines(
+            dataset.lines, recipe.universe, recipe.programme.unpaid, in_view(dataset, recipe.universe)
+        )
         lines = lines[lines["left_out"].isna()].merge(own, on=["claim_id", "line_number"])
     elif recipe.unit == "provider":
         lines = truth.assign(id=truth["provider_id"])

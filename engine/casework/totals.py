@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from engine.analyses.samples import in_view
 from engine.casework.demands import Audit, with_results
 from engine.core.words import dollars, plural
 from engine.data import Dataset
@@ -86,9 +87,10 @@ def _lines(dataset: Dataset, audit: Audit) -> pd.DataFrame:
     found = [pd.DataFrame({"id": [], "line": []}, dtype="str")]
     for stage in audit.reviewed:
         ids = audit.frame["id"] if stage is audit.leading else stage.units["id"]
-        assert stage.manifest.recipe.universe
+        universe = stage.manifest.recipe.universe
+        assert universe
         try:
-            lines = universe_lines(dataset.lines, stage.manifest.recipe.universe, unpaid=True)
+            lines = universe_lines(dataset.lines, universe, unpaid=True, in_view=in_view(dataset, universe))
         except InputError:
             continue
         found.append(lines.loc[lines["left_out"].isna() & lines["id"].isin(ids), ["id", "line"]])

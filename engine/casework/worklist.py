@@ -15,6 +15,7 @@ from engine.checks import all_checks
 from engine.core.table import Table
 from engine.core.words import count, listing, plural
 from engine.data import Dataset, views
+from engine.explore.search import has_every_word
 
 PLACE = "concat_ws(', ', city, state)"
 # Those who have a decision and are no lead come after the leads.
@@ -73,7 +74,6 @@ class Filters:
         return "dollar_rank" if self.by_dollars else "rank"
 
     def condition(self) -> tuple[str, list[object]]:
-        searched = "lower(concat_ws(' ', provider_id, name, specialty, place, owner))"
         lists = {
             "list_contains(?, specialty)": self.specialties,
             "list_has_any(?, [state, place])": self.places,
@@ -81,9 +81,9 @@ class Filters:
             "list_contains(?, status)": self.statuses,
             "list_contains(?, change)": self.changes,
         }
-        tests: list[tuple[str, object]] = [(test, list(chosen)) for test, chosen in lists.items() if chosen]
-        tests += [(f"contains({searched}, lower(?))", word) for word in self.search.split()]
-        return " and ".join(test for test, _ in tests) or "true", [value for _, value in tests]
+        tests = {test: list(chosen) for test, chosen in lists.items() if chosen}
+        found, words = has_every_word(self.search, "concat_ws(' ', provider_id, name, specialty, place, owner)")
+        return " and ".join([*tests, found]), [*tests.values(), *words]
 
 
 @dataclass(frozen=True)
@@ -153,6 +153,13 @@ class Worklist:
         """Providers and dollars at risk, by status."""
         totals = self._query("select status, count(*) as leads, sum(at_risk) as at_risk from shown group by status")
         return totals.set_index("status").reindex(STATUSES, fill_value=0)
+
+    def at_risk_by_check(self) -> pd.DataFrame:
+        """The dollars of the leads that are not dismissed, each lead's under its strongest check."""
+        rows = self._query("""
+            select checks[1] as name, sum(at_risk) as at_risk from shown where status <> 'dismissed' and at_risk > 0
+            group by all order by 2 desc, 1""")
+        return rows.assign(label=[all_checks()[name].label for name in rows["name"]])
 
     @cached_property
     def changes(self) -> dict[str, int]:

@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
 import numpy as np
 import pandas as pd
 
+from engine.core.filters import Filter
 from engine.core.table import Table, exact_sum
 from engine.core.words import dollars, listing, plural
 from engine.errors import InputError
@@ -16,6 +17,8 @@ from engine.errors import InputError
 UNITS = {"claim": "claim_id", "line": "line_id", "patient": "beneficiary_id"}  # The role that each needs
 # A unit's id among the provider's lines, and what it was before another claim came to share its number.
 IDS = {"claim": ("claim", "claim_id"), "line": ("line", "unmarked_line"), "patient": ("beneficiary_id",)}
+
+InView = Collection[int] | None  # The ids of the lines that pass a universe's filters, where it has any
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Universe:
     audited: dict[str, tuple[str, ...]] = field(default_factory=dict)  # ids to leave out, by their unit
     strata: int = 3
     cuts: tuple[float, ...] = ()  # the amounts paid at which strata start, in place of the best `strata` ranges
+    filters: tuple[Filter, ...] = ()  # of a view of Explore, which its lines must pass
+    filters_in_words: str = ""
 
     def __post_init__(self) -> None:
         if self.unit not in UNITS:
@@ -38,13 +43,17 @@ class Universe:
     @property
     def scope(self) -> tuple:
         """What the samples of one audit have in common."""
-        return self.provider_id, self.unit, self.start, self.end, self._codes
+        return self.provider_id, self.unit, self.start, self.end, self._codes, frozenset(self.filters)
 
     @property
     def dates(self) -> str:
         first = f"from {self.start}" if self.start else ""
         last = f"up to and including {self.end}" if self.end else ""
         return f"{first} {last}".strip()
+
+    @property
+    def view(self) -> str:
+        return f"in the view “{self.filters_in_words}”" if self.filters else ""
 
     def may_overlap(self, other: "Universe") -> bool:
         """False only where the two can share no line, whatever the claims."""
@@ -59,7 +68,7 @@ class Universe:
 
     def described(self, unpaid: bool = False) -> str:
         codes = f"for code {listing(self.codes, 'or')}" if self.codes else ""
-        scope = f"{self.dates} {codes}".strip()
+        scope = " ".join(filter(None, [self.dates, codes, self.view]))
         units = f"Paid and unpaid {self.unit}s" if unpaid else f"Paid {self.unit}s"
         return f"{units} of provider {self.provider_id}{f', counting services {scope}' if scope else ''}"
 
@@ -105,7 +114,7 @@ named as (
         claim_total and paid is not null and code is null and line_number is null
             and not bool_and(claim_total) over (partition by claim_id, mark) as remainder
     from marked)
-select claim_id, line_number, beneficiary_id, service_date, code, paid, claim_total, remainder,
+select line_id, claim_id, line_number, beneficiary_id, service_date, code, paid, claim_total, remainder,
        case when claim_id is not null then concat(claim_id, mark) end as claim,
        concat_ws('/', number, line_number) as unmarked_line,
        name || case when count(*) over (partition by name) = 1 then '' else '#' || row_number() over (
@@ -120,13 +129,14 @@ select id, {PAID} as paid, count(*) as lines,
 from t group by id"""
 
 
-def universe_lines(lines: Table, universe: Universe, unpaid: bool = False) -> pd.DataFrame:
+def universe_lines(lines: Table, universe: Universe, unpaid: bool = False, in_view: InView = None) -> pd.DataFrame:
     """The provider's lines, each with its unit's `id` and, unless it is within the audit, why it is `left_out`."""
+    assert (in_view is not None) == bool(universe.filters)
     own = lines.query(PROVIDERS_LINES, [universe.provider_id])
     if own.empty:
         raise InputError(f"Provider {universe.provider_id} has no rows in this file.")
     own["id"] = own[IDS[universe.unit][0]]
-    rules = _exclusions(own, universe)
+    rules = _exclusions(own, universe, in_view)
     within = own[~np.any(list(rules.values()), axis=0)]
     _require_line_payments(within, universe)
     # A reversal is netted against its own claim or patient before deciding whether that was paid.
@@ -148,13 +158,13 @@ def _require_line_payments(own: pd.DataFrame, universe: Universe) -> None:
 
 
 def universe_units(
-    lines: Table, universe: Universe, set_aside: Sequence[Step] = (), unpaid: bool = False
+    lines: Table, universe: Universe, set_aside: Sequence[Step] = (), unpaid: bool = False, in_view: InView = None
 ) -> tuple[pd.DataFrame, tuple[Step, ...]]:
     """A row for each unit, with `id`, `paid` and what a reviewer needs to find it; and where all other rows went.
 
     `set_aside` is what the file held that never became `lines`.
     """
-    own = universe_lines(lines, universe, unpaid)
+    own = universe_lines(lines, universe, unpaid, in_view)
     steps = [_step(str(label), left_out) for label, left_out in own.groupby("left_out", observed=True)]
     own = own[own["left_out"].isna()].drop(columns="left_out")
     if not (own["paid"] > 0).any():
@@ -169,9 +179,9 @@ def universe_units(
     return units.drop(columns=repeats_id).dropna(axis=1, how="all"), (whole, *parts)
 
 
-def left_out_lines(lines: Table, universe: Universe, unpaid: bool = False) -> pd.DataFrame:
+def left_out_lines(lines: Table, universe: Universe, unpaid: bool = False, in_view: InView = None) -> pd.DataFrame:
     """The provider's lines outside the audit, in an order that does not depend on the file's."""
-    own = universe_lines(lines, universe, unpaid).dropna(subset="left_out").astype({"left_out": "str"})
+    own = universe_lines(lines, universe, unpaid, in_view).dropna(subset="left_out").astype({"left_out": "str"})
     shown = ["left_out", "claim_id", "line_number", "beneficiary_id", "service_date", "code", "paid"]
     return own[shown].sort_values(shown, ignore_index=True)
 
@@ -191,7 +201,7 @@ def in_dollars(rule: str) -> str:
     return amounts.replace("paid is", "Paid")
 
 
-def _exclusions(lines: pd.DataFrame, universe: Universe) -> dict[str, pd.Series]:
+def _exclusions(lines: pd.DataFrame, universe: Universe, in_view: InView) -> dict[str, pd.Series]:
     """Which lines each rule leaves out. A line is counted under the first rule that takes it."""
     rules = {}
     if universe.start or universe.end:
@@ -203,12 +213,23 @@ def _exclusions(lines: pd.DataFrame, universe: Universe) -> dict[str, pd.Series]
             rules["Paid as a whole, and partly outside the dates"] = straddling & lines["claim_total"]
     if universe.codes:
         rules["Other codes"] = ~lines["code"].str.upper().isin([code.upper() for code in universe.codes])
+    if in_view is not None:
+        rules["Outside the view"] = outside = _outside(lines, in_view)
+        split = lines["claim"].isin(lines.loc[outside, "claim"].dropna())
+        rules["Paid as a whole, and partly outside the view"] = split & lines["claim_total"]
     if universe.unit == "line":
         rules["Paid for the claim, and for none of its lines"] = lines["remainder"]
     rules[f"No {universe.unit} id"] = lines["id"].isna()
     for unit, ids in universe.audited.items():
         rules[f"Already audited {unit}s"] = lines[list(IDS[unit])].isin(ids).any(axis=1)
     return rules
+
+
+def _outside(lines: pd.DataFrame, in_view: Collection[int]) -> pd.Series:
+    """A refund stays with the line that it corrects, or a view of large payments would overstate what was paid."""
+    inside = lines["line_id"].isin(in_view)
+    corrects_one = inside.groupby([lines["claim"], lines["code"]], dropna=False).transform("any")
+    return ~(inside | (corrects_one & lines["claim"].notna() & (lines["paid"] < 0)))
 
 
 def _step(label: str, lines: Table | pd.DataFrame, condition: str = "true", *values: str) -> Step:
