@@ -12,7 +12,13 @@ from pages.widgets import frame, session
 ICON = "🔎"
 PAGES = {
     "Data": [("upload", "Upload", "upload_file")],
-    "Investigate": [("leads", "Leads", "flag"), ("provider", "Provider", "badge"), ("rings", "Rings", "hub")],
+    "Investigate": [
+        ("leads", "Leads", "flag"),
+        ("provider", "Provider", "badge"),
+        ("patient", "Patient", "person"),
+        ("explore", "Explore", "query_stats"),
+        ("rings", "Rings", "hub"),
+    ],
     "Models": [
         ("coclusters", "Co-clusters", "grid_view"),
         ("memberships", "Memberships", "donut_small"),

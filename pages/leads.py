@@ -7,6 +7,8 @@ from engine.casework.comparison import ComparisonSettings, comparison
 from engine.casework.leads import QueueSettings, queue
 from engine.casework.worklist import Worklist
 from engine.core.words import about_dollars, count, dollars, plural
+from engine.explore.search import on_lines
+from pages.sections.explore.search import show_hits
 from pages.sections.leads.changes import gone_section, what_changed
 from pages.sections.leads.checks import checks_section
 from pages.sections.leads.exclusions import exclusion_section
@@ -55,10 +57,13 @@ for column, (status, total) in zip(st.columns(len(totals)), totals.iterrows(), s
 with (news := st.container()):
     changes = what_changed(whole)
 worklist = whole.filtered(lead_filters(whole, changes))
-if not queue_table(worklist):
+hits = on_lines(dataset, text) if (text := worklist.filters.search.strip()) else []
+show_hits(dataset, hits)
+others = worklist.others(SHOWN_ROWS)
+if not queue_table(worklist) and not hits:
     st.info("No lead matches." if len(whole.listed) else "The queue is empty. Search to open any provider.")
 
-if not (others := worklist.others(SHOWN_ROWS)).empty:
+if not others.empty:
     st.markdown("**Not in the queue**")
     table(others, "other-providers", OTHERS, provider="provider_id")
 

@@ -14,10 +14,9 @@ from engine.core.words import count
 from pages.sections.appraise.summary import audit_figures
 from pages.sections.leads.filters import changes_in_use, filters_in_use
 from pages.sections.provider.decision import decision_form, has_unsaved
-from pages.sections.provider.tabs import billing, history, source_rows, why
+from pages.sections.provider.profile import profile_tab
+from pages.sections.provider.tabs import history, source_rows, why
 from pages.widgets import dataset_with, download, fitted, heading, open_page, open_provider, plain, tabs
-
-TABS = {"Why": why, "Billing": billing, "Source rows": source_rows, "History": history}
 
 
 def show(provider_id: str) -> None:
@@ -51,7 +50,12 @@ with steps, st.container(horizontal=True, horizontal_alignment="right"):
 if position.number and worklist.filters != Filters():
     steps.caption(f"{count(position.number)} of {count(position.total)} in your filter", text_alignment="right")
 
-heading(dossier.summary, "Read each finding, rule out its innocent explanations, then record a decision.")
+heading(
+    dossier.summary,
+    "Read each finding, rule out its innocent explanations, then record a decision."
+    if dossier.lead
+    else "The checks look for particular schemes. Its profile shows how it compares with its peers all the same.",
+)
 
 evidence, desk = st.columns([2, 1])
 with desk:
@@ -63,7 +67,7 @@ with desk:
         show(neighbour)
         st.rerun()
     if dossier.bills and units_available(dataset) and st.button("Draw a sample of claims", icon=":material/casino:"):
-        open_page("draw", provider=provider_id)
+        open_page("draw", provider=provider_id, lines="")
     unmasked = st.session_state.get(f"unmasked {provider_id}", False)
     download(
         "Download the case report", f"case-{provider_id}.html", partial(current_report, dataset, provider_id, unmasked)
@@ -73,4 +77,6 @@ with desk:
 
 with evidence:
     audit_figures(dataset, provider_id)
-    tabs("provider_tab", {label: partial(draw, dossier) for label, draw in TABS.items()})
+    leading = {"Why": partial(why, dossier), "Profile": partial(profile_tab, dossier)}
+    views = leading if dossier.lead else dict(reversed(leading.items()))
+    tabs("provider_tab", views | {"Source rows": partial(source_rows, dossier), "History": partial(history, dossier)})

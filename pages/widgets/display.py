@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from datetime import date
 from typing import Any, Literal
 
 import pandas as pd
@@ -14,12 +15,14 @@ from engine.core.access_log import log_access
 from engine.core.export import csv_bytes
 from engine.core.table import Table
 from pages.widgets.memory import digest, in_address, put_in_address
-from pages.widgets.session import current_dataset, open_provider, workspace
+from pages.widgets.session import current_dataset, open_patient, open_provider, workspace
 
 Kind = Literal["text", "long", "count", "number", "dollars", "cents", "percent", "date", "yes/no"]
 Columns = Mapping[str, str | tuple[str, Kind]]
+Action = Callable[[pd.Series], object]  # What a click does, given its row
 
 SHOWN_ROWS = 500
+OPEN = " "  # The column of Open buttons
 CHART = {"displayModeBar": False}
 ONE_LINE, WRAPPED_HEIGHT = 70, 66  # Long text past this many characters gets rows this tall.
 NUMBER_FORMATS: dict[str, dict[str, Any]] = {
@@ -37,6 +40,8 @@ def table(
     columns: Columns | None = None,
     *,
     provider: str | None = None,
+    patient: str | None = None,
+    links: Mapping[str, Action] | None = None,
     everything: Callable[[], pd.DataFrame] | None = None,
     height: int | Literal["auto", "content"] = "auto",
     row_height: int | None = None,
@@ -45,8 +50,9 @@ def table(
     """The first rows of a table, and a download of them all as `name`.csv. `name` is unique on its page.
 
     `columns` picks and labels columns: `{"city": "City", "paid": ("Paid", "dollars")}`. `provider` names the
-    column of provider ids, and gives each row a button to that page. Where `rows` is only the top of a query,
-    `everything` fetches the whole for the download. A column with no values is not shown.
+    column of provider ids, and gives each row a button to that page. The ids in the column `patient` become buttons to
+    theirs, and so do the cells of any column in `links`, where OPEN adds a button to each row. Where `rows` is only
+    the top of a query, `everything` fetches the whole for the download. A column with no values is not shown.
     """
     shown = rows.query(f"from t limit {SHOWN_ROWS}") if isinstance(rows, Table) else rows.head(SHOWN_ROWS)
     specs = {c: (s, "text") if isinstance(s, str) else s for c, s in (columns or {c: str(c) for c in shown}).items()}
@@ -58,15 +64,25 @@ def table(
     config: dict[str, Any] = {column: _column(label, kind) for column, (label, kind) in specs.items()}
     for column, pixels in (widths or {}).items():
         config[column]["width"] = pixels
-    ids = list(shown[provider]) if provider else []
-    # A click is a row position, so the key changes with the rows: a stale click can never open someone else.
-    click = f"open {name} {digest(ids)}"
+    actions = dict(links or {})
     if provider:
-        cells.insert(0, " ", "Open")
-        config[" "] = st.column_config.ButtonColumn("", key=click, width=64, pinned=True)
+        actions[OPEN] = lambda row: open_provider(row[provider])
+    if patient:
+        actions[patient] = lambda row: open_patient(row[patient], _day(row))
+    # A click is a row position, so the key changes with the rows: a stale click can never open someone else.
+    rows_now = digest(shown[[provider] if provider and len(actions) == 1 else list(specs)].to_numpy().tolist())
+    clicks = {column: f"open {name} {column} {rows_now}" for column in actions if column in (OPEN, *cells)}
+    for column, key in clicks.items():
+        if column == OPEN:
+            cells.insert(0, OPEN, "Open")
+            config[OPEN] = st.column_config.ButtonColumn("", key=key, width=64, pinned=True)
+        else:
+            width = (widths or {}).get(column)
+            config[column] = st.column_config.ButtonColumn(specs[column][0], key=key, width=width, alignment="left")
     st.dataframe(cells, column_config=config, hide_index=True, height=height, row_height=row_height, placeholder="")
-    if clicked := st.session_state.get(click):
-        open_provider(ids[clicked["row"]])
+    for column, key in clicks.items():
+        if clicked := st.session_state.get(key):
+            actions[column](shown.iloc[clicked["row"]])
 
     def content() -> bytes:
         whole = everything() if everything else rows.frame() if isinstance(rows, Table) else rows
@@ -133,14 +149,23 @@ def clickable_chart(figure: go.Figure, name: str, identify: Callable[[list], str
 
     That is kept in the address under `name`, so it may be anything at all: look it up before using it.
     """
+    chart_with_clicks(figure, name, lambda clicked: put_in_address(name, [identify(clicked)] if clicked else []))
+    return st.query_params.get(name)
+
+
+def chart_with_clicks(figure: go.Figure, name: str, on_click: Callable[[list], object]) -> None:
+    """`on_click` is given the `customdata` of the point clicked, which is empty when a click lets go of one."""
     key = f"chart of {name}"
 
     def clicked() -> None:
         points = st.session_state[key]["selection"]["points"]
-        put_in_address(name, [identify(point["customdata"]) for point in points[:1] if "customdata" in point])
+        on_click(points[0].get("customdata", []) if points else [])
 
     st.plotly_chart(figure, config=CHART, key=key, on_select=clicked, selection_mode="points")
-    return st.query_params.get(name)
+
+
+def _day(row: pd.Series) -> date | None:
+    return row["service_date"] if pd.notna(row.get("service_date")) else None
 
 
 def _cells(values: pd.Series, kind: str) -> pd.Series:

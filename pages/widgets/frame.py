@@ -16,6 +16,7 @@ from engine.data.store import ready_dataset
 from engine.errors import InputError
 from engine.workspace import Workspace
 from pages.server import policy
+from pages.widgets.memory import token_in_address
 from pages.widgets.session import (
     ARRIVALS,
     DEMO_PREFIX,
@@ -23,6 +24,7 @@ from pages.widgets.session import (
     LINK,
     SWITCHING,
     InUse,
+    behind,
     in_use,
     use_dataset,
     workspace,
@@ -31,6 +33,7 @@ from pages.widgets.text import plain
 from pages.widgets.waiting import attempted
 
 START, UPLOAD = "ClaimScope", "Upload"  # The titles of the two pages that need no dataset
+BY_TOKEN = {"Patient": "patient", "Explore": "view"}  # By page, the name in the address of the token that it shows
 WATCH_SECONDS = 20
 
 
@@ -170,8 +173,10 @@ def _announce_new_version(before: Dataset | None, dataset: Dataset) -> None:
 
 
 def _log_visit(dataset: Dataset, title: str) -> None:
-    provider = st.query_params.get("provider", "") if title in ("Provider", "Draw") else ""
-    visit = f"{title} {provider}".strip()
+    subject = st.query_params.get("provider", "") if title in ("Provider", "Draw") else ""
+    if title in BY_TOKEN and behind(given := token_in_address(BY_TOKEN[title]), object):
+        subject = given
+    visit = f"{title} {subject}".strip()
     if st.session_state.get("visit") != (dataset.id, visit):
         st.session_state["visit"] = (dataset.id, visit)
         log_access(dataset.workspace, "opened", visit, dataset.name)

@@ -19,7 +19,7 @@ import msgspec
 import streamlit as st
 
 from engine.core.choices import load_choice, save_choice
-from pages.widgets.session import ARRIVALS, current_entry
+from pages.widgets.session import ARRIVALS, behind, current_entry, token
 
 Shape = TypeVar("Shape")
 Bounds = tuple[Any, Any]
@@ -56,29 +56,42 @@ class Choice:
 
 
 def in_address(
-    name: str, default: Any, among: Iterable[Any] | None = None, between: Bounds | None = None
+    name: str, default: Any, among: Iterable[Any] | None = None, between: Bounds | None = None, opaque: bool = False
 ) -> dict[str, Any]:
     """Arguments for a widget that follows `?name=`, so that Back and a colleague's link show the same view.
 
-    An address is kept in histories and mail: never use this for a patient's id, a claim's number or a note.
+    An address is kept in histories and mail, so what may hold a patient's id or a claim's number must be `opaque`.
     """
-    choice, key, last = Choice(default, among, between), _key(name), _key(f"{name}, last in the address")
+    key, last = _key(name), _last(name)
 
     def write(value: Any) -> None:
-        st.session_state[last] = [] if value == default else _texts(value)
+        texts = [] if value == default else _texts(value)
+        st.session_state[last] = [token(texts)] if opaque and texts else texts
         put_in_address(name, st.session_state[last])
 
     # The sidebar's links carry no view, so a page that is come back to shows the one that it was left with.
     if _just_arrived(key) and name not in st.query_params:
-        write(from_address(name, default, among, between))
+        write(from_address(name, default, among, between, opaque))
     st.session_state[last] = st.query_params.get_all(name)
-    return _showing(key, choice.value(st.session_state[last]), lambda: write(st.session_state[key]))
+    return _showing(key, from_address(name, default, among, between, opaque), lambda: write(st.session_state[key]))
 
 
-def from_address(name: str, default: Any, among: Iterable[Any] | None = None, between: Bounds | None = None) -> Any:
+def from_address(
+    name: str, default: Any, among: Iterable[Any] | None = None, between: Bounds | None = None, opaque: bool = False
+) -> Any:
     """What `in_address` would show, for a page that builds on another's view and has no widget for it."""
-    texts = st.query_params.get_all(name) or st.session_state.get(_key(f"{name}, last in the address"), [])
+    texts = st.query_params.get_all(name) or st.session_state.get(_last(name), [])
+    if opaque and texts:
+        texts = behind(texts[-1], list[str]) or []
     return Choice(default, among, between).value(texts)
+
+
+def token_in_address(name: str) -> str:
+    """For a page whose whole subject is one token. Coming back to the page brings back the last."""
+    if _just_arrived(_key(name)) and name not in st.query_params:
+        put_in_address(name, st.session_state.get(_last(name), []))
+    st.session_state[_last(name)] = st.query_params.get_all(name)
+    return st.query_params.get(name, "")
 
 
 def put_in_address(name: str, texts: list[str]) -> None:
@@ -137,6 +150,10 @@ def _texts(value: Any) -> list[str]:
 def _key(name: str) -> str:
     entry = current_entry()
     return f"{name} {entry.id if entry else ''}"
+
+
+def _last(name: str) -> str:
+    return _key(f"{name}, last in the address")
 
 
 def _just_arrived(key: str) -> bool:

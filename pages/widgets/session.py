@@ -2,12 +2,14 @@
 
 import secrets
 from dataclasses import dataclass
-from typing import NoReturn
+from datetime import date, timedelta
+from typing import NoReturn, TypeVar
 
 import streamlit as st
 
 from engine.core.permissions import Role
 from engine.core.records import LAST_OPENED
+from engine.core.tokens import token_for, value_behind
 from engine.data import Dataset
 from engine.data.catalog import Entry
 from engine.errors import InputError
@@ -15,7 +17,10 @@ from engine.workspace import Workspace
 from pages.server import policy
 from pages.server.guard import VISITOR_COOKIE
 
+Shape = TypeVar("Shape")
+
 DEMO_PREFIX = "demo-"
+ALL_WEEKS = "all"
 LINK = "dataset"  # Its name in the address
 IN_USE, SWITCHING, ARRIVALS = "in use", "switching to", "pages arrived at"  # Keys of the session
 
@@ -80,18 +85,37 @@ def link_to(chosen: Dataset | Entry) -> str:
     return f"{DEMO_PREFIX}{link}" if chosen.workspace.is_demo else link
 
 
+def token(value: object) -> str:
+    """What stands in an address for a value that must not."""
+    entry = current_entry()
+    assert entry
+    return token_for(entry, value)
+
+
+def behind(given: str, shape: type[Shape]) -> Shape | None:
+    entry = current_entry()
+    return value_behind(entry, given, shape) if entry else None
+
+
 def open_page(name: str, **view: str) -> NoReturn:
     """Go to a page, such as `open_page("draw", provider=...)`, so that Back returns to this one as it is now.
 
     Streamlit writes the new parameters into this page's place in the history, so this page's own must be among them.
+    An empty value keeps one from going along.
     """
     shown = {key: st.query_params.get_all(key) for key in st.query_params if key != LINK}
-    st.switch_page(f"pages/{name}.py", query_params={**shown, **view})
+    st.switch_page(f"pages/{name}.py", query_params={key: value for key, value in {**shown, **view}.items() if value})
 
 
 def open_provider(provider_id: str) -> NoReturn:
     """Go to a provider's page, at an address that a colleague can open."""
     open_page("provider", provider=provider_id)
+
+
+def open_patient(patient_id: str, day: date | None = None) -> NoReturn:
+    """Go to a patient's page, and there to the week of `day`. The address holds no id."""
+    week = f"{day - timedelta(day.weekday()):%Y-%m-%d}" if day else ALL_WEEKS
+    open_page("patient", patient=token(patient_id), week=week)
 
 
 def open_first_page(dataset: Dataset | None = None) -> NoReturn:

@@ -32,6 +32,7 @@ def block_members(result: Coclusters, clusters: list[int]) -> None:
                 f"{side.noun}s in cluster {cluster}",
                 {"id": side.noun.capitalize(), "probability": ("Probability", "percent"), "links": ("Links", "count")},
                 provider="id" if side.noun == "provider" else None,
+                patient="id" if side.noun == "patient" else None,
                 everything=lambda side=side, query=query: side.members.query(query),  # type: ignore[misc]
                 height=250,
             )

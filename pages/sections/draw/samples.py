@@ -65,5 +65,6 @@ def sample_files(dataset: Dataset, sample: audits.Sample) -> None:
             "weight": ("Stands for", "number"),
             **({"paid": ("Paid", "cents")} if manifest.recipe.audit else {}),
         },
+        patient="id" if manifest.recipe.unit == "patient" else None,
         height=220,
     )

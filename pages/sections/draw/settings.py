@@ -11,6 +11,7 @@ from engine.casework import audits, review_files
 from engine.casework.designs import saved_designs
 from engine.core.words import plural
 from engine.data import Dataset, views
+from engine.explore.view import View
 from engine.sampling.allocation import METHODS
 from engine.sampling.design import Design
 from engine.sampling.manifest import Recipe
@@ -20,6 +21,7 @@ from engine.sampling.universe import Universe
 from pages.sections.draw import fields
 from pages.sections.draw.aim import chosen_aim
 from pages.sections.draw.programme import chosen_programme
+from pages.sections.draw.view import SENT_LINES, limited_to_view, sent_selection
 from pages.widgets import fitted, in_background, is_public, recall, remember, with_dataset
 from pages.widgets.memory import digest
 from pages.widgets.uploads import uploaded_path
@@ -32,7 +34,7 @@ LISTED_PROVIDERS = 1_000
 def chosen_request(dataset: Dataset) -> tuple[samples.Request, float, int]:
     """What to plan, the confidence at which to state its precision, and the spares for each stratum."""
     bar = st.container(horizontal=True, vertical_alignment="bottom")
-    settings = st.expander("Settings")
+    notice, settings = st.container(), st.expander("Settings")
     with bar:
         kind = _kind(dataset)
         provider = _provider(dataset) if kind == ONE_PROVIDER else None
@@ -42,7 +44,9 @@ def chosen_request(dataset: Dataset) -> tuple[samples.Request, float, int]:
         sizing, confidence = chosen_aim(design, scope, providers_first=kind == PROVIDERS)
     with settings:
         if provider:
-            recipe = _universe(dataset, provider, scope)
+            universe = _universe(dataset, provider, scope)
+            with notice:
+                recipe = Recipe(universe=limited_to_view(dataset, universe, scope))
         else:
             recipe = _list(dataset, design, scope) if design else _providers(dataset, sizing, scope)
         if recipe.audit:
@@ -70,15 +74,19 @@ def _kind(dataset: Dataset) -> str:
 
     def switch() -> None:
         remembered["on_change"]()
-        for name in LINKED_AS.values():
+        for name in (*LINKED_AS.values(), SENT_LINES):
             st.query_params.pop(name, None)
 
     return st.selectbox("Draw from", kinds, width=230, key=remembered["key"], on_change=switch)
 
 
 def _provider(dataset: Dataset) -> str:
-    sql = f"select provider_id, name from t order by paid desc, provider_id limit {LISTED_PROVIDERS}"
-    names = dict(views.providers(dataset).query(sql).fillna("").to_numpy())
+    if sent := sent_selection():
+        listed = View(sent, ("provider_id",)).groups(dataset, LISTED_PROVIDERS).dropna(subset="key_0")
+        names = dict(listed[["key_0", "name_0"]].fillna("").to_numpy())
+    else:
+        sql = f"select provider_id, name from t order by paid desc, provider_id limit {LISTED_PROVIDERS}"
+        names = dict(views.providers(dataset).query(sql).fillna("").to_numpy())
     remembered = with_dataset("provider", None, linked=True)
     held = st.session_state[remembered["key"]]
     chosen = st.selectbox(
@@ -108,7 +116,7 @@ def _design(dataset: Dataset) -> Design:
     return design
 
 
-def _universe(dataset: Dataset, provider_id: str, scope: str) -> Recipe:
+def _universe(dataset: Dataset, provider_id: str, scope: str) -> Universe:
     units, dated, coded = samples.units_available(dataset), dataset.has("service_date"), dataset.has("code")
     with st.container(horizontal=True):
         unit = fields.option("Review each", scope, units[0], units, format_func=str.capitalize)
@@ -128,7 +136,7 @@ def _universe(dataset: Dataset, provider_id: str, scope: str) -> Recipe:
         st.text_area(f"Other {unit}s already audited", placeholder="Paste their ids", height=68, **remembered)
     ):
         audited[unit] = tuple(sorted({*audited.get(unit, ()), *pasted}))
-    return Recipe(universe=Universe(provider_id, unit, start, end, codes, audited, strata, cuts))
+    return Universe(provider_id, unit, start, end, codes, audited, strata, cuts)
 
 
 def _by_amount(scope: str) -> tuple[int, tuple[float, ...]]:

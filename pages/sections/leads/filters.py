@@ -8,7 +8,10 @@ from engine.casework.decisions import STATUSES
 from engine.casework.queue_words import CHANGES
 from engine.casework.worklist import Filters, Worklist
 from engine.checks import all_checks
+from pages.sections.explore.search import search_box
 from pages.widgets import from_address, in_address
+
+SEARCH = "lead_search"
 
 
 def lead_filters(whole: Worklist, changes: tuple[str, ...]) -> Filters:
@@ -29,13 +32,7 @@ def lead_filters(whole: Worklist, changes: tuple[str, ...]) -> Filters:
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         return Filters(
-            st.text_input(
-                "Search",
-                placeholder="Name, id or owner",
-                icon=":material/search:",
-                label_visibility="collapsed",
-                **in_address("lead_search", ""),
-            ),
+            search_box(SEARCH),
             pick("Specialty", "lead_specialty"),
             pick("Place", "lead_place"),
             pick("Reason", "check", lambda name: all_checks()[name].label),
@@ -48,7 +45,7 @@ def lead_filters(whole: Worklist, changes: tuple[str, ...]) -> Filters:
 def filters_in_use(whole: Worklist) -> Filters:
     chosen = {name: tuple(from_address(name, [], among)) for name, among in _options(whole).items()}
     return Filters(
-        from_address("lead_search", ""),
+        from_address(SEARCH, "", opaque=True),
         chosen["lead_specialty"],
         chosen["lead_place"],
         chosen["check"],

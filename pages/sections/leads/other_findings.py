@@ -7,8 +7,8 @@ from engine.casework.worklist import Worklist
 from engine.checks.shared.findings import PATIENT
 from engine.core.export import csv_bytes
 from engine.core.words import count, dollars, plural
-from pages.widgets import chart, download, plain, section, table
-from pages.widgets.display import SHOWN_ROWS, Columns
+from pages.widgets import download, plain, section, table
+from pages.widgets.display import Columns
 
 RECOUPMENT: Columns = {
     "Provider": "Provider",
@@ -50,14 +50,4 @@ def patients_section(whole: Worklist) -> None:
         return
     with box:
         st.caption("A patient is never a lead, and these dollars are not added to the queue's.")
-        rows = patients_table(queue)
-        table(rows, "patients", PATIENTS)
-        # Not kept in the address, which histories and mail would hold on to.
-        choices = rows.Patient.unique()[:SHOWN_ROWS]
-        patient = st.selectbox("Look at a patient", choices, None, key=f"patient {whole.dataset.id}", width=420)
-        for finding in queue.evidence.of(patient, PATIENT) if patient else ():
-            for exhibit in queue.settings.of(finding.check).exhibits(whole.dataset, finding, queue.evidence):
-                st.markdown(f"**{plain(exhibit.title)}.** {plain(exhibit.sentence)}")
-                if figure := exhibit.figure():
-                    chart(figure)
-                st.caption(f"**To rule out:** {plain(exhibit.innocent)}")
+        table(patients_table(queue), "patients", PATIENTS, patient="Patient")

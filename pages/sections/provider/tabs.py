@@ -10,6 +10,7 @@ import streamlit as st
 from engine.casework.dossier import Dossier
 from engine.checks.shared.exhibits import SUPPORTING, Exhibit
 from engine.core.words import count
+from pages.sections.explore.lines import lines_table
 from pages.sections.rings.known_practice import known_practice
 from pages.widgets import chart, notes, plain, table, when_opened
 from pages.widgets.display import SHOWN_ROWS, Columns
@@ -20,43 +21,11 @@ BADGES: dict[str, Literal["orange", "yellow", "green"]] = {
     "Set aside": "green",
     "Not flagged": "green",
 }
-CODES: Columns = {
-    "code": "Code",
-    "amount": ("Paid", "dollars"),
-    "share": ("Share", "percent"),
-    "services": ("Services", "count"),
-    "description": "Description",
-}
-ORDERS: Columns = {
-    "name": "Provider",
-    "amount": ("Paid", "dollars"),
-    "patients": ("Patients", "count"),
-    "specialty": "Specialty",
-}
-ROWS: Columns = {
-    "service_date": ("Date", "date"),
-    "provider_id": "Paid to",
-    "code": "Code",
-    "paid": ("Paid", "cents"),
-    "detail": "Why it is marked",
-    "services": ("Services", "number"),
-    "beneficiaries": ("Patients", "count"),
-    "beneficiary_id": "Patient",
-    "referring_id": "Ordered by",
-    "claim_id": "Claim",
-    "line_number": "Line",
-    "modifier": "Modifiers",
-    "place_of_service": "Place of service",
-    "year": "Year",
-    "denied": ("Denied", "yes/no"),
-    "description": "Description",
-    "source_file": "File",
-    "source_row": ("Row in the file", "count"),
-}
 
 
 def why(dossier: Dossier) -> None:
-    for number, exhibit in enumerate(dossier.exhibits()):
+    exhibits = dossier.exhibits()
+    for number, exhibit in enumerate(exhibits):
         if exhibit.grade == SUPPORTING:
             when_opened(
                 plain(f"Also: {exhibit.title}"), f"exhibit {number}", partial(_exhibit, dossier, exhibit, number)
@@ -66,20 +35,10 @@ def why(dossier: Dossier) -> None:
                 st.divider()
             st.markdown(f":{BADGES.get(exhibit.grade, 'gray')}-badge[{exhibit.grade}] **{plain(exhibit.title)}**")
             _exhibit(dossier, exhibit, number)
-
-
-def billing(dossier: Dossier) -> None:
-    if figure := dossier.trend_figure():
-        chart(figure)
-    elif dossier.bills:
-        notes(["There is no trend to show: this provider's payments do not span two periods."])
-    if not (codes := dossier.codes()).empty:
-        table(codes, "codes", {name: label for name, label in CODES.items() if codes[name].notna().any()})
-    if not (orders := dossier.orders()).empty:
-        st.markdown("**Paid to others on its orders**")
-        table(orders, "orders", ORDERS, provider="provider_id")
-    if cluster := dossier.cluster():
-        st.markdown(plain(cluster))
+    if dossier.lead:
+        when_opened("All that is in question, over time", "trend in question", partial(_trend, dossier))
+    elif not exhibits:
+        notes(["No check has a finding on this provider. Its profile says which checks ran."])
 
 
 def source_rows(dossier: Dossier) -> None:
@@ -89,10 +48,9 @@ def source_rows(dossier: Dossier) -> None:
     choices |= {"All rows": {}, **{f"Code {code}": {"code": code} for code in dossier.codes().code}}
     chosen = choices[st.selectbox("Rows to show", choices, key=f"rows {dossier.provider_id}")]
     rows = dossier.rows(**chosen, limit=SHOWN_ROWS)
-    columns = {name: label for name, label in ROWS.items() if rows[name].notna().any() or dossier.dataset.has(name)}
-    if (rows.provider_id == dossier.provider_id).all():
-        del columns["provider_id"]
-    table(rows, "source-rows", columns, everything=lambda: dossier.rows(**chosen))
+    is_all_its_own = (rows.provider_id == dossier.provider_id).all()
+    without = ("provider_id",) if is_all_its_own else ()
+    lines_table(dossier.dataset, rows, "source-rows", lambda: dossier.rows(**chosen), without)
     if len(rows) == SHOWN_ROWS:
         notes([f"The first {SHOWN_ROWS} of {count(rows.matching.iloc[0])} are shown. The download holds them all."])
 
@@ -104,6 +62,13 @@ def history(dossier: Dossier) -> None:
     revisions = said.iloc[::-1].drop(columns="Provider id")
     columns: Columns = {**{header: header for header in revisions}, "At risk then": ("At risk then", "dollars")}
     table(revisions, "decisions", columns)
+
+
+def _trend(dossier: Dossier) -> None:
+    if figure := dossier.trend_figure():
+        chart(figure)
+    else:
+        notes(["There is no trend to show: the payments do not span two periods."])
 
 
 def _exhibit(dossier: Dossier, exhibit: Exhibit, number: int) -> None:

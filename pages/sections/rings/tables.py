@@ -61,7 +61,7 @@ def ring_patients(report: RingReport, ring: int) -> None:
         "links": ("Ring providers seen", "count"),
         "paid": ("Paid in the ring", "dollars"),
     }
-    table(rows, f"ring-{ring}-patients", columns, height=280)
+    table(rows, f"ring-{ring}-patients", columns, patient="id", height=280)
     st.caption(f"{PROBABILITY} Patients may know nothing of what is billed in their name.")
 
 

@@ -1,0 +1,105 @@
+"""The query builder: the filters in force, a form for one more, and the grouping."""
+
+from dataclasses import replace
+from datetime import date
+from functools import partial
+
+import streamlit as st
+
+from engine.core import filters
+from engine.core.filters import BLANK, Filter
+from engine.data import Dataset
+from engine.errors import InputError
+from engine.explore.columns import Column, column, labels
+from engine.explore.selection import Selection, filter_in_words
+from engine.explore.view import View, common_values, measures_of
+from pages.sections.explore.address import show
+from pages.widgets import plain
+from pages.widgets.memory import digest
+
+DAYS = date(1880, 1, 1), date(2100, 1, 1)  # Wide enough for dates of birth
+TEXT_TESTS = (filters.IS, filters.IS_NOT, filters.STARTS, filters.CONTAINS, filters.TEXT_RANGE)
+LIST_TESTS = (filters.HAS, filters.LACKS, filters.CONTAINS)
+
+
+def filters_in_force(dataset: Dataset, view: View) -> None:
+    """A click takes one away. That works for a filter on a column that this version lacks, too."""
+    offered = labels(dataset)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.button("Overview", icon=":material/home:", type="tertiary", on_click=show, args=[View(Selection())])
+        for place, each in enumerate(view.selection.filters):
+            words = filter_in_words(dataset, each) if each.column in offered else "A column that is gone"
+            rest = replace(view, selection=view.selection.without(each))
+            looks = {"icon": ":material/close:", "icon_position": "right", "key": f"filter {place} {digest(view)}"}
+            st.button(plain(words), on_click=show, args=[rest], **looks)  # type: ignore[arg-type]
+
+
+def controls(dataset: Dataset, view: View) -> None:
+    """Their keys name the view, so that after a click or Back they show the view in the address."""
+    offered, here = labels(dataset), digest(dataset.id, view)
+    keys = [f"group {place} {here}" for place in range(2)]
+
+    def regroup() -> None:
+        chosen = [st.session_state[key] for key in keys]
+        by = tuple(dict.fromkeys(filter(None, chosen)))
+        show(replace(view, by=by, measure=st.session_state[f"measure {here}"]))
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        adding = st.popover("Add a filter", icon=":material/filter_alt:", key=f"adding {here}", on_change="rerun")
+        nothing = "Nothing: show the lines" if view.selection.filters else "Choose a column"
+        for place, (label, blank) in enumerate({"Group by": nothing, "Then by": "Nothing more"}.items()):
+            held = next((name for name in view.by[place : place + 1] if name in offered), "")
+            options = {"": blank, **offered}
+            shown = {"format_func": options.__getitem__, "disabled": place > len(view.by)}
+            st.selectbox(label, options, list(options).index(held), key=keys[place], on_change=regroup, **shown)  # type: ignore[call-overload]
+        measures = measures_of(dataset)
+        index = measures.index(view.measure) if view.measure in measures else 0
+        st.selectbox("Measure", measures, index, str.capitalize, f"measure {here}", on_change=regroup, width=140)
+    if adding.open:
+        with adding:
+            _new_filter(dataset, view, offered, here)
+
+
+def _new_filter(dataset: Dataset, view: View, offered: dict[str, str], here: str) -> None:
+    name = st.selectbox("Column", offered, format_func=offered.__getitem__, key=f"column {here}", width=360)
+    its = column(dataset, name)
+    tests = {"text": TEXT_TESTS, "list": LIST_TESTS}.get(its.kind, (its.range_test,))
+    test = st.selectbox("Test", tests, key=f"test {name} {here}", label_visibility="collapsed", width=360)
+    # A form, so that a value typed just before the click is the one that is used.
+    with st.form(f"values {name} {test} {here}", border=False, width=360):
+        values = _values(dataset, view, its, test)
+        if st.form_submit_button("Add", type="primary"):
+            try:
+                show(view.filtered(dataset, Filter(name, values, test)))
+            except InputError as refusal:
+                st.warning(plain(refusal))
+            else:
+                st.rerun()
+
+
+def _values(dataset: Dataset, view: View, its: Column, test: str) -> tuple[str, ...]:
+    if test in filters.RANGES:
+        with st.container(horizontal=True):
+            return tuple(map(partial(_end, its), ("From", "To")))
+    if test in (filters.STARTS, filters.CONTAINS):
+        return tuple(filter(None, [st.text_input("Text").strip()]))
+    common = common_values(dataset, view.selection, its)
+    chosen = st.multiselect(
+        "Any of",
+        common,
+        format_func=lambda value: common.get(value, value),
+        accept_new_options=True,
+        placeholder="Choose, or type a value",
+    )
+    return tuple(sorted(value if value in common else value.strip() for value in chosen))
+
+
+def _end(its: Column, label: str) -> str:
+    if its.range_test == filters.TEXT_RANGE:
+        return st.text_input(label).strip()
+    if its.range_test == filters.NUMBER_RANGE:
+        number = st.number_input(label, value=None, step=1 if its.kind == "year" else 0.01)
+        return BLANK if number is None else repr(float(number))
+    if (day := st.date_input(label, None, *DAYS)) is None:
+        return BLANK
+    return str(day.replace(day=1) if its.kind == "month" else day)

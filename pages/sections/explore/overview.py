@@ -1,0 +1,63 @@
+"""Explore with nothing chosen: where the money goes, what grew, and what is at risk."""
+
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from engine.casework.leads import QueueSettings, queue
+from engine.casework.worklist import Worklist
+from engine.core.words import about_dollars, percent
+from engine.data import Dataset
+from engine.explore.growth import fastest, growth_in_words, windows_of
+from engine.explore.selection import Selection
+from engine.explore.view import Measure, View, overview
+from engine.figures.explore import grouped
+from pages.sections.explore.address import show
+from pages.sections.explore.results import view_chart
+from pages.widgets import chart, fitted_so_far, notes, plain
+from pages.widgets.display import chart_with_clicks
+
+HEIGHT = 330
+
+
+def overview_charts(dataset: Dataset, measure: Measure) -> None:
+    views = [replace(each, measure=measure) for each in overview(dataset)]
+    panels = [partial(view_chart, dataset, each, HEIGHT) for each in views]
+    if dataset.has("paid", "provider_id"):
+        panels += [partial(_growth, dataset), partial(_at_risk, dataset)]
+    for start in range(0, len(panels), 2):
+        for place, draw in zip(st.columns(2), panels[start : start + 2], strict=False):
+            with place:
+                draw()
+
+
+def _growth(dataset: Dataset) -> None:
+    if (windows := windows_of(dataset)) is None:
+        notes(["What grew cannot be known: the payments do not span two full months or years."])
+        return
+    name = "code" if dataset.has("code") else "provider_id"
+    if not (rows := fastest(dataset, windows, name)).empty:
+        who = rows.key if name == "code" else rows["name"].fillna(rows.key)
+        pace = [f"up {percent(each)}" if pd.notna(each) else "new" for each in rows.growth]
+        points = pd.DataFrame({"key": rows.key, "label": who + ", " + pace, "value": rows.recent - rows.before})
+        title = f"What grew fastest, and the dollars added: {rows.key[0] if name == 'code' else who[0]} leads"
+
+        def drill(clicked: list) -> None:
+            if clicked:
+                show(View.of(dataset, Selection.of(**{name: rows.key[clicked[0]]})))
+
+        chart_with_clicks(grouped(points, title, True, False, HEIGHT), f"growth {dataset.version}", drill)
+    st.caption(plain(f"In all, {growth_in_words(dataset, windows, Selection())}. The smallest sums are held back."))
+
+
+def _at_risk(dataset: Dataset) -> None:
+    if (ranked := fitted_so_far(queue, dataset, QueueSettings.current(dataset))) is None:
+        return
+    if (rows := Worklist.open(dataset, ranked).at_risk_by_check()).empty:
+        notes(["No lead has dollars at risk."])
+        return
+    points = pd.DataFrame({"key": rows["name"], "label": rows.label, "value": rows.at_risk})
+    chart(grouped(points, f"At risk by scheme: about {about_dollars(rows.at_risk.sum())} in all", True, False, HEIGHT))
+    st.caption("Each lead counts once, under its strongest finding. Dollars at risk are not an overpayment.")

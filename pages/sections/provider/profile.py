@@ -1,0 +1,91 @@
+"""The Profile tab: the provider beside its peers."""
+
+import pandas as pd
+import streamlit as st
+
+from engine.casework.dossier import Dossier
+from engine.casework.profiles import profile_under
+from engine.checks.shared.runs import runs_table
+from engine.core.filters import Filter
+from engine.core.words import plural
+from engine.explore.selection import Selection
+from engine.figures.profiles import percentiles, trend_among_peers
+from engine.profiles import wording
+from engine.profiles.provider import role_of
+from engine.profiles.sums import BILLING, sums
+from pages.sections.explore.address import open_explore
+from pages.widgets import chart, fitted_so_far, in_address, notes, plain, table, when_opened
+from pages.widgets.display import OPEN, Action, Columns
+
+COMPARISONS: Columns = {
+    **{header: header for header in ("Measure", "This provider", "Peers' median", "Usual range")},
+    "Percentile": ("Percentile", "count"),
+    "Peers": ("Peers", "count"),
+}
+PARTNERS: Columns = {
+    "name": "Provider",
+    "paid": ("Paid", "dollars"),
+    "share": ("Share", "percent"),
+    "patients": ("Patients", "count"),
+    "specialty": "Specialty",
+}
+
+
+def profile_tab(dossier: Dossier) -> None:
+    if (role := role_of(dossier.dataset, dossier.provider_id)) is None:
+        notes(["No line in this version of the data names this provider."])
+    elif fitted_so_far(sums, dossier.dataset, role):
+        _draw(dossier)
+
+
+def _draw(dossier: Dossier) -> None:
+    dataset, remembered = dossier.dataset, in_address("whole_specialty", False)
+    profile = profile_under(dataset, dossier.queue.settings, dossier.provider_id, st.session_state[remembered["key"]])
+    own = Selection.of(**{profile.role: profile.provider_id})
+    st.markdown(f"**{plain(wording.finding(profile))}**")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Explore its lines", icon=":material/query_stats:"):
+            open_explore(dataset, own)
+        if profile.role == BILLING and dataset.has("specialty"):
+            st.toggle("Compare with the whole specialty", **remembered)
+    if figure := percentiles(profile.overall, wording.HIGH):
+        chart(figure)
+    _comparisons(profile.overall, "profile")
+    notes([wording.HOW_TO_READ, *wording.cautions(profile)])
+    if profile.when and (figure := trend_among_peers(profile.trend, profile.when.kind)):
+        chart(figure)
+    _comparisons(profile.habits, "levels-and-modifiers", "Visit levels and modifiers")
+    codes = profile.codes
+    links: dict[str, Action] = {
+        OPEN: lambda row: open_explore(dataset, own.where(Filter("code", (codes.code[row.name],))))
+    }
+    _comparisons(codes, "codes", "Top codes, among the peers who bill each", links)
+    for title, rows in wording.partners(profile).items():
+        st.markdown(f"**{title}**")
+        table(rows, title.lower(), PARTNERS, provider="provider_id")
+    ran = plural(sum(not run.obstacle for run in dossier.queue.runs), "check")
+    when_opened(f"What was checked: {ran} of {len(dossier.queue.runs)} ran", "checks that ran", lambda: _runs(dossier))
+    if cluster := dossier.cluster():
+        st.caption(plain(cluster))
+
+
+def _comparisons(rows: pd.DataFrame, name: str, title: str = "", links: dict[str, Action] | None = None) -> None:
+    if rows.empty:
+        return
+    if title:
+        st.markdown(f"**{title}**")
+    widths = {"Measure": 170 if links else 236, "Percentile": 72, "Peers": 54}
+    table(wording.readable(rows), name, COMPARISONS, links=links, widths=widths, height="content")
+
+
+def _runs(dossier: Dossier) -> None:
+    counts = dossier.findings.check.value_counts()
+    rows = runs_table(dossier.queue.runs)
+    own = [None if run.obstacle else counts.get(run.check.name, 0) for run in dossier.queue.runs]
+    columns: Columns = {
+        "Check": "Check",
+        "Ran": "Ran",
+        "own": ("Its findings", "count"),
+        "Not looked at": ("Not looked at, in the whole dataset", "long"),
+    }
+    table(rows.assign(own=pd.array(own, "Int64")), "checks", columns)
