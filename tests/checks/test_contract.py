@@ -18,6 +18,8 @@ from engine.checks.shared.runs import run
 from engine.core.runner import Runner
 from engine.data import open_dataset
 from engine.data.roles import ROLES
+from engine.explore.saved import SavedCheck, save_check
+from engine.explore.selection import Selection
 from tests.checks.market import PLANTED
 
 IDENTITY = ["subject", "id", "key"]
@@ -41,6 +43,11 @@ def dataset(name, request, claims):
     """One in which the check finds something. A new check's scheme belongs in the market or in the demo."""
     if name in {*PLANTED.values(), "shopping"}:
         return request.getfixturevalue("market")
+    if name == "saved":
+        lines = [{"paid": 900.0}, {"service_date": "2023-04-10"}, {"code": "36415"}]
+        own = claims(*(line | {"beneficiary_id": "PAT77"} for line in lines))
+        save_check(own, SavedCheck("Visits", Selection.of(code="99213")))
+        return own
     demo = request.getfixturevalue("demo")
     account, _ = run(demo, QueueSettings.current(demo).of(name))
     return demo if account.findings else two_towns(claims)

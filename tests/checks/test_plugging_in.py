@@ -12,6 +12,7 @@ from engine.casework.leads import QueueSettings, queue
 from engine.casework.report import current_report
 from engine.casework.worklist import Worklist
 from engine.checks import all_checks
+from engine.core.tokens import token_for
 
 NEW_CHECK = '''
 from dataclasses import dataclass
@@ -122,17 +123,16 @@ def test_its_threshold_is_changed_on_the_page_and_holds_for_commands_and_the_rep
     assert len(pd.read_csv(tmp_path / "out/leads.csv")) == 2
 
 
-def test_its_patient_is_on_the_leads_page_and_never_in_the_address(dataset, page):
+def test_its_patient_is_on_the_leads_page_and_has_its_picture_on_their_own(dataset, page):
     app = page("leads", dataset, patients="true")
     assert list(app.dataframe[1].value.Patient) == ["B1"]
-    app.selectbox[0].set_value("B1").run()
-    assert "A picture of round sums" in app.get("plotly_chart")[0].proto.spec
-    assert "B1" not in str(app.query_params)
+    app = page("patient", dataset, patient=token_for(dataset, "B1"))
+    assert "A picture of round sums" in app.get("plotly_chart")[-1].proto.spec
 
 
 def test_its_orderer_shows_whom_it_paid_and_can_be_decided_on(dataset, page, cli, tmp_path):
-    app = page("provider", dataset, provider="R1", provider_tab="Billing")
-    assert app.dataframe[0].value[["name", "amount"]].to_numpy().tolist() == [["P1", 2000]]
+    app = page("provider", dataset, provider="R1", provider_tab="Profile")
+    assert app.dataframe[-1].value[["name", "paid"]].to_numpy().tolist() == [["P1", 2000]]
     assert "Draw a sample of claims" not in [button.label for button in app.button]
     assert cli("decide", tmp_path / "claims.csv", "--provider", "R1", "--status", "escalated").status == 0
     app = page("leads", dataset)

@@ -30,7 +30,7 @@ def test_every_scheme_has_a_page_with_a_finding(page, demo, truth):
         app = page("provider", demo, provider=provider)
         assert not app.warning
         assert any("-badge[" in text.value for text in app.markdown)
-    for tab in ("Billing", "Source rows"):
+    for tab in ("Profile", "Source rows"):
         app.query_params["provider_tab"] = tab
         assert len(app.run().dataframe[0].value) > 0
 
