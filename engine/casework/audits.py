@@ -1,5 +1,6 @@
 """A dataset's audits: each sample that was drawn, the frame that it keeps, and its appraisal."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -12,6 +13,7 @@ from engine.core.stored import parse, table_from_text, table_to_text, to_builtin
 from engine.core.words import listing, plural
 from engine.data import Dataset
 from engine.data.catalog import Entry, Files
+from engine.data.identity import is_audited
 from engine.data.versions import version_of
 from engine.errors import InputError
 from engine.sampling import draw
@@ -36,6 +38,7 @@ class Drawn:
     version: str = ""  # Of the dataset, as its hash and in words. An export of format 1 does not say.
     drawn_from: str = ""
     seed_typed: bool | None = None  # Release 1.0 did not record it.
+    column: str = ""  # The header of the providers' ids. An export of format 1 does not say.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,12 +68,14 @@ def draw_sample(
     if universe:
         left_out = left_out_lines(dataset.lines, universe, request.recipe.programme.unpaid, in_view(dataset, universe))
         dataset.records.add_once(LEFT_OUT, manifest.key, frame_body(left_out))
-    source = citation(dataset.entry, dataset.kept)
+    source = citation(dataset.entry, dataset.kept) | {"column": dataset.roles.get("provider_id", "")}
     drawn = Drawn(
         manifest.description, manifest.sentence, provider_id, manifest.frame_hash, seed_typed=seed_typed, **source
     )
     dataset.records.add_once(MANIFEST, manifest.key, {"json": manifest.to_json()})
-    dataset.records.add_once(DRAW, manifest.key, to_builtins(drawn))
+    # Not `add_once`: a biller and a doctor with one id and the same claims give the same sample, and each has it.
+    if manifest.key not in {sample.key for sample in samples_of(dataset, provider_id)}:
+        dataset.records.append(DRAW, manifest.key, to_builtins(drawn))
     return manifest, frame
 
 
@@ -141,16 +146,37 @@ def stored_manifest(records: Records, key: str) -> Manifest | None:
 
 
 def samples_of(dataset: Dataset, provider_id: str | None = None) -> list[Sample]:
-    """The samples drawn from a dataset, or from one provider's claims in it, newest first."""
-    return [sample for sample in samples_in(dataset.records) if provider_id in (None, sample.provider_id)]
+    """The samples drawn from a dataset, or from one provider's claims in it, newest first.
+
+    Biller 17's are not doctor 17's, so a provider has only those drawn while today's column was audited.
+    """
+    if provider_id is None:
+        return samples_in(dataset.records)
+    own = [sample for sample in draws_in(dataset.records) if sample.provider_id == provider_id]
+    return first_draws(sample for sample in own if is_audited(dataset, sample.column))
+
+
+def same_column(one: str, other: str) -> bool:
+    """Whether ids under these two headers name the same people. One that is not on record may be either."""
+    return one == other or not (one and other)
 
 
 def samples_in(records: Records) -> list[Sample]:
+    return first_draws(draws_in(records))
+
+
+def draws_in(records: Records) -> list[Sample]:
+    """Every record of a draw, oldest first."""
     appraisals = records.latest(APPRAISAL)
-    first: dict[str, Record] = {}
-    for record in records.history(DRAW):  # A restored backup may bring the same draw again.
-        first.setdefault(record.key, record)
-    return [_sample(record, appraisals.get(record.key)) for record in reversed(first.values())]
+    return [_sample(record, appraisals.get(record.key)) for record in records.history(DRAW)]
+
+
+def first_draws(oldest_first: Iterable[Sample]) -> list[Sample]:
+    """Each sample once, newest first. A restored backup may bring the same draw again."""
+    first: dict[str, Sample] = {}
+    for sample in oldest_first:
+        first.setdefault(sample.key, sample)
+    return list(reversed(first.values()))
 
 
 def appraisals_of(dataset: Dataset, provider_id: str) -> list[SavedProjection]:

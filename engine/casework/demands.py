@@ -7,7 +7,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from engine.casework.audits import Sample, kept_frame, samples_in, samples_of, stored_manifest
+from engine.casework.audits import APPRAISAL, Sample, kept_frame, samples_in, samples_of, stored_manifest
 from engine.casework.reviewed_sample import Review
 from engine.casework.reviews import stored_review
 from engine.core.records import Records
@@ -61,6 +61,11 @@ class Audit:
     @property
     def samples(self) -> list[Sample]:
         return [stage.sample for stage in self.stages]
+
+    @property
+    def column(self) -> str:
+        """The header under which its provider had that id. Empty where no record says."""
+        return next((sample.column for sample in self.samples if sample.column), "")
 
     @property
     def reviewed(self) -> list[AuditStage]:
@@ -145,6 +150,12 @@ class Audit:
     def appraised(self) -> datetime | None:
         return max((sample.appraisal.when for sample in self.samples if sample.appraisal), default=None)
 
+    @cached_property
+    def first_appraised(self) -> str:
+        """As the log writes a time. No appeal changes it. Empty before a review."""
+        appraisals = [record for sample in self.samples for record in self.records.history(APPRAISAL, sample.key)]
+        return min((record.at for record in appraisals), default="")
+
     @property
     def sentence(self) -> str:
         if self.projection:
@@ -170,14 +181,14 @@ class Audit:
 
 def audits_of(dataset: Dataset, provider_id: str) -> list[Audit]:
     """A provider's audits, newest first."""
-    return _audits(dataset.records, samples_of(dataset, provider_id))
+    return audits_from(dataset.records, samples_of(dataset, provider_id))
 
 
 def audit_of(records: Records, key: str) -> Audit | None:
     """The audit that one of a dataset's samples belongs to. A sample of a list belongs to none."""
     samples = samples_in(records)
     providers = [sample.provider_id for sample in samples if sample.key == key and sample.provider_id]
-    audits = _audits(records, [sample for sample in samples if sample.provider_id in providers])
+    audits = audits_from(records, [sample for sample in samples if sample.provider_id in providers])
     return next((audit for audit in audits if key in (sample.key for sample in audit.samples)), None)
 
 
@@ -199,10 +210,13 @@ def with_results(projection: Projection, results: pd.DataFrame) -> Projection:
     return projection.with_reviewed(paid, overpaid, int(results["missing_record"].sum()))
 
 
-def _audits(records: Records, newest_first: Sequence[Sample]) -> list[Audit]:
+def audits_from(records: Records, newest_first: Sequence[Sample]) -> list[Audit]:
+    """The audits that these samples make up. One whose column is not on record goes with its provider's next."""
     by_scope: dict[object, list[AuditStage]] = {}
+    columns: dict[str | None, str] = {}
     for sample in newest_first:
         if (manifest := stored_manifest(records, sample.key)) and manifest.recipe.universe:
             stage = AuditStage(sample, manifest, stored_review(records, sample.key))
-            by_scope.setdefault(manifest.recipe.universe.scope, []).insert(0, stage)
+            column = columns[sample.provider_id] = sample.column or columns.get(sample.provider_id, "")
+            by_scope.setdefault((column, manifest.recipe.universe.scope), []).insert(0, stage)
     return [Audit(records, tuple(stages)) for stages in by_scope.values()]

@@ -99,10 +99,15 @@ def _history(records: Records, manifest: Manifest) -> History | None:
     others = [
         Event(other.when, other.who, f"{other.key}: {other.sentence} {_fate(records, other)}")
         for other in samples
-        if other is not own and _same_universe(records, other, manifest)
+        if other is not own and _same_party(other, own) and _same_universe(records, other, manifest)
     ]
     reviews = [Event(each.when, each.who, each.description) for each in review_history(records, own.key)]
     return History(Event(own.when, own.who, own.drawn_from), own.seed_typed, others, reviews, _whole(audit))
+
+
+def _same_party(one: audits.Sample, other: audits.Sample) -> bool:
+    """Biller 17's memo must not tell of doctor 17's samples. A sample of a list has no party."""
+    return not one.provider_id or audits.same_column(one.column, other.column)
 
 
 def _same_universe(records: Records, other: audits.Sample, manifest: Manifest) -> bool:

@@ -1,18 +1,23 @@
 """What several audits demand together, with no claim counted twice."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from engine.analyses.samples import in_view
+from engine.casework.audits import same_column
 from engine.casework.demands import Audit, with_results
+from engine.core.table import Table
 from engine.core.words import dollars, plural
 from engine.data import Dataset
+from engine.data.identity import is_audited, role_under
 from engine.errors import InputError
 from engine.sampling.allocation import FEWEST
 from engine.sampling.appraisal import appraise
 from engine.sampling.universe import universe_lines
+
+PLACED = ["id", "line", "claim_or_line"]
 
 
 @dataclass(frozen=True)
@@ -44,21 +49,31 @@ class Total:
         return f"{total} Do not add their own figures: they overlap in {' and '.join(shared)}, counted here once."
 
 
-def total_of(dataset: Dataset, audits: Sequence[Audit]) -> Total:
+def total_of(
+    dataset: Dataset | None, audits: Sequence[Audit], precedence: Callable[[Audit], tuple] = lambda _: ()
+) -> Total:
     """Of any of a dataset's audits, whoever their providers. Those with nothing to demand yet are passed over.
 
-    Shared units count under the audit that reviewed more. That does not depend on the results, so no appeal moves them.
+    Shared units count under the audit that comes first by `precedence`, and then under the one that reviewed more.
+    That does not depend on the results, so no appeal moves them. `dataset` is None where its claims are not here.
     """
     demanding = [audit for audit in audits if audit.demand is not None]
-    demanding.sort(key=lambda audit: (-len(audit.results), audit.samples[0].when))
+    demanding.sort(key=lambda audit: (precedence(audit), -len(audit.results), audit.samples[0].when))
     parts = []
     for place, audit in enumerate(demanding):
-        rivals = [other for other in demanding[:place] if other.universe.may_overlap(audit.universe)]
+        rivals = [other for other in demanding[:place] if _may_overlap(audit, other)]
         parts.append(_part(dataset, audit, rivals))
     return Total(tuple(parts))
 
 
-def _part(dataset: Dataset, audit: Audit, rivals: Sequence[Audit]) -> Contribution:
+def _may_overlap(audit: Audit, other: Audit) -> bool:
+    """Ids from two columns tell nothing: a biller's claims are also its doctors'."""
+    if same_column(audit.column, other.column):
+        return audit.universe.may_overlap(other.universe)
+    return audit.universe.may_overlap(replace(other.universe, provider_id=audit.universe.provider_id))
+
+
+def _part(dataset: Dataset | None, audit: Audit, rivals: Sequence[Audit]) -> Contribution:
     assert audit.demand is not None
     if not rivals:
         return Contribution(audit, audit.demand, 0)
@@ -70,10 +85,12 @@ def _part(dataset: Dataset, audit: Audit, rivals: Sequence[Audit]) -> Contributi
     )
 
 
-def _shared_ids(dataset: Dataset, audit: Audit, rival: Audit) -> set[str]:
+def _shared_ids(dataset: Dataset | None, audit: Audit, rival: Audit) -> set[str]:
     """The audit's units with a line in the rival's universe. One that today's data cannot place is taken to be."""
     own, theirs = _lines(dataset, audit), _lines(dataset, rival)
-    shared = set(own.loc[own["line"].isin(theirs["line"].dropna()), "id"])
+    # A line's name holds among one provider's lines only, so across columns the whole claim is taken to be shared.
+    name = "line" if same_column(audit.column, rival.column) else "claim_or_line"
+    shared = set(own.loc[own[name].isin(theirs[name].dropna()), "id"])
     if audit.universe.unit != rival.universe.unit:
         return shared | set(own.loc[own["line"].isna(), "id"])
     in_both = set(own["id"]) & set(theirs["id"])
@@ -81,21 +98,33 @@ def _shared_ids(dataset: Dataset, audit: Audit, rival: Audit) -> set[str]:
     return shared | (in_both & set(unplaced))
 
 
-def _lines(dataset: Dataset, audit: Audit) -> pd.DataFrame:
-    """`id, line` for each line of the audit's units in today's data. A unit that has none has a blank `line`."""
+def _lines(dataset: Dataset | None, audit: Audit) -> pd.DataFrame:
+    """`PLACED` for each line of the audit's units in today's data. A unit that has none has a blank `line`."""
     assert audit.frame is not None
-    found = [pd.DataFrame({"id": [], "line": []}, dtype="str")]
-    for stage in audit.reviewed:
+    found = [pd.DataFrame(columns=PLACED, dtype="str")]
+    own = _as_audited(dataset, audit)
+    for stage in audit.reviewed if own else ():
         ids = audit.frame["id"] if stage is audit.leading else stage.units["id"]
         universe = stage.manifest.recipe.universe
-        assert universe
+        assert dataset and own and universe
+        if not is_audited(dataset, audit.column):  # Its filters may mean something else now, so take whole units.
+            universe = replace(universe, filters=())
         try:
-            lines = universe_lines(dataset.lines, universe, unpaid=True, in_view=in_view(dataset, universe))
+            lines = universe_lines(own, universe, unpaid=True, in_view=in_view(dataset, universe))
         except InputError:
             continue
-        found.append(lines.loc[lines["left_out"].isna() & lines["id"].isin(ids), ["id", "line"]])
+        lines["claim_or_line"] = lines["claim_id"].astype("str").fillna(lines["line"])
+        found.append(lines.loc[lines["left_out"].isna() & lines["id"].isin(ids), PLACED])
     units = pd.concat([audit.frame[["id"]], audit.proven_apart[["id"]]])
     return units.merge(pd.concat(found), on="id", how="left")
+
+
+def _as_audited(dataset: Dataset | None, audit: Audit) -> Table | None:
+    """Its provider's lines, even if another column is audited today."""
+    if not (dataset and (role := role_under(dataset, audit.column))):
+        return None
+    sql = f"select * replace ({role} as provider_id) from t where {role} = ?"
+    return Table(dataset.lines.arrow(sql, [audit.universe.provider_id]))
 
 
 def _demand_without(audit: Audit, shared: set[str]) -> float:

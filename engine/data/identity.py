@@ -8,6 +8,7 @@ import pandas as pd
 
 from engine.data import views
 from engine.data.dataset import Dataset
+from engine.data.roles import PARTIES
 
 NPI_PREFIX = "80840"  # The check digit is worked out as if on a health card: 80 for health, 840 for the US.
 
@@ -30,9 +31,21 @@ class Origin:
         """Whether its ids mean in `dataset` what they meant then. Biller 17 need not be doctor 17."""
         if filed_under is None:  # Format 1 filed its records under no dataset, and some of them name none.
             return self.dataset in ("", dataset.name)
-        audited = {file.roles.named().get("provider_id") for file in dataset.files}
-        headers = {header for file in dataset.files for header in (*file.source.headers, *file.roles.named().values())}
-        return filed_under == dataset.id and self.column not in headers - audited
+        return filed_under == dataset.id and is_audited(dataset, self.column)
+
+
+def is_audited(dataset: Dataset, column: str) -> bool:
+    """Whether ids from under this header are the dataset's providers. They are, unless it has it for something else."""
+    audited = {file.roles.named().get("provider_id") for file in dataset.files}
+    headers = {header for file in dataset.files for header in (*file.source.headers, *file.roles.named().values())}
+    return column not in headers - audited
+
+
+def role_under(dataset: Dataset, column: str) -> str | None:
+    """The column of `lines` that holds this header's ids today, whoever is audited. None where none does."""
+    if is_audited(dataset, column):
+        return "provider_id"
+    return next((role for role in PARTIES if dataset.roles.get(role) == column), None)
 
 
 def is_npi(provider_id: str) -> bool:

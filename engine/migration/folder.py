@@ -67,7 +67,7 @@ def _complete(record: Record, readings: Mapping[str, Adopted]) -> Iterator[Recor
             provider = {"name": _provider_name(reading, record.key), "column": reading.provider_column}
             body = body | {"evidence": body["evidence"] | provider}
         elif record.kind == audits.DRAW:
-            body = body | audits.citation(reading.entry, reading.files)
+            body = body | audits.citation(reading.entry, reading.files) | {"column": reading.provider_column}
         elif record.kind == audits.MANIFEST:
             manifest = manifest_in(record)
             if (units := rebuilt_frame(reading, manifest)) is not None:

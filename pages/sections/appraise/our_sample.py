@@ -11,6 +11,7 @@ from engine.casework.reviewed_sample import Review
 from engine.casework.simulated_review import simulated_review
 from engine.data import Dataset
 from engine.data.demo import demo_review
+from engine.data.identity import is_audited
 from engine.errors import InputError
 from engine.sampling.appraisal import Appraisal
 from engine.sampling.survey import Survey
@@ -81,8 +82,9 @@ def _papers(dataset: Dataset, sample: Sample, review: Review, result: Appraisal 
         download("Methods memo, with these results", f"{sample.key}-memo.html", memo, primary=True)
         if review.is_audit:
             download("Appeal packet", f"{sample.key}-packet.zip", partial(packet.appeal_packet, dataset, sample.key))
-        if sample.provider_id and st.button("Back to the provider's case", icon=":material/arrow_back:"):
-            open_provider(sample.provider_id)
+        provider_id = sample.provider_id if is_audited(dataset, sample.column) else None
+        if provider_id and st.button("Back to the provider", icon=":material/arrow_back:"):
+            open_provider(provider_id)
 
 
 def _details(review: Review, result: Appraisal | Survey) -> None:
