@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from engine.casework.audits import DRAW, FRAME, LEFT_OUT, MANIFEST
+from engine.casework.cases.evidence import CASE_LINES
 from engine.core.words import listing, plural
 from engine.data import stored_datasets
 from engine.data.catalog import Entry
@@ -10,7 +11,7 @@ from engine.data.deletion import OUTLIVES_DELETION
 
 MOST_NAMED = 5
 NOUNS = {DRAW: "sample"}  # Any other kind of record goes by its own name, so a new kind needs no mention here.
-PARTS_OF_A_SAMPLE = (FRAME, LEFT_OUT, MANIFEST)
+PARTS_OF_OTHERS = (FRAME, LEFT_OUT, MANIFEST, CASE_LINES)
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ def loss_by_deleting(entry: Entry) -> Loss:
     casework = [
         plural(count, NOUNS.get(kind, kind))
         for kind, count in entry.workspace.records.of(entry.id).counts().items()
-        if kind not in (*OUTLIVES_DELETION, *PARTS_OF_A_SAMPLE)
+        if kind not in (*OUTLIVES_DELETION, *PARTS_OF_OTHERS)
     ]
     goes = listing([f"ClaimScope's copy of {copies}", plural(len(entry.versions), "version"), "all results", *casework])
     stays = (

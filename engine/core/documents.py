@@ -17,6 +17,7 @@ _environment.filters.update(
     dollars=words.dollars,
     about_dollars=words.about_dollars,
     count=words.count,
+    day=words.day,
     number=words.number,
     percent=words.percent,
     plural=words.plural,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from datetime import date
 
 
 def dollars(amount: float, cents: bool = False) -> str:
@@ -16,6 +17,11 @@ def about_dollars(amount: float) -> str:
         if abs(amount) >= size * 0.9995:
             return f"{'-' if amount < 0 else ''}${abs(amount) / size:.3g} {word}"
     return dollars(float(f"{amount:.2g}"))
+
+
+def day(when: date) -> str:
+    """2 January 2024."""
+    return f"{when.day} {when:%B %Y}"
 
 
 def count(value: float) -> str:

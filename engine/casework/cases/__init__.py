@@ -1,0 +1,1 @@
+"""Cases: investigations that people opened, with their subjects, stages, evidence and dollars."""
