@@ -25,6 +25,7 @@ COMMANDS = [
     "decide",
     "profile",
     "report",
+    "letter",
     "cocluster",
     "outliers",
     "backtest",

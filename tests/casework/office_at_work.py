@@ -25,7 +25,7 @@ DAY = date(2024, 7, 1)
 
 
 def lines(numbers=range(120), year=2024):
-    """Claims of $100. Doctor 17 has the even ones and doctor 18 the odd; biller 17 sends those of the first half-year."""
+    """Claims of $100. Doctor 17 has the even ones and doctor 18 the odd; biller 17 sends those up to June."""
     return pd.DataFrame(
         {
             "claim_id": f"C{n}",

@@ -1,0 +1,1 @@
+"""The three letters, as Word files: what each says, the templates that word it, and filling those in."""

@@ -1,0 +1,147 @@
+"""What a records request and a demand say. Each goes to one provider, and speaks of that provider's claims alone."""
+
+import re
+from datetime import date
+
+import pandas as pd
+
+from engine.casework.letters.matter import Matter
+from engine.casework.letters.word import Block, ToComplete, Values
+from engine.casework.totals import Contribution
+from engine.core.words import count, day, dollars, listing, plural
+from engine.errors import InputError
+from engine.sampling.projection import HALF_A_CENT
+
+OUR_MARK = re.compile(r"~[0-9a-f]{8}(?=/|#|$)")  # Tells apart claims that share a number. The provider never saw it.
+UNIT_HEADERS = {"claim": "Claim", "line": "Claim/line", "patient": "Patient"}
+
+
+def records_values(matter: Matter, deadline: date | None) -> Values:
+    """For what is still to be reviewed or, once everything has been, for the whole sample."""
+    if not matter.audits:
+        raise InputError(f"There is no sample of {matter.subjects[0].label} to ask about. Draw one first.")
+    sampled = [(audit.universe.unit, audit.units) for audit in matter.audits]
+    waiting = [(unit, rows[rows["audited"].isna()]) for unit, rows in sampled if rows["audited"].isna().any()]
+    by_unit: dict[str, list[pd.DataFrame]] = {}
+    for unit, rows in waiting or sampled:
+        by_unit.setdefault(unit, []).append(rows)
+    tables = {unit: _requested(unit, pd.concat(parts)) for unit, parts in by_unit.items()}
+    sizes = listing(plural(len(table), unit) for unit, table in tables.items())
+    return {**_addressed(matter, deadline), "sampled": sizes, "claims": list(tables.values())}
+
+
+def demand_values(matter: Matter, deadline: date | None) -> Values:
+    subject = matter.subjects[0]
+    if not matter.parts:
+        raise InputError(
+            f"There is no demand without an appraisal, and none of {subject.label} is on record"
+            f"{f' in case {matter.case.number}' if matter.case else ''} under rules that recover an overpayment."
+        )
+    if matter.asked <= 0:
+        raise InputError(f"There is no overpayment to demand of {subject.label}.")
+    workings: Block = [piece for part in matter.parts for piece in _extrapolation(part)]
+    if len(matter.parts) > 1:
+        workings.append(f"Together, with no claim counted twice, the audits support {_cents(matter.identified)}.")
+    if matter.asked < matter.identified:
+        workings.append(
+            f"Of the {_cents(matter.identified)} that the review supports, we ask for {_cents(matter.asked)}."
+        )
+    received = matter.case.recovered(subject) if matter.case else 0.0
+    left = _cents(max(matter.asked - received, 0))
+    return {
+        **_addressed(matter, deadline),
+        "amount": _cents(matter.asked),
+        "balance": f"We have received {_cents(received)}, which leaves {left} to pay." if received else "",
+        "extrapolation": workings,
+        "results": [piece for part in matter.parts for piece in _results(part)],
+    }
+
+
+def _addressed(matter: Matter, deadline: date | None) -> Values:
+    (subject,) = matter.subjects
+    return {
+        "provider_name": subject.name or ToComplete("the provider's name"),
+        "provider_id": subject.id,
+        "provider_address": matter.address(subject) or ToComplete("the provider's address"),
+        "deadline": day(deadline) if deadline else ToComplete("the deadline"),
+    }
+
+
+def _requested(unit: str, units: pd.DataFrame) -> pd.DataFrame:
+    """By patient, as a records room files them. It needs no amounts."""
+    units = units.drop_duplicates(["id", "first_date", "last_date", "codes"]).sort_values(
+        ["patient", "first_date", "id"]
+    )
+    return _filled({"Patient": _texts(units["patient"]), **_described(unit, units)})
+
+
+def _results(part: Contribution) -> Block:
+    """A claim's number and dates find it, so the patient is not named. The reviewers' own notes stay in the office."""
+    results = part.audit.results.sort_values(["first_date", "id"])
+    overpaid = results["overpayment"].astype(float)
+    unexplained = pd.Series("Paid correctly", results.index, dtype=object)
+    unexplained[overpaid <= -HALF_A_CENT] = "Underpaid"
+    unexplained[overpaid >= HALF_A_CENT] = ToComplete("the reason")
+    reasons = [
+        f"{reason}{'; should' if reason else 'Should'} be {code}" if code else reason or otherwise
+        for reason, code, otherwise in zip(results["reason"], results["corrected_code"], unexplained, strict=True)
+    ]
+    amounts = {"Paid": results["paid"], "Allowed": results["audited"], "Overpaid": overpaid}
+    table = _filled(
+        _described(part.audit.universe.unit, results)
+        | {name: list(map(_cents, cells)) for name, cells in amounts.items()}
+        | {"Reason": reasons}
+    )
+    paid, allowed, net = (_cents(cells.sum()) for cells in amounts.values())
+    sums = f"These were paid {paid}, and {allowed} is allowed: a net overpayment of {net}."
+    return [f"{count(len(results))} reviewed, of the {part.audit.scope}. {sums}", table]
+
+
+def _extrapolation(part: Contribution) -> Block:
+    audit, projection = part.audit, part.audit.projection
+    assert projection
+    unit = f"{audit.universe.unit.capitalize()}s"
+    rows = [
+        (f"{unit} in the universe", count(audit.size)),
+        *([("Paid for them", _cents(audit.paid))] if audit.paid else []),
+        (f"{unit} reviewed", count(len(audit.results))),
+        ("Found overpaid", count((audit.results["overpayment"] >= HALF_A_CENT).sum())),
+        ("Net overpayment in those reviewed", _cents(audit.results["overpayment"].sum())),
+    ]
+    if projection.extrapolated:
+        rows.append(("Estimated overpayment in the universe", _cents(projection.estimate)))
+        rows.append(("Standard error of that estimate", _cents(projection.standard_error)))
+    rows.append(("Amount that this audit supports", _cents(projection.demand)))
+    samples = listing(stage.sample.key for stage in audit.reviewed)
+    drawn = "" if projection.census else f" The {unit.lower()} reviewed were drawn at random (sample {samples})."
+    rules = f" {audit.programme.rules}" if projection.extrapolated else ""
+    block: Block = [
+        f"{audit.sentence}{drawn}{rules} {audit.story}".strip(),
+        pd.DataFrame(rows, columns=["Step", "Figure"]),
+    ]
+    if part.shared:
+        shared = plural(part.shared, audit.universe.unit)
+        block.append(f"Another audit also covers {shared} of these. Without them, this one adds {_cents(part.demand)}.")
+    return block
+
+
+def _described(unit: str, units: pd.DataFrame) -> dict[str, list[str]]:
+    days = zip(_texts(units["first_date"]), _texts(units["last_date"]), strict=True)
+    return {
+        UNIT_HEADERS[unit]: [OUR_MARK.sub("", each) for each in _texts(units["id"])],
+        "Dates of service": [first if first == last else f"{first} to {last}" for first, last in days],
+        "Codes": _texts(units["codes"]),
+    }
+
+
+def _filled(columns: dict[str, list[str]]) -> pd.DataFrame:
+    """Without the columns that the claims lack."""
+    return pd.DataFrame({name: cells for name, cells in columns.items() if any(cells)}, dtype=object)
+
+
+def _texts(cells: pd.Series) -> list[str]:
+    return ["" if pd.isna(cell) else str(cell) for cell in cells]
+
+
+def _cents(amount: float) -> str:
+    return dollars(amount, cents=True)

@@ -1,0 +1,207 @@
+"""Filling a Word file's {{placeholders}} by plain substitution. Nothing in a template or a value is ever run."""
+
+import copy
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any, TypeAlias
+
+import docx
+import pandas as pd
+from docx.document import Document
+from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_COLOR_INDEX
+from docx.opc.constants import CONTENT_TYPE
+from docx.opc.part import PartFactory, XmlPart
+from docx.oxml import OxmlElement, parse_xml
+from docx.oxml.ns import nsdecls, qn
+from docx.shared import Pt
+from docx.text.paragraph import Paragraph
+from docx.text.run import Run
+from lxml.etree import XMLSyntaxError
+
+from engine.errors import InputError
+
+PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}")
+UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # XML cannot hold these.
+FIGURE = re.compile(r"-?\$[\d,.]+|")
+ACTIVE_PARTS = re.compile(r"vbaProject|activeX", re.IGNORECASE)
+LARGEST_UNZIPPED = 50_000_000
+TABLE_TEXT, WIDEST_COLUMN = Pt(9), 32  # Longer cells wrap.
+RULES = f"""<w:tblBorders {nsdecls("w")}><w:bottom w:val="single" w:sz="4" w:color="8E9BA8"/>
+    <w:insideH w:val="single" w:sz="4" w:color="C9D3DD"/></w:tblBorders>"""
+
+# python-docx would keep notes as bytes, and their placeholders would go out unfilled.
+PartFactory.part_type_for.update(dict.fromkeys([CONTENT_TYPE.WML_FOOTNOTES, CONTENT_TYPE.WML_ENDNOTES], XmlPart))
+
+
+class ToComplete(str):
+    """What only the office can say. It is bracketed and highlighted, so that it cannot be sent unnoticed."""
+
+    def __new__(cls, what: str) -> "ToComplete":
+        return super().__new__(cls, f"[Office to complete: {what}]")
+
+
+Block: TypeAlias = list[str | pd.DataFrame]  # Paragraphs and tables, in place of a paragraph
+Values: TypeAlias = Mapping[str, str | Block]
+
+
+@dataclass(frozen=True)
+class Place:
+    """A placeholder in a paragraph, however Word has split it over runs."""
+
+    paragraph: Any
+    texts: list[Any]  # The paragraph's pieces of text
+    found: re.Match[str]  # In those pieces, joined
+
+    @property
+    def name(self) -> str:
+        return re.sub(r"\s+", "_", self.found[1].strip().lower())
+
+    @property
+    def is_alone(self) -> bool:
+        return self.found.string.strip() == self.found[0]
+
+
+def opened(content: bytes, name: str) -> Document:
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            parts = archive.infolist()
+        if sum(part.file_size for part in parts) > LARGEST_UNZIPPED:
+            raise InputError(f"{name} is too large for a letter's template. Make its pictures smaller.")
+        if any(ACTIVE_PARTS.search(part.filename) for part in parts):
+            raise InputError(f"{name} holds macros or controls, which a template may not. Save it as a plain .docx.")
+        return docx.Document(io.BytesIO(content))
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, RuntimeError, XMLSyntaxError):
+        raise InputError(f"{name} is not a Word document. In Word, save it as “Word Document (.docx)”.") from None
+
+
+def saved(document: Document) -> bytes:
+    buffer = io.BytesIO()
+    document.save(buffer)
+    return buffer.getvalue()
+
+
+def places(document: Document) -> list[Place]:
+    """In the body, tables, text boxes, headers, footers and notes."""
+    found = []
+    for paragraph, texts in _paragraphs(document):
+        whole = "".join(text.text or "" for text in texts)
+        if broken := re.search(r"\{\{.{0,30}|.{0,30}\}\}", PLACEHOLDER.sub("", whole)):
+            raise InputError(f"A placeholder needs two braces on each side, within one paragraph: “{broken[0]}”.")
+        found += [Place(paragraph, texts, match) for match in PLACEHOLDER.finditer(whole)]
+    return found
+
+
+def fill(document: Document, values: Values) -> None:
+    """The last first, so that no place moves before it is filled. A value is never searched for placeholders."""
+    for place in reversed(places(document)):
+        value = values[place.name]
+        run = _emptied(place)
+        if isinstance(value, str):
+            write(run, value)
+        else:
+            _replace_paragraph(document, place, run, value)
+
+
+def write(run: Run, text: str) -> None:
+    run.text = UNPRINTABLE.sub(" ", text.replace("\r\n", "\n"))
+    if isinstance(text, ToComplete):
+        run.font.highlight_color = WD_COLOR_INDEX.YELLOW
+
+
+def _paragraphs(document: Document) -> Iterator[tuple[Any, list[Any]]]:
+    """Each with its own pieces of text, and not those of a text box inside it."""
+    for part in document.part.package.iter_parts():
+        for paragraph in part.element.iter(qn("w:p")) if isinstance(part, XmlPart) else ():
+            texts = paragraph.iter(qn("w:t"))
+            yield paragraph, [text for text in texts if next(text.iterancestors(qn("w:p"))) is paragraph]
+
+
+def _emptied(place: Place) -> Run:
+    """Take the placeholder out, and give an empty run where it stood, formatted as its first letter was."""
+    start, end = place.found.span()
+    offsets = accumulate((len(text.text or "") for text in place.texts), initial=0)
+    touched = [
+        (text, at) for text, at in zip(place.texts, offsets, strict=False) if start - len(text.text or "") < at < end
+    ]
+    (first, first_at), home = touched[0], touched[0][0].getparent()
+    own, rest = _like(home), _like(home)
+    rest.add_t(first.text[end - first_at :]).set(qn("xml:space"), "preserve")
+    rest.extend(list(first.itersiblings()))
+    home.addnext(own)
+    own.addnext(rest)
+    for text, at in touched:
+        text.text = text.text[: start - at] if text is first else (text.text or "")[end - at :]
+        text.set(qn("xml:space"), "preserve")
+    return Run(own, place.paragraph)
+
+
+def _like(run: Any) -> Any:
+    twin = OxmlElement("w:r")
+    if run.rPr is not None:
+        twin.append(copy.deepcopy(run.rPr))
+    return twin
+
+
+def _replace_paragraph(document: Document, place: Place, run: Run, block: Block) -> None:
+    for part in block:
+        if isinstance(part, str):
+            paragraph = Paragraph(OxmlElement("w:p"), document)  # type: ignore[arg-type]
+            if place.paragraph.pPr is not None:
+                paragraph._p.append(copy.deepcopy(place.paragraph.pPr))
+                paragraph._p.pPr._remove_sectPr()  # type: ignore[union-attr]
+            paragraph._p.append(own := _like(run.element))
+            write(Run(own, paragraph), part)
+            place.paragraph.addprevious(paragraph._p)
+        else:
+            place.paragraph.addprevious(_table(document, part))
+            place.paragraph.addprevious(_gap())
+    # It stays if it holds more than the placeholder did: a picture, or the end of a section.
+    if block and not place.paragraph.xpath(".//w:drawing | .//w:pict | .//w:sectPr | .//w:br"):
+        place.paragraph.getparent().remove(place.paragraph)
+
+
+def _gap() -> Any:
+    """Word joins two tables that touch, and wants a paragraph at the end of every cell."""
+    return parse_xml(
+        f'<w:p {nsdecls("w")}><w:pPr><w:spacing w:after="0" w:line="160" w:lineRule="exact"/></w:pPr></w:p>'
+    )
+
+
+def _table(document: Document, rows: pd.DataFrame) -> Any:
+    """Ruled by its own formatting, since the office's file need have none of Word's table styles."""
+    table = document.add_table(0, len(rows.columns))
+    properties = table._tbl.tblPr
+    properties.find(qn("w:tblW")).attrib.update({qn("w:type"): "pct", qn("w:w"): "5000"})  # The full width
+    properties.find(qn("w:tblLook")).addprevious(parse_xml(RULES))
+    lengths = [min(max([len(name), *cells.str.len()]), WIDEST_COLUMN) + 3 for name, cells in rows.items()]
+    whole = sum(column.width for column in table.columns)
+    for column, length in zip(table.columns, lengths, strict=True):
+        column.width = int(whole * length / sum(lengths))
+    figures = [bool(cells.str.fullmatch(FIGURE.pattern).all()) for _, cells in rows.items()]
+    _add_row(table, list(rows.columns), figures, is_header=True)
+    for cells in rows.to_numpy():
+        _add_row(table, cells, figures)
+    return table._tbl
+
+
+def _add_row(table: Any, texts: Sequence[str], figures: Sequence[bool], is_header: bool = False) -> None:
+    row = table.add_row()
+    row._tr.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
+    if is_header:
+        row._tr.trPr.append(OxmlElement("w:tblHeader"))  # Repeated on every page
+    for cell, text, is_figure in zip(row.cells, texts, figures, strict=True):
+        paragraph = cell.paragraphs[0]
+        paragraph.paragraph_format.space_before = paragraph.paragraph_format.space_after = Pt(2)
+        if is_header:
+            paragraph.paragraph_format.keep_with_next = True
+        if is_figure:
+            paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+        write(run := paragraph.add_run(), text)
+        run.font.size, run.bold = TABLE_TEXT, is_header
