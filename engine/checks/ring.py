@@ -26,21 +26,18 @@ RING_LINES = """
 select provider_id as id, key, line_id, provider_id, paid, 'Patient of ring ' || ring as detail
 from t join pairs using (provider_id, beneficiary_id) where paid <> 0"""
 # A clinician's patients turn up together at whichever laboratory, imaging centre and supplier it sends its orders to.
-# That is so where every member but one saw most of the ring's patients on orders, and most often on a member's.
+# That is so where every member but one saw most of the ring's patients on orders, a tenth or more on a member's.
 REFERRAL_STARS = """
 with served as (
     select ring, provider_id, beneficiary_id, nullif(referring_id, provider_id) as orderer
     from t join pairs using (provider_id, beneficiary_id)
-), chief as (
-    select ring, provider_id, orderer from served where orderer is not null group by ring, provider_id, orderer
-    qualify row_number() over (partition by ring, provider_id order by count(distinct beneficiary_id) desc, orderer) = 1
-), from_a_member as (
-    from chief semi join pairs on pairs.ring = chief.ring and pairs.provider_id = chief.orderer
+), members as (
+    select distinct ring, provider_id as orderer, true as by_a_member from pairs
 ), by_member as (
-    select ring, count(from_a_member.orderer) > 0
-        and count(distinct beneficiary_id) filter (served.orderer is not null) > count(distinct beneficiary_id) / 2
+    select ring, count(distinct beneficiary_id) filter (orderer is not null) > count(distinct beneficiary_id) / 2
+        and count(distinct beneficiary_id) filter (by_a_member) >= count(distinct beneficiary_id) / 10
         as fills_orders
-    from served left join from_a_member using (ring, provider_id) group by ring, provider_id
+    from served left join members using (ring, orderer) group by ring, provider_id
 )
 select ring from by_member group by ring having count(*) filter (not fills_orders) = 1"""
 
