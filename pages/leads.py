@@ -4,7 +4,6 @@ import streamlit as st
 
 from engine import demo
 from engine.casework.comparison import ComparisonSettings, comparison
-from engine.casework.leads import QueueSettings, queue
 from engine.casework.worklist import Worklist
 from engine.core.words import about_dollars, count, dollars, plural
 from engine.explore.search import on_lines
@@ -15,10 +14,11 @@ from pages.sections.leads.exclusions import exclusion_section
 from pages.sections.leads.filters import lead_filters
 from pages.sections.leads.other_findings import patients_section, recoupment_section
 from pages.sections.leads.queue_table import queue_table
+from pages.sections.leads.ranking import latest_queue
 from pages.sections.leads.rule_tables import rule_table_section
 from pages.sections.leads.settings import desk_settings
 from pages.sections.leads.tour import tour
-from pages.widgets import dataset_with, fitted, fitted_so_far, heading, plain, table, when_opened
+from pages.widgets import dataset_with, fitted_so_far, heading, plain, table, when_opened
 from pages.widgets.display import SHOWN_ROWS, Columns
 
 OTHERS: Columns = {
@@ -30,7 +30,7 @@ OTHERS: Columns = {
 }
 
 dataset = dataset_with("A queue of leads", "provider_id")
-ranked = fitted(queue, dataset, QueueSettings.current(dataset))
+ranked = latest_queue(dataset)
 to_compare = ComparisonSettings.of(dataset, ranked.settings)
 compared = comparison.peek(dataset, to_compare) if to_compare else None
 whole = Worklist.open(dataset, ranked, compared)

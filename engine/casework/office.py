@@ -67,9 +67,12 @@ class Office:
         values: dict[str, Any] = {each.name: type(each.default)(stored[each.name]) for each in usable}
         return replace(check, **values)
 
+    def thresholds(self, name: str) -> list[Threshold]:
+        return self.applied(known_check(name)()).thresholds()
+
     def revised(self, name: str, is_on: bool | None, thresholds: Mapping[str, float]) -> CheckSettings:
         """A check's settings with these changes. What is left out stays as it is."""
-        declared = {each.name: each for each in self.applied(known_check(name)()).thresholds()}
+        declared = {each.name: each for each in self.thresholds(name)}
         for setting, value in thresholds.items():
             if setting not in declared:
                 known = f"It has {listing(declared)}." if declared else "It has none."

@@ -57,7 +57,8 @@ def _form(office: Office, run: Run) -> None:
         notes([text for text in (run.coverage, *run.remarks, check.inputs()) if text])
         is_on = st.toggle("Run this check", office.settings(check.name).is_on, key=field_key(form, record, "is on"))
         values = {}
-        for place, threshold in enumerate(check.thresholds()):
+        # The run's own may be the earlier ones, while the queue is ranked again.
+        for place, threshold in enumerate(office.thresholds(check.name)):
             if place % FIELDS_A_ROW == 0:
                 columns = st.columns(FIELDS_A_ROW, vertical_alignment="bottom")
             with columns[place % FIELDS_A_ROW]:
