@@ -12,6 +12,7 @@ from benchmarks.measurement import Measurement
 from engine.casework.leads import Queue, QueueSettings, current_queue
 from engine.casework.office import CheckSettings, Office
 from engine.checks.shared.runs import run
+from engine.checks.shared.tables import kept
 from engine.core.runner import task_seed
 from engine.core.words import listing
 from engine.data import Dataset, open_dataset, views
@@ -146,12 +147,14 @@ def speed(folder: Path, seed: int) -> Iterator[Measurement]:
 
 
 def imported(extract: Extract, folder: Path) -> Dataset:
-    """In an office of its own, with the extract's exclusion list."""
+    """In an office of its own, with the extract's exclusion list and code pairs."""
     workspace = Workspace.open(folder)
     with workspace.scratch() as scratch:
         extract.claims.to_parquet(scratch / "claims.parquet", index=False)
         extract.exclusions.to_csv(scratch / "exclusions.csv", index=False)
         lists.use(workspace, lists.keep(workspace, scratch / "exclusions.csv"))
+        extract.code_pairs.to_csv(scratch / "pairs.csv", index=False)
+        kept.set_in_use(workspace, kept.keep(workspace, scratch / "pairs.csv"), True)
         return open_dataset(workspace, [scratch / "claims.parquet"])
 
 

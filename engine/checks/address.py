@@ -23,18 +23,21 @@ from engine.figures.schemes import parts
 
 MARGIN = 45  # Days. Whoever starts or stops nearer than this to the file's ends may not have, and handovers overlap.
 
+# A scheme's codes are often not its successor's, so without specialties the broad sort of biller is what must agree.
 TENANTS = """
-select provider_id, peer_group, address, coalesce(left(zip, 5), upper(city), '') as town,
-    min(min(day)) over whole as started, max(max(day)) over whole as stopped
-from (select *, coalesce(service_date, service_month) as day from t) join peer_groups using (provider_id)
-where day is not null group by provider_id, peer_group, address, town
+select provider_id, if(specialty is null, concat(supplier, sees_patients), peer_group) as work, address,
+    coalesce(left(zip, 5), upper(city), '') as town, min(first) over whole as started, max(last) over whole as stopped
+from (
+    select provider_id, address, zip, city, min(day) as first, max(day) as last
+    from (select *, coalesce(service_date, service_month) as day from t) where day is not null group by all
+) join peer_groups using (provider_id)
 window whole as (partition by provider_id) qualify address is not null"""
 # A suite that is not given could be any.
 SUCCESSIONS = f"""
 with handovers as (
     select new.provider_id as id, old.provider_id as key, town, door, coalesce(new.suite, old.suite) as suite,
         new.started, old.stopped
-    from t new join t old using (town, door, peer_group)
+    from t new join t old using (town, door, work)
     where coalesce(new.suite = old.suite, true) and new.started > old.started and new.stopped > old.stopped
         and new.started >= $1::date + {MARGIN} and old.stopped <= $2::date - {MARGIN}
         and new.started::date - old.stopped::date between -{MARGIN} and $3
@@ -135,7 +138,7 @@ def _why(found: Any) -> str:
 
 def _sentence(found: Any) -> str:
     sentence = (
-        f"Began billing on {found.started:%Y-%m-%d} at the address of {found.key}, which does the same work, last "
+        f"Began billing on {found.started:%Y-%m-%d} at the address of {found.key}, which does like work, last "
         f"billed on {found.stopped:%Y-%m-%d}, and has findings under {found.labels}."
     )
     if not found.patients:

@@ -16,6 +16,7 @@ from engine.data import Dataset
 
 AROUND = 15  # Days before and after a far visit
 AWAY = 0.4  # Patients whose care at home falls below this share of its usual pace, around far visits, were away.
+SEASONAL = 0.4  # The mean resultant length of dates around the year: 0 for all year, and 0.4 for eight months of it
 
 JOURNEYS = f"""
 select zip, beneficiary_zip, {miles("office", "home")} as miles
@@ -26,27 +27,32 @@ FAR = """
 select provider_id, peer_group, beneficiary_id, beneficiary_zip as place, service_date, max(miles) as miles
 from t join journeys using (zip, beneficiary_zip) join peer_groups using (provider_id) where office and miles > ?
 group by all"""
-# Winter residents have care at home before and after too, but none while they are away.
+# Winter residents have care at home before and after too. They are known by coming in one season, and by having
+# little care at home meanwhile. Either sign alone is common: where care is sparse, little of it falls near any visit.
 SANDWICHED = f"""
 with at_home as (
     select distinct beneficiary_id, service_date as day from t join journeys using (zip, beneficiary_zip)
     where seen and miles <= $1 and beneficiary_id in (select beneficiary_id from far)
 ), visits as (
-    select provider_id, beneficiary_id, service_date, miles, nearest_peer,
+    select provider_id, beneficiary_id, service_date, miles,
         countif(service_date - day between 1 and 365) as earlier,
-            countif(day - service_date between 1 and 365) as later,
+        countif(day - service_date between 1 and 365) as later,
         countif(abs(day - service_date) <= {AROUND}) as around
-    from far join at_home using (beneficiary_id) group by all
+    from far join at_home using (beneficiary_id) where nearest_peer <= greatest($1, miles / 2)
+    group by all having earlier > 0 and later > 0
+), covered as (
+    select quantile_disc(service_date, 0.001) as opening, quantile_disc(service_date, 0.999) as closing from t
 ), paced as (
-    select *, (earlier + later) * {2 * AROUND + 1} / (least(service_date - opening, 365) + least(closing - service_date,
-        365) + 1)
-        as usual_around
-    from visits, (select quantile_disc(service_date, 0.001) as opening, quantile_disc(service_date, 0.999) as closing
-    from t)
+    select *, least(service_date - opening, 365) + least(closing - service_date, 365) + 1 as days_watched,
+        (earlier + later) * {2 * AROUND + 1} / days_watched as usual_around,
+        2 * pi() * dayofyear(service_date) / 365 as angle
+    from visits, covered
+), resorts as (
+    select provider_id from paced group by provider_id
+    having sum(around) < {AWAY} * sum(usual_around) and sqrt(avg(sin(angle)) ** 2 + avg(cos(angle)) ** 2) >= {SEASONAL}
 )
-select provider_id, '' as measure, beneficiary_id, service_date, miles from paced
-where earlier > 0 and later > 0 and nearest_peer <= $1
-qualify sum(around) over (partition by provider_id) >= {AWAY} * sum(usual_around) over (partition by provider_id)"""
+select provider_id, '' as measure, beneficiary_id, service_date, miles
+from visits anti join resorts using (provider_id)"""
 PATIENTS = """
 select provider_id, '' as measure, count(distinct beneficiary_id) as trials from t
 where office and zip in (select place from places) and beneficiary_zip in (select place from places)
@@ -63,9 +69,9 @@ class Distance(Rate):
     detail = "'Patient lives about ' || round(miles, -1)::int || ' miles away'"
     method = (
         "A patient counts who lives far from the office, had care near home both before and after the visit, and has a "
-        "provider of the same specialty near home. Their share of office patients is set against the specialty. "
-        "Laboratories, suppliers and telehealth are left out, as are patients whose care at home paused while they "
-        "were away. Distances are straight lines between ZIP codes."
+        "provider of the same specialty much nearer. Their share of office patients is set against the specialty. "
+        "Laboratories, suppliers and telehealth are left out, as are patients who come for a season while their care "
+        "at home pauses. Distances are straight lines between ZIP codes."
     )
     innocent = (
         "A second office or a billing address in the file, telehealth billed as an office visit, patients' old "

@@ -39,10 +39,12 @@ with orders as materialized (
     from orders group by provider_id
 ), pairs as (
     select provider_id, orderer, {total("paid")} as paid, count(*) as patients,
-        if(orderer in (select orderer from billing), count(met.beneficiary_id), null) as seen
+        if(orderer in (select orderer from billing), count(met.beneficiary_id), null) as seen,
+        {total("if(met.beneficiary_id is null, 0, paid)")} as paid_for_seen
     from orders left join met using (orderer, beneficiary_id) group by provider_id, orderer
 )
 select pairs.*, paid / all_paid as share, paid / patients as per_patient, all_per_patient, own.peer_group, own.supplier,
+    (all_paid - paid) / nullif(sum(patients) over (partition by pairs.provider_id) - patients, 0) as rest_per_patient,
     orderer is not null and own.practice is distinct from theirs.practice as outside
 from pairs join whole using (provider_id) join peer_groups own using (provider_id)
     left join peer_groups theirs on theirs.provider_id = orderer
@@ -65,8 +67,9 @@ class Orderer(Check):
     method = (
         "A laboratory or supplier counts when one orderer outside its organisation brings most of its payments, and "
         "either those patients cost far more than its peers' do, or the orderer bills in this file and saw few of "
-        "them. The orderer gets a weaker finding on the same lines. In CMS's file of referrers, an orderer counts "
-        "whose orders come to far more than its specialty's, in all or for each patient."
+        "them. A smaller share counts where these signs are plainer in proportion. The orderer gets a weaker finding "
+        "on the same lines. In CMS's file of referrers, an orderer counts whose orders come to far more than its "
+        "specialty's, in all or for each patient."
     )
     innocent = (
         "A medical director who signs a facility's orders, a laboratory that serves one clinic or runs costly tests, "
@@ -75,10 +78,12 @@ class Orderer(Check):
 
     # An independent laboratory or supplier has many orderers.
     least_share: float = threshold(0.5, "Smallest share of payments from one orderer", most=1)
+    # A scheme can hide inside an honest business. Half the share takes twice the patients and twice the cost.
+    lesser_share: float = threshold(0.25, "Smallest share where the signs are plainer", most=1)
     # Honest suppliers differ twofold in what they sell.
     times_peers: float = threshold(3.0, "Times the peers' dollars a patient", least=1)
     # An order should follow a visit, though some visits are billed by a colleague.
-    most_seen: float = threshold(0.2, "Largest share of those patients whom the orderer saw", most=1)
+    most_seen: float = threshold(0.2, "Largest share of those patients, or their dollars, that the orderer saw", most=1)
     # A small biller has few orderers by chance.
     fewest_patients: int = threshold(10, "Fewest patients", least=1)
     least_dollars: int = threshold(2500, "Least paid on those orders, in dollars")
@@ -96,19 +101,8 @@ class Orderer(Check):
                 "This takes claims with an orderer (referring_id), a patient and a date, or CMS's file of referrers."
             )
         pairs = over_services(dataset, PAIRS, [self.fewest_patients], peer_groups=peer_groups(dataset)).frame()
-        large = (pairs.patients >= self.fewest_patients) & (pairs.paid >= self.least_dollars)
-        leading = pairs[pairs.outside & large & (pairs.share >= self.least_share)]
-        if leading.empty:
+        if (leading := self._with_signs(pairs)).empty:
             return Evidence()
-        billers = pairs.drop_duplicates("provider_id")
-        leading = leading.assign(usual=_usual_per_patient(leading, billers))
-        others = pairs.drop(leading.index).dropna(subset="seen")
-        visits_show = others.seen.sum() >= USUALLY_SEEN * others.patients.sum()
-        leading = leading.assign(
-            costly=leading.per_patient >= self.times_peers * leading.usual,
-            unseen=(leading.seen <= self.most_seen * leading.patients).fillna(False) & visits_show,
-        )
-        leading = leading[leading.costly | leading.unseen]
         # Each sign counts for more the more patients it holds for.
         strength = self.strength((leading.costly.astype(int) + leading.unseen) * 4 * np.log10(leading.patients))
         rows = list(leading.itertuples())
@@ -125,6 +119,25 @@ class Orderer(Check):
         lines = over_services(dataset, LINES, found=found[["id", "key", "provider_id", "orderer"]].astype("str"))
         return evidence_of(self.name, found, lines, FIGURES)
 
+    def _with_signs(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        """The pairs that count, with the peers' `usual` dollars a patient, and whether `costly` and `unseen`."""
+        pairs = pairs.assign(shortfall=(self.least_share / pairs.share).clip(lower=1))
+        large = (pairs.patients >= self.fewest_patients * pairs.shortfall) & (pairs.paid >= self.least_dollars)
+        leading = pairs[pairs.outside & large & (pairs.share >= min(self.least_share, self.lesser_share))]
+        is_main = leading.share >= self.least_share
+        usual = _usual_per_patient(leading, pairs.drop_duplicates("provider_id"), leading.provider_id[is_main])
+        # A biller whose other patients cost as much sells costly things, and this orderer is not the reason.
+        stands_out = is_main | (leading.per_patient >= self.times_peers * leading.rest_per_patient)
+        costly = stands_out & (leading.per_patient >= self.times_peers * leading.shortfall * usual)
+
+        others = pairs.drop(leading.index[is_main]).dropna(subset="seen")
+        visits_show = others.seen.sum() >= USUALLY_SEEN * others.patients.sum()
+        # An orderer's own patients can be many and cheap, beside the strangers who bring the money.
+        share_seen = np.minimum(leading.seen.astype(float) / leading.patients, leading.paid_for_seen / leading.paid)
+        has_strangers = leading.patients - leading.seen.astype(float) >= (1 - self.most_seen) * self.fewest_patients
+        unseen = (share_seen <= self.most_seen) & has_strangers & visits_show
+        return leading.assign(usual=usual, costly=costly, unseen=unseen)[costly | unseen]
+
     def picture(self, dataset: Dataset, finding: Finding, evidence: Evidence) -> go.Figure:
         if referrers.are_listed(dataset):
             return referrers.picture(dataset, finding)
@@ -136,9 +149,9 @@ class Orderer(Check):
         return parts(rows, finding.headline.removesuffix("."), axis, (f"This {partner}", f"Other {partner}s"))
 
 
-def _usual_per_patient(leading: pd.DataFrame, billers: pd.DataFrame) -> pd.Series:
+def _usual_per_patient(leading: pd.DataFrame, billers: pd.DataFrame, captive: pd.Series) -> pd.Series:
     """The median among the others in each one's group, or where it has none, among other suppliers or laboratories."""
-    others = billers[~billers.provider_id.isin(leading.provider_id)]
+    others = billers[~billers.provider_id.isin(captive)]
     usual = leading.peer_group.map(billers.groupby("peer_group").all_per_patient.quantile(0.5, interpolation="lower"))
     alone = leading.peer_group.map(billers.peer_group.value_counts()) < 2
     by_others = leading.peer_group.map(others.groupby("peer_group").all_per_patient.median())
@@ -151,6 +164,9 @@ def _signs(pair: Any) -> str:
     if pair.costly:
         times = number(pair.per_patient / pair.usual, 2)
         signs.append(f"At {dollars(pair.per_patient)} each, they cost {times} times what the biller's peers are paid.")
-    if pair.unseen:
-        signs.append(f"The orderer bills in this file, and saw {count(pair.seen) if pair.seen else 'none'} of them.")
+    if pair.unseen and pair.seen:
+        their_part = f"who account for {percent(pair.paid_for_seen / pair.paid)} of those dollars"
+        signs.append(f"The orderer bills in this file, and saw {count(pair.seen)} of them, {their_part}.")
+    elif pair.unseen:
+        signs.append("The orderer bills in this file, and saw none of them.")
     return " ".join(signs)

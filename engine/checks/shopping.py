@@ -15,6 +15,8 @@ from engine.core.words import count, plural
 from engine.data import Dataset
 from engine.figures.schemes import visits_timeline
 
+MOST_AT_PASSING_IDS = 0.5
+
 # Each patient's busiest twelve months, looked for only among those whose whole history could matter.
 BUSIEST_YEAR = """
 with visits as not materialized (
@@ -38,6 +40,11 @@ with visits as not materialized (
 select beneficiary_id as id, busiest.* exclude (beneficiary_id),
     coalesce(providers - specialties, everyone.extra) as extra
 from everyone left join busiest using (beneficiary_id)"""
+# Some files make up a new provider id for nearly every claim, and there every regular patient seems to wander.
+AT_PASSING_IDS = """
+select countif(days = 1) / sum(days) as share from (
+    select count(*) as days from t where office group by provider_id
+)"""
 LINES = f"""
 select '{PATIENT}' as subject, id, line_id, provider_id, paid, 'One of many offices' as detail
 from services join found on id = beneficiary_id
@@ -83,6 +90,8 @@ class Shopping(Check):
         patients = days(dataset).query(BUSIEST_YEAR, values, peer_groups=peer_groups(dataset))
         if patients.empty:
             raise CannotRun("No line in this dataset is an office visit, by its place of service or its code.")
+        if days(dataset).query(AT_PASSING_IDS).share[0] > MOST_AT_PASSING_IDS:
+            raise CannotRun("Most office visits here are to an id that has no other, so ids do not tell offices apart.")
         limit = self._limit(patients.extra)
         many = patients[patients.extra >= limit].dropna()
         found = many[(many.providers >= self.per_specialty * many.specialties) & (many.practices >= limit / 2)]

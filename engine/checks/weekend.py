@@ -32,7 +32,7 @@ where office and not regexp_matches(coalesce(specialty, ''), '{ALWAYS_OPEN}') an
     group by provider_id having sum(services) >= 10
 )"""
 SHUT = "select provider_id, '' as measure, beneficiary_id, service_date, weekday from office_days where weekday >= 7"
-# Where no place of service tells urgent care from an office, a week of seven like days does.
+# Where neither place of service nor specialty tells urgent care from an office, a week of seven like days does.
 OPEN = """
 select provider_id, '' as measure, count(*) as trials from office_days group by provider_id
 having $1 or not (
@@ -72,7 +72,9 @@ class Weekend(Rate):
         return self._over_office_days(dataset, SHUT, [])
 
     def trials(self, dataset: Dataset, events: Table) -> Table:
-        return self._over_office_days(dataset, OPEN, [dataset.has("place_of_service")])
+        always_open = peer_groups(dataset).query("from t where regexp_matches(specialty, ?) limit 1", [ALWAYS_OPEN])
+        tells_urgent_care = dataset.has("place_of_service") or not always_open.empty
+        return self._over_office_days(dataset, OPEN, [tells_urgent_care])
 
     def claim(self, rate: Any) -> str:
         share = percent(rate.share)

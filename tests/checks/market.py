@@ -1,5 +1,7 @@
 """A small market of honest providers, with one planted scheme for each check and the honest billers most like it."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,7 @@ START, DAYS = pd.Timestamp("2022-01-03"), 540
 CHICAGO, MIAMI = "60601", "33101"
 FEES = {"99212": 45, "99213": 75, "99214": 110, "99215": 150, "99203": 110, "20610": 60, "97110": 28, "90853": 26}
 FEES |= {"93000": 17, "94010": 30, "85025": 9, "80061": 14, "82465": 6, "83718": 10, "84478": 7, "81479": 400}
-FEES |= {"A4253": 30, "L0650": 900, "90686": 60}
+FEES |= {"A4253": 30, "L0650": 900, "90686": 60, "93306": 900, "95923": 900}
 LEVELS = ["99212", "99213", "99214", "99215"]
 # Provider -> the check that should name it
 PLANTED = {
@@ -24,10 +26,15 @@ PLANTED = {
     "always new": "new_patient",
     "captive lab": "orderer",
     "costly lab": "orderer",
+    "costly sideline": "orderer",
+    "unseen sideline": "orderer",
+    "costly tests": "routine",
     "far away": "distance",
+    "far between visits": "distance",
     "successor": "address",
 }
 ALSO_NAMED = {("doctor 0", "orderer"), ("never bills", "orderer"), ("predecessor", "weekend"), ("splitter", "routine")}
+ALSO_NAMED |= {("doctor 6", "orderer"), ("doctor 7", "orderer")}
 
 
 class Market:
@@ -145,6 +152,7 @@ def with_look_alikes(market):
     market.doctor("a few slips", new_again=0.015)
     market.laboratory("own laboratory", market.orders(150, "doctor 1"), extra="81479", billing_id="doctor 1")
     market.laboratory("outside orderer", [("elsewhere", patient) for patient in market.some(150)])
+    market.laboratory("genetics", [*market.orders(40, "doctor 8"), *market.orders(70)], extra="81479")
     locals_ = [f"local{n}" for n in range(50)]
     market.doctor("winter doctor", locals_, about={"zip": MIAMI})
     market.doctor(
@@ -177,6 +185,19 @@ def with_schemes(market):
     market.laboratory("splitter", market.orders(150), split=0.8)
     market.laboratory("captive lab", market.orders(150, "doctor 0", strangers=True))
     market.laboratory("costly lab", [("never bills", patient) for patient in market.some(60)], extra="81479")
+    market.laboratory("costly sideline", market.orders(600))
+    for doctor, patient in market.orders(22, "doctor 6"):
+        market.bill("costly sideline", patient, market.weekday(), "81479", place_of_service="81", referring_id=doctor)
+    market.laboratory("unseen sideline", [*market.orders(150, "doctor 7", strangers=True), *market.orders(300)])
+    market.doctor("costly tests")
+    for patient, test in product(market.panels["costly tests"], ["93306", "95923"]):
+        market.bill("costly tests", patient, market.weekday(), test)
+    market.doctor("far between visits", [f"local{n}" for n in range(50, 110)], about={"zip": MIAMI})
+    for n in range(20):
+        day = 70 + 21 * n
+        market.bill("far between visits", f"traveller{n}", day, "99214")
+        for at_home in (day - 42, day + 42):
+            market.bill(f"doctor {n}", f"traveller{n}", at_home, "99213")
     market.doctor("far away", market.panels["doctor 3"] + market.panels["doctor 4"], about={"zip": MIAMI})
     market.doctor("predecessor", last=250, sunday=0.3, about={"address": "77 North Elm Street, Suite 4"})
     market.doctor("successor", first=280, about={"address": "77 N. ELM ST #4"})

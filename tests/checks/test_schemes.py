@@ -51,6 +51,20 @@ def test_without_places_a_week_of_seven_like_days_is_urgent_care(market_lines, o
     assert set(findings(dataset, "weekend").index) == {"sundays", "predecessor"}
 
 
+def test_where_specialty_tells_urgent_care_an_office_has_no_such_excuse(market_lines, opened):
+    lines = market_lines.drop(columns=["place_of_service", "end_date"])
+    lines.loc[lines.provider_id == "urgent care", "specialty"] = "Urgent care"
+    daily = lines.provider_id == "doctor 5"
+    lines.loc[daily, "service_date"] += pd.to_timedelta(np.arange(daily.sum()) % 7, "D")
+    assert set(findings(opened(lines), "weekend").index) == {"sundays", "predecessor", "doctor 5"}
+
+
+def test_ids_that_change_with_every_claim_make_no_shoppers(opened):
+    lines = honest().frame()
+    account, _ = outcome(opened(lines.assign(provider_id=lines.claim_id, billing_id=None)), "shopping")
+    assert "ids do not tell offices apart" in account.obstacle
+
+
 def test_three_peers_are_enough_for_a_blatant_rate(market_lines, opened):
     few = ["splitter", "laboratory 0", "laboratory 1", "laboratory 2"]
     assert named(opened(market_lines[market_lines.provider_id.isin(few)]), ["unbundling"]) == {

@@ -15,14 +15,17 @@ MOST_GROUPS = 40
 ALIKE = 0.6  # Between two mixes of codes: 0 is the same mix, and 1.41 is no code in common.
 ORGANISATION = r"(?i)\b(llc|inc|corp|ltd|group|associates|clinic|cent(er|re)|agency|hospital|facility|services)\b"
 
+# Costly tests can dwarf what a doctor is paid for visits, so the number of visits counts too.
 PROFILES = """
 select provider_id, specialty, lower(specialty) as peer_group, coalesce(billing_id, provider_id) as practice,
     coalesce(beneficiaries, 0)::bigint as all_patients,
     coalesce(entity_type = 'organisation', regexp_matches(concat_ws(' ', name, specialty), $1)) as organisation,
-    coalesce(on_supplies > 0.5, false) as supplier, coalesce(on_patients > 0.25, false) as sees_patients
+    coalesce(on_supplies > 0.5, false) as supplier,
+    coalesce(on_patients > 0.25 or visits >= beneficiaries / 2, false) as sees_patients
 from t left join (
     select provider_id, sum(paid) filter (kind = 'supply') / sum(paid) as on_supplies,
-        sum(paid) filter (kind in ('new visit', 'visit', 'procedure')) / sum(paid) as on_patients
+        sum(paid) filter (kind in ('new visit', 'visit', 'procedure')) / sum(paid) as on_patients,
+        sum(services) filter (kind in ('new visit', 'visit')) as visits
     from months group by provider_id
 ) using (provider_id) order by provider_id"""
 # Levels of a visit are one service. Months, and not units or dollars, so that a scheme does not move its provider.

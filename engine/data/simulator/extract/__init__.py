@@ -27,6 +27,7 @@ class Extract:
     claims: pd.DataFrame
     owed: pd.Series  # What a reviewer would allow on each claim line. No file holds it.
     exclusions: pd.DataFrame
+    code_pairs: pd.DataFrame
     planted: pd.DataFrame  # One row a story, with the columns of PLANTED
     accomplices: frozenset[str]  # Providers whom a scheme involves, or who are excluded, and whose story it is not
 
@@ -46,7 +47,8 @@ def simulate_extract(
     planted = pd.DataFrame(told, columns=PLANTED[:-1])
     planted["overpaid"] = planted.id.map(overpaid.set_axis(files.provider_ids(overpaid.index.to_numpy())))
     accomplices = frozenset(files.provider_ids(np.array([*stage.accomplices, *stage.excluded], dtype=int)))
-    return Extract(files.claims_file(stage, lines), owed, files.exclusions_file(stage), planted, accomplices)
+    lists = files.exclusions_file(stage), files.code_pairs_file(stage)
+    return Extract(files.claims_file(stage, lines), owed, *lists, planted, accomplices)
 
 
 def _tell(stage: Stage, story: Story) -> tuple:

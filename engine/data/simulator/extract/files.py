@@ -97,6 +97,16 @@ def exclusions_file(stage: Stage) -> pd.DataFrame:
     return exclusion_list(roster(stage).loc[list(stage.excluded)], list(days.strftime("%Y%m%d")))
 
 
+def code_pairs_file(stage: Stage) -> pd.DataFrame:
+    """Under the headers of CMS's table. The pairs and their dates are invented."""
+
+    def date(day: int) -> str:
+        return f"{stage.world.dates[day]:%Y%m%d}"
+
+    rows = [(pair.whole, pair.part, date(pair.days[0]), date(pair.days[-1]), 0) for pair in stage.code_pairs]
+    return pd.DataFrame(rows, columns=["Column 1", "Column 2", "Effective Date", "Deletion Date", "Modifier"])
+
+
 def _practising_orderers(world: World, lines: pd.DataFrame) -> Indices:
     """Before a clinician starts and after they stop, their orders come from someone outside the extract."""
     orderer = lines.orderer.to_numpy()

@@ -7,7 +7,7 @@ from engine.data.simulator.extract import services
 from engine.data.simulator.extract.care import RAMP_UP_DAYS, REFILLED, joined, lines_for
 from engine.data.simulator.extract.schemes import make_rounds
 from engine.data.simulator.extract.services import ESTABLISHED, OFFICES, PANELS, PRIMARY, SERVICES
-from engine.data.simulator.extract.stage import Absence, SimulatedPractice, Story, collected_in
+from engine.data.simulator.extract.stage import Absence, CodePair, SimulatedPractice, Story, collected_in
 
 LOOKALIKES: list[Story] = []
 lookalike = collected_in(LOOKALIKES, is_honest=True)
@@ -87,6 +87,16 @@ def only_what_was_ordered(practice: SimulatedPractice) -> None:
     is_partial = lines.code.isin(["80053", "80061"]) & practice.some(len(lines), 0.3, 0.7)
     fewer = {"80053": PANELS["80053"][2 : practice.between(5, 9)], "80061": PANELS["80061"][:2]}
     practice.lines = joined([lines[~is_partial], lines[is_partial].assign(code=lines.code.map(fewer)).explode("code")])
+
+
+@lookalike("unbundling", services.CARDIOLOGY)
+def pair_out_of_force(practice: SimulatedPractice) -> None:
+    """Bills two codes together until a rule pairs them, and again once that rule is deleted."""
+    first = practice.between(60, 200)
+    pair = CodePair("93000", "94760", range(first, first + practice.between(90, 270)))
+    practice.stage.code_pairs.append(pair)
+    lines = practice.lines
+    practice.add(lines_for(lines[(lines.code == pair.whole) & ~lines.day.isin(pair.days)], pair.part))
 
 
 @lookalike("modifier", services.DERMATOLOGY, services.ORTHOPEDICS)

@@ -6,7 +6,7 @@ import pandas as pd
 from engine.data.simulator.extract import services
 from engine.data.simulator.extract.care import joined, lines_for
 from engine.data.simulator.extract.services import ESTABLISHED, OFFICES, PANELS, PRIMARY, SERVICES
-from engine.data.simulator.extract.stage import SimulatedPractice, Story, collected_in
+from engine.data.simulator.extract.stage import CodePair, SimulatedPractice, Story, collected_in
 
 SCHEMES: list[Story] = []
 scheme = collected_in(SCHEMES, is_honest=False)
@@ -79,6 +79,14 @@ def split_panels(practice: SimulatedPractice) -> None:
     parts = split.assign(owed=split.code.map(SERVICES.fee), code=split.code.map(PANELS))
     parts["owed"] /= [SERVICES.fee[components].sum() for components in parts.code]
     practice.lines = joined([lines[~is_split], parts.explode("code")])
+
+
+@scheme("unbundling", services.CARDIOLOGY)
+def part_beside_the_whole(practice: SimulatedPractice) -> None:
+    """Bills a rhythm strip beside the heart tracing that includes it, against the payer's table of pairs."""
+    practice.stage.code_pairs.append(CodePair("93000", "93040", range(practice.world.days)))
+    tracings = practice.lines[practice.lines.code == "93000"]
+    practice.add(lines_for(tracings[practice.some(len(tracings), 0.4, 1)], "93040", owed=0.0))
 
 
 @scheme("modifier", services.DERMATOLOGY, services.ORTHOPEDICS, services.PODIATRY)

@@ -61,6 +61,8 @@ _SERVICES = [  # code, description, kind, fee for one unit, usual units, minutes
     ("90662", "Flu vaccine", DRUG, 70, 1, 0),
     ("G0008", "Giving a flu vaccine", DRUG, 30, 1, 0),
     ("93000", "Heart tracing", TEST, 15, 1, 0),
+    ("93040", "Heart rhythm strip", TEST, 12, 1, 0),
+    ("94760", "Blood oxygen reading", TEST, 4, 1, 0),
     ("93306", "Heart ultrasound", TEST, 172, 1, 0),
     ("93880", "Neck artery ultrasound", TEST, 155, 1, 0),
     ("93922", "Leg pressure test", TEST, 66, 1, 0),

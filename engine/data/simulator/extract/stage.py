@@ -114,6 +114,15 @@ class Absence:
     host: int
 
 
+@dataclass(frozen=True)
+class CodePair:
+    """The payer's rule that one service includes another, and the days on which it is in force."""
+
+    whole: str
+    part: str
+    days: range
+
+
 @dataclass
 class Stage:
     world: World
@@ -125,6 +134,7 @@ class Stage:
     recoded: dict[str, int] = field(default_factory=dict)  # The day from which a whole specialty bills higher levels
     accomplices: set[int] = field(default_factory=set)  # Those who sign a scheme's orders
     absences: list[Absence] = field(default_factory=list)
+    code_pairs: list[CodePair] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._rows = self.honest.groupby("provider").indices
