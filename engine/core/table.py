@@ -85,16 +85,32 @@ def write_parquet(db: duckdb.DuckDBPyConnection, sql: str, path: Path, values: S
 class Table:
     """Rows that may be too many to load. In SQL this table is `t`, and others go by their keyword."""
 
-    source: pd.DataFrame | pa.Table | Path
+    source: pd.DataFrame | pa.Table | Path | tuple[Path, ...]  # Several files are parts with the same columns.
 
     def __len__(self) -> int:
-        return pq.read_metadata(self.source).num_rows if isinstance(self.source, Path) else len(self.source)
+        if isinstance(self.source, Path | tuple):
+            return sum(pq.read_metadata(file).num_rows for file in self.files)
+        return len(self.source)
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """A table in memory has none."""
+        return (
+            (self.source,) if isinstance(self.source, Path) else self.source if isinstance(self.source, tuple) else ()
+        )
 
     @property
     def columns(self) -> list[str]:
-        if isinstance(self.source, Path):
-            return pq.read_schema(self.source).names
+        if isinstance(self.source, Path | tuple):
+            return pq.read_schema(self.files[0]).names
         return list(self.source.column_names if isinstance(self.source, pa.Table) else self.source.columns)
+
+    def attach(self, db: duckdb.DuckDBPyConnection, name: str) -> None:
+        """Show the rows to `db` as a view."""
+        if isinstance(self.source, Path | tuple):
+            db.register(name, db.read_parquet(list(map(str, self.files)), hive_partitioning=False))
+        else:
+            db.register(name, _as_arrow(self.source))
 
     def frame(self) -> pd.DataFrame:
         """Every row."""
@@ -119,6 +135,8 @@ class Table:
     def save(self, path: Path) -> None:
         if isinstance(self.source, Path):
             shutil.copyfile(self.source, path)
+        elif isinstance(self.source, tuple):
+            self.save_query(path, "from t")
         else:
             rows = _as_arrow(self.source)
             with parquet_writer(path, rows.schema) as writer:
@@ -139,19 +157,23 @@ class Table:
         others: dict[str, "Table | pd.DataFrame"],
         spill: Path | None = None,
     ) -> Iterator[duckdb.DuckDBPyConnection]:
-        given = {name: t.source if isinstance(t, Table) else t for name, t in {"t": self, **others}.items()}
-        sources = {name: source if isinstance(source, Path) else _as_arrow(source) for name, source in given.items()}
+        tables = {name: _queryable(table) for name, table in {"t": self, **others}.items()}
         # A stored table's own folder is private, so its spill files are too.
-        spill = spill or next((s.parent for s in sources.values() if isinstance(s, Path)), None)
-        is_small = sum(map(_bytes, sources.values())) < SMALL_BYTES
+        spill = spill or next((file.parent for table in tables.values() for file in table.files), None)
+        is_small = sum(map(_bytes, tables.values())) < SMALL_BYTES
         with _cursor(None) if is_small else open_(spill) as db:
-            for name, source in sources.items():
-                db.register(name, db.read_parquet(str(source)) if isinstance(source, Path) else source)
+            for name, table in tables.items():
+                table.attach(db, name)
             yield db
 
 
-def _bytes(source: pa.Table | Path) -> int:
-    return source.stat().st_size if isinstance(source, Path) else source.nbytes
+def _queryable(table: Table | pd.DataFrame) -> Table:
+    source = table.source if isinstance(table, Table) else table
+    return Table(_as_arrow(source) if isinstance(source, pd.DataFrame) else source)
+
+
+def _bytes(table: Table) -> int:
+    return table.source.nbytes if isinstance(table.source, pa.Table) else sum(f.stat().st_size for f in table.files)
 
 
 def _as_arrow(source: pd.DataFrame | pa.Table) -> pa.Table:

@@ -64,7 +64,7 @@ def _attach(db: DuckDBPyConnection, reader: Parser, key: str) -> str:
     others = [name for name in file.unused if name.lower() not in (key, *roles)]
     typed = typed_columns(db, cells, file.source, others, file.roles.options)
     own = "".join(f", {value} as {quote(name)}" for name, value in typed.items())
-    span = _span({name: file.source.columns[name] for name in others}, reader.planner.date_order == "day-first")
+    span = _span({name: file.source.columns[name] for name in others}, reader.date_order == "day-first")
     db.execute(f"""create temp table {cells}_typed as
         from (select source_row as __row, {key}, {", ".join(roles)} from ({reader.sql}))
         join (select source_row as __row, coalesce({span}, date '0001-01-01') as __span {own} from {cells})

@@ -43,7 +43,7 @@ def _completed(db: DuckDBPyConnection, lines: str, part: str, agreeing: str) -> 
     That claim has the row's number, or the number that it names, and the same value of `agreeing`.
     """
     blank = f"from ({lines}) where {part} is null and claim_id is not null"
-    if not db.execute(f"{blank} limit 1").fetchall():
+    if not db.execute(f"select 1 {blank} limit 1").fetchall():
         return lines
     numbers = "unnest([claim_id, original_claim_id]) as number"
     db.execute(f"""create temp table missing_{part} as

@@ -45,7 +45,7 @@ def settled(db: DuckDBPyConnection, files: Sequence[Input], filled: Collection[s
 def _counted_once(db: DuckDBPyConnection, files: Sequence[Input], filled: Collection[str]) -> Settled:
     headers = [file for file in files if file.kind == HEADERS]
     conditions, notes = repeating(db, files) if "paid" in filled else ([], [])
-    has_total_lines = db.execute(f"from parsed where {MAY_BE_TOTAL} limit 1").fetchall()
+    has_total_lines = db.execute(f"select 1 from parsed where {MAY_BE_TOTAL} limit 1").fetchall()
     if not (headers or conditions or has_total_lines or "claim_paid" in filled):
         return Settled(notes=notes)
     lines = f"""select *, claim_paid is not null as in_column,

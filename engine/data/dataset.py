@@ -8,7 +8,7 @@ from engine.core.records import Records
 from engine.core.table import Table
 from engine.core.words import listing
 from engine.data.account import Account
-from engine.data.build import LINES
+from engine.data.build import lines_in
 from engine.data.catalog import Entry, Files
 from engine.data.input import Input
 from engine.data.roles import AVERAGE, KIND, ROLES
@@ -75,7 +75,7 @@ class Dataset:
     @property
     def lines(self) -> Table:
         """One row for each final claim line or billing row, with a column for every role."""
-        return Table(self.folder / LINES)
+        return lines_in(self.folder)
 
     @property
     def files(self) -> list[Input]:

@@ -40,7 +40,8 @@ def set_aside(db: DuckDBPyConnection, files: Sequence[Input], filled: Collection
         _add(db, TWICE, redelivery.TWICE_ON_ONE_DAY)
     if "denied" in filled:
         _denials(db)
-    if db.execute("from parsed where least(paid, claim_paid) < 0 or adjustment = 'cancellation' limit 1").fetchall():
+    has_negatives = _any(db, "paid < 0") or _any(db, "claim_paid < 0")
+    if has_negatives or _any(db, "adjustment = 'cancellation'"):
         for role, known, rest in SAME_SERVICE:
             if role in filled:
                 _reversals(db, known, rest)
@@ -48,7 +49,7 @@ def set_aside(db: DuckDBPyConnection, files: Sequence[Input], filled: Collection
     # Only now, since a line that was paid, reversed and paid again is there twice by right.
     if has_twins:
         _add(db, TWICE, redelivery.TWICE_IN_A_FILE)
-    if db.execute("from parsed where least(paid, claim_paid) < 0 limit 1").fetchall():
+    if has_negatives:
         _whole_reversals(db)
     notes = []
     if {"status", "adjustment", "original_claim_id", "claim_version"} & set(filled):
@@ -59,6 +60,11 @@ def set_aside(db: DuckDBPyConnection, files: Sequence[Input], filled: Collection
     if any(file.kind == HEADERS for file in files):
         _follow_headers(db)
     return notes + redelivery.doubts(db) if has_twins else notes
+
+
+def _any(db: DuckDBPyConnection, condition: str) -> bool:
+    """Parquet's statistics answer a condition on one column without a scan."""
+    return bool(db.execute(f"select 1 from parsed where {condition} limit 1").fetchall())
 
 
 def _add(db: DuckDBPyConnection, reason: str, lines: str) -> None:

@@ -19,7 +19,7 @@ def marked(db: DuckDBPyConnection, files: Sequence[Input], lines: str) -> tuple[
     # A stay is paid for its diagnosis-related group, and that is its price.
     candidates = f"""from live where {unsaid} and claim_id is not null and claim_paid is null and drg is null
         and not header and not {TOTAL_LINE}"""
-    if not db.execute(f"{candidates} and coalesce(paid, 0) = 0 limit 1").fetchall():
+    if not db.execute(f"select 1 {candidates} and coalesce(paid, 0) = 0 limit 1").fetchall():
         return lines, []
     claims = f"""select {CLAIM}, hash({extract}, {PROFESSIONAL}) as part, max(paid) as whole,
             arg_max(hash(provider_id, code), paid) as service, count(paid) = 1 as others_blank,

@@ -55,7 +55,7 @@ def read_table(
         selected = typed_columns(db, "cells", source, [h for h in source.headers if h not in asked], {}) | asked
         for header in [h for h in source.headers if keep_na and h not in asked]:
             is_na = f"lower(trim({source.columns[header]}::varchar)) = 'n/a'"
-            if db.execute(f"from cells where {is_na} limit 1").fetchall():
+            if db.execute(f"select 1 from cells where {is_na} limit 1").fetchall():
                 selected[header] = f"case when {is_na} then 'N/A' else ({selected[header]})::varchar end"
         names = {header: name for name, header in found.items()}
         listed = ", ".join(f"{selected[header]} as {quote(names.get(header, header))}" for header in source.headers)

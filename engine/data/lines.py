@@ -1,7 +1,7 @@
 """One file's cells as typed lines, with every role as a column."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from duckdb import DuckDBPyConnection
 
@@ -14,6 +14,7 @@ from engine.data.reading import values
 from engine.data.reading.columns import CAUSES, FAMILY, Column, Columns, Reading
 from engine.data.reading.source import Source
 from engine.data.roles import AMOUNTS, ROLES, sql_type
+from engine.data.sources import digest_of
 
 LARGEST_AMOUNT = 1e12  # Sums are exact in DECIMAL(18, 6), and no real line comes near.
 SAMPLE_ROWS = 1000
@@ -25,16 +26,24 @@ MADE = re.compile(r"export|extract|download|pull|dump|copy|backup|snapshot|as.?o
 
 
 @dataclass(frozen=True)
-class Parser:
-    """The SQL that gives a file's lines, and the means to explain a cell that it could not read."""
+class Plan:
+    """How to read one file, as a scan of its cells showed."""
 
-    file: Input
-    sql: str
-    planner: Columns
+    sql: str  # For its lines
     columns: dict[str, Column]
     readings: dict[str, Reading]
     roles: list[str]  # Those that may hold a value
     notes: list[str]
+    date_order: str | None
+
+
+@dataclass(frozen=True)
+class Parser(Plan):
+    """A plan with its file at hand, and so the means to explain a cell that it could not read."""
+
+    key: str  # Of all that the plan follows from
+    file: Input
+    planner: Columns
 
     @property
     def cells(self) -> str:
@@ -57,17 +66,24 @@ def year_in_name(name: str) -> int | None:
     return years.pop() if len(years) == 1 and not MADE.search(name.rpartition("/")[2]) else None
 
 
-def parser(db: DuckDBPyConnection, position: int, file: Input, year: int | None = None) -> Parser:
-    """`year` is that of every line, for a file with no dates."""
+def parser(db: DuckDBPyConnection, position: int, file: Input, year: int | None, plans: dict[str, Plan]) -> Parser:
+    """`year` is that of every line, for a file with no dates. `plans` holds those made before, and gains this one."""
+    source, view = file.source, f"cells_{position}"
+    _attach_by_role(db, view, source, file.roles)
+    planner = Columns(db, view, source.name, file.roles.options, source.semicolons)
+    key = digest_of([position, file.digest, source.name, source.rows, source.columns, asdict(file.roles), year])
+    if key not in plans:
+        plans[key] = _plan(planner, position, file, year)
+    return Parser(**vars(plans[key]), key=key, file=file, planner=planner)
+
+
+def _plan(planner: Columns, position: int, file: Input, year: int | None) -> Plan:
     source, roles = file.source, file.roles
-    view = f"cells_{position}"
-    _attach_by_role(db, view, source, roles)
     own_codes = {role: codes.meanings(role, headers[0]) for role, headers in roles.columns.items()}
     columns = {
         role: Column(role, headers[0], "text" if own_codes[role] else ROLES[role].kind)
         for role, headers in roles.columns.items()
     }
-    planner = Columns(db, view, source.name, roles.options, source.semicolons)
     readings = planner.plan(columns)
     misnamed = [role for role in columns if _misnamed(planner, role, readings[role], roles)]
     notes = [
@@ -109,9 +125,9 @@ def parser(db: DuckDBPyConnection, position: int, file: Input, year: int | None 
             claim_total, {literal(source.name)} as source_file, source_row,
             ({position}::bigint << {FILE_BITS}) + (source_row << {SLOT_BITS}) + slot as line_id,
             (case when false then null {summaries.exclusions(final)} {failures} end)::varchar as unreadable
-        from (select * {read} from {view})"""
+        from (select * {read} from {planner.view})"""
     checked = {role: Reading(_bounded(role, reading.value), reading.absent) for role, reading in readings.items()}
-    return Parser(file, sql, planner, columns, checked, [role for role in final if final[role] != "null"], notes)
+    return Plan(sql, columns, checked, [role for role in final if final[role] != "null"], notes, planner.date_order)
 
 
 def _misnamed(planner: Columns, role: str, reading: Reading, roles: Roles) -> bool:

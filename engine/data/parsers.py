@@ -6,45 +6,39 @@ from dataclasses import replace
 from duckdb import DuckDBPyConnection
 
 from engine.data.input import Input
-from engine.data.lines import Parser, parser, year_in_name
+from engine.data.lines import Parser, Plan, parser, year_in_name
 from engine.data.reading.columns import ColumnError
 
 DATED_BY = {"year", "service_date", "service_month", "admission_date"}
 
 
-def parsers_for(db: DuckDBPyConnection, inputs: Sequence[Input]) -> list[Parser]:
+def parsers_for(db: DuckDBPyConnection, inputs: Sequence[Input], plans: dict[str, Plan]) -> list[Parser]:
     years = _years_by_name(inputs)
     parsers, in_doubt = {}, {}
     for position, file in enumerate(inputs):
         try:
-            parsers[position] = parser(db, position, file, years[position])
+            parsers[position] = parser(db, position, file, years[position], plans)
         except ColumnError as error:
             if error.about != "dates":
                 raise
             in_doubt[position] = error
-    witnesses = [each for each in parsers.values() if each.planner.date_order]
+    witnesses = [each for each in parsers.values() if each.date_order]
     for position, question in in_doubt.items():
-        parsers[position] = _with_order(db, position, inputs[position], years[position], witnesses, question)
+        file = inputs[position]
+        if not (witness := _witness(file, witnesses)):
+            raise question
+        order = witness.date_order or ""
+        told = replace(file, roles=replace(file.roles, options=file.roles.options | {"dates": order}))
+        settled = parser(db, position, told, years[position], plans)
+        note = f"{file.source.name}: its dates could be read either way, and are {order}, as in"
+        parsers[position] = replace(settled, notes=[*settled.notes, f"{note} {witness.file.source.name}."])
     return [parsers[position] for position in range(len(inputs))]
 
 
-def _with_order(
-    db: DuckDBPyConnection,
-    position: int,
-    file: Input,
-    year: int | None,
-    witnesses: Sequence[Parser],
-    question: ColumnError,
-) -> Parser:
-    """Files with the same headers come from the same system, so their word is taken before any other's."""
+def _witness(file: Input, witnesses: Sequence[Parser]) -> Parser | None:
+    """A file that shows the order of dates, where all agree. Those with the same headers are heard before any other."""
     witnesses = [each for each in witnesses if each.file.source.headers == file.source.headers] or witnesses
-    order = witnesses[0].planner.date_order if witnesses else None
-    if not order or any(each.planner.date_order != order for each in witnesses):
-        raise question
-    told = replace(file, roles=replace(file.roles, options=file.roles.options | {"dates": order}))
-    settled = parser(db, position, told, year)
-    note = f"{file.source.name}: its dates could be read either way, and are {order}, as in"
-    return replace(settled, notes=[*settled.notes, f"{note} {witnesses[0].file.source.name}."])
+    return witnesses[0] if len({each.date_order for each in witnesses}) == 1 else None
 
 
 def _years_by_name(inputs: Sequence[Input]) -> list[int | None]:

@@ -64,8 +64,10 @@ def built(entry: Entry, files: Files, runner: Runner, arriving: Sources | None =
             _take(entry, arriving)
             return dataset
         with entry.workspace.scratch() as folder:
-            _build(folder, inputs_of(files, arriving, entry.sources, checked=True), runner)
-            if any(entry.sources.receipt(digest) for digest in reread):
+            is_stale = any(entry.sources.receipt(digest) for digest in reread)
+            earlier = None if is_stale else _folder(entry, entry.state.files)
+            _build(folder, inputs_of(files, arriving, entry.sources, checked=True), runner, earlier)
+            if is_stale:
                 cache.forget(entry)
                 shutil.rmtree(entry.folder / "versions", ignore_errors=True)
             _take(entry, arriving)
@@ -79,9 +81,9 @@ def built(entry: Entry, files: Files, runner: Runner, arriving: Sources | None =
         return dataset
 
 
-def _build(folder: Path, found: list[Input], runner: Runner) -> None:
+def _build(folder: Path, found: list[Input], runner: Runner, earlier: Path | None) -> None:
     distinct, notes = _without_copies(found)
-    account = build(folder, interpreted(distinct), runner)
+    account = build(folder, interpreted(distinct), runner, earlier)
     (folder / REPORT).write_bytes(to_json(BuildReport(replace(account, notes=notes + account.notes))))
     seals.seal(folder)
 

@@ -87,7 +87,7 @@ def services(dataset: Dataset) -> Table:
     people = providers(dataset)
 
     def sql(db: DuckDBPyConnection) -> str:
-        db.read_parquet(str(people.source)).create_view("providers")
+        people.attach(db, "providers")
         priced = "paid is not null and not claim_total and supplemental is not true"
         measures = {
             "services": total(services_of_a_line(dataset)),
@@ -146,7 +146,7 @@ def set_aside(dataset: Dataset) -> Table:
     """The rows set aside, as the files give them, each with its reason."""
 
     def sql(db: DuckDBPyConnection) -> str:
-        db.read_parquet(str(dataset.folder / SET_ASIDE)).create_view("wanted")
+        Table(dataset.folder / SET_ASIDE).attach(db, "wanted")
         return _as_written(db, dataset, 'reason as "Why set aside"', range(len(dataset.files)))
 
     return cached_view(dataset, "set_aside", sql)
@@ -188,7 +188,7 @@ def _with_attributes(db: DuckDBPyConnection, dataset: Dataset, own: str, key: st
     path = attributes_file(dataset.folder, key)
     if not path.exists():
         return f"{own} order by {key}"
-    db.read_parquet(str(path)).create_view("attributes")
+    Table(path).attach(db, "attributes")
     taken = {row[0] for row in db.execute(f"describe {own}").fetchall()}
     others = [name for name in Table(path).columns if name != key]
     renamed = {name: f"{name} (joined)" if name.lower() in taken else name for name in others}
@@ -204,7 +204,7 @@ def cached_view(dataset: Dataset, name: str, sql: Callable[[DuckDBPyConnection],
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(path.parent.with_suffix(".lock")), dataset.workspace.scratch() as folder, connect(folder) as db:
             if not seals.is_intact(path.parent):
-                db.read_parquet(str(dataset.lines.source)).create_view("lines")
+                dataset.lines.attach(db, "lines")
                 write_parquet(db, sql(db), folder / path.name)
                 (folder / path.name).replace(path)
                 seals.seal(path.parent)

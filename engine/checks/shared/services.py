@@ -98,7 +98,7 @@ def month_start(month: float) -> pd.Timestamp:
 
 def _with_services(dataset: Dataset, sql: str) -> Callable[[DuckDBPyConnection], str]:
     def query(db: DuckDBPyConnection) -> str:
-        db.read_parquet(str(codes(dataset).source)).create_view("codes")
+        codes(dataset).attach(db, "codes")
         return f"with t as not materialized (from lines), services as not materialized ({SERVICES}) from ({sql})"
 
     return query

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Container, Sequence
+from functools import lru_cache
 
 from engine.data.reading.formats import NotATable
 from engine.errors import InputError
@@ -14,6 +15,7 @@ FIGURE = re.compile(r"[-+($ ]*\d[\d.,/: -]*\)?")
 Row = Sequence[str]
 
 
+@lru_cache(maxsize=4096)
 def key(header: str) -> str:
     """A header without its case, spacing and punctuation: `Provider\\nID` and `provider_id` are the same."""
     return re.sub(r"[\W_]+", "", header.casefold())

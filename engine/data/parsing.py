@@ -1,0 +1,109 @@
+"""A version's lines before any is set aside, kept in parts so that the next version parses only its new files."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from duckdb import DuckDBPyConnection
+
+from engine.core import seals
+from engine.core.stored import parse, to_json
+from engine.core.table import ROW_GROUP, Table, write_parquet
+from engine.data.input import Input
+from engine.data.lines import Parser, Plan
+from engine.data.parsers import parsers_for
+from engine.data.roles import PATIENT_IDS, ROLES, sql_type
+from engine.data.sources import link_or_copy
+from engine.data.supplements import with_current_ids
+
+INDEX = "index.json"
+ORIGIN = "claim_total, source_file, source_row, line_id, unreadable"
+MOST_PARTS = 13  # Fetching one provider's lines reads from every part, so after a year of months they become one again.
+
+
+@dataclass(frozen=True)
+class Index:
+    """What a folder of parts was made from."""
+
+    plans: dict[str, Plan] = field(default_factory=dict)  # By the key of each file's parser
+    parts: list[list[str]] = field(default_factory=list)  # The keys of the files in each
+    crosswalks: list[str] = field(default_factory=list)  # These change the patients' ids in every part.
+
+
+@dataclass(frozen=True)
+class Parsed:
+    parts: tuple[Path, ...]
+    of_lines: list[Parser]
+    of_tables: list[Parser]
+
+    @property
+    def lines(self) -> Table:
+        return Table(self.parts)
+
+
+def parsed_into(folder: Path, db: DuckDBPyConnection, inputs: Sequence[Input], earlier: Path | None) -> Parsed:
+    """`earlier` is the like folder of another version, from which whatever still holds is taken."""
+    before = _index_of(earlier)
+    files = [file for file in inputs if not file.joined_on]
+    plans = dict(before.plans)
+    every_parser = with_current_ids(db, parsers_for(db, [*files, *(file for file in inputs if file.joined_on)], plans))
+    parsers, tables = every_parser[: len(files)], every_parser[len(files) :]
+    crosswalks = [f"{file.digest} {file.choices}" for file in inputs if file.kind == PATIENT_IDS]
+
+    folder.mkdir()
+    parts = _leading(before.parts, parsers) if crosswalks == before.crosswalks else []
+    for number in range(len(parts)):
+        assert earlier
+        link_or_copy(_part(earlier, number), _part(folder, number))
+    if new := parsers[sum(map(len, parts)) :]:
+        write_parquet(db, _grouped_lines(db, new), _part(folder, len(parts)))
+        parts.append([each.key for each in new])
+
+    index = Index({each.key: plans[each.key] for each in every_parser}, parts, crosswalks)
+    (folder / INDEX).write_bytes(to_json(index))
+    seals.seal(folder)
+    return Parsed(tuple(_part(folder, number) for number in range(len(parts))), parsers, tables)
+
+
+def by_provider(lines: str, used: Collection[str]) -> str:
+    """SQL for `lines` in the order in which they are stored. The columns that hold nothing stay out of the sort."""
+    roles = ", ".join(role if role in used else f"null::{sql_type(role)} as {role}" for role in ROLES)
+    return f"select {roles}, {ORIGIN} from (from ({lines}) order by provider_id, line_id)"
+
+
+def _part(folder: Path, number: int) -> Path:
+    return folder / f"{number}.parquet"
+
+
+def _index_of(folder: Path | None) -> Index:
+    if not (folder and seals.is_intact(folder)):
+        return Index()
+    return parse((folder / INDEX).read_bytes(), Index, "A version")
+
+
+def _leading(parts: list[list[str]], parsers: Sequence[Parser]) -> list[list[str]]:
+    """The parts that hold the first files, read just as these parsers read them."""
+    keys, leading = [each.key for each in parsers], []
+    for part in parts:
+        if keys[: len(part)] != part:
+            break
+        leading.append(part)
+        keys = keys[len(part) :]
+    return [] if keys and len(leading) >= MOST_PARTS else leading
+
+
+def _grouped_lines(db: DuckDBPyConnection, parsers: Sequence[Parser]) -> str:
+    lines = " union all ".join(each.sql for each in parsers)
+    if _is_grouped(db, parsers[0]):
+        return lines
+    return by_provider(lines, {role for each in parsers for role in each.roles})
+
+
+def _is_grouped(db: DuckDBPyConnection, parser: Parser) -> bool:
+    """Whether a large file starts with each provider's rows together, as CMS's do. It then needs no sort."""
+    if parser.file.source.rows < ROW_GROUP:
+        return False
+    ids = db.sql(f"select hash(provider_id) as id from ({parser.sql}) limit {ROW_GROUP}").fetchnumpy()["id"]
+    changes = int(np.count_nonzero(ids[1:] != ids[:-1]))
+    return changes < min(2 * len(np.unique(ids)), len(ids) / 2)
