@@ -34,6 +34,29 @@ select npi as Rndrng_NPI, Rndrng_Prvdr_Last_Org_Name, 'A.' as Rndrng_Prvdr_First
     round(fee, 7) as Avg_Mdcr_Pymt_Amt, round(fee * 0.98, 7) as Avg_Mdcr_Stdzd_Amt
 from copies order by npi, HCPCS_Cd"""
 
+# HHS's file has about 140 rows for each servicer, 2.6 servicers for each biller, 10,000 codes and 84 months.
+# A service is one servicer's code, and a few servicers and codes have most of them. No provider's rows lie together.
+MEDICAID = """
+with services as (
+    select service, floor($servicers * uniform(service, 1) ** 2)::int as servicer,
+        floor(len($codes) * uniform(service, 2) ** 5)::int as code,
+        floor(64 * uniform(servicer, 3))::int as first_month, 12 / uniform(service, 4) ** 0.4 as usual_patients
+    from range($services) numbers(service)
+),
+billed as (
+    select *, floor(usual_patients * (1 + uniform(service, 100 + month) / 2))::bigint as patients,
+        floor(patients * (1 + 3 * uniform(code, 5) ** 4) * (1 + uniform(service, 6) / 3))::bigint as claims
+    from services, range($months) numbers(month)
+)
+select (9100000000 + floor(servicer / 2.6)::int)::varchar as BILLING_PROVIDER_NPI_NUM,
+    (9200000000 + servicer)::varchar as SERVICING_PROVIDER_NPI_NUM, $codes[code + 1] as HCPCS_CODE,
+    strftime(date '2018-01-01' + to_months((first_month + month)::int), '%Y-%m') as CLAIM_FROM_MONTH,
+    patients as TOTAL_UNIQUE_BENEFICIARIES, claims as TOTAL_CLAIMS,
+    round(claims * (10 + 150 * uniform(code, 7) ** 2) * (0.8 + 0.4 * uniform(servicer, 8)), 2) as TOTAL_PAID
+from billed"""
+MONTHS_OF_A_SERVICE = 20
+COMMON_CODES = ["99213", "99214", "T1019", "99283", "90837", "97110", "H2015", "99212", "97153", "90834", "T1015"]
+
 
 def part_b(path: Path, rows: int, seed: int) -> Path:
     """The three states' real billing, copied with noise until it has about `rows` rows."""
@@ -52,6 +75,16 @@ def claim_lines(folder: Path, lines: int, seed: int) -> Path:
     for part in range(round(lines / 5_000_000)):
         claims.save_query(folder / f"part-{part}.parquet", f"select * replace ({apart}) from t", [f"M{part}"])
     return folder
+
+
+def medicaid(path: Path, rows: int, seed: int) -> Path:
+    """A Parquet file with the columns and proportions of HHS's Medicaid provider spending, and nothing planted."""
+    codes = [*COMMON_CODES, *(str(code) for code in range(10_000, 90_000, 8))]
+    sizes = {"servicers": rows // 140, "services": rows // MONTHS_OF_A_SERVICE, "months": MONTHS_OF_A_SERVICE}
+    with connect(path.parent) as db:
+        db.execute(f"create macro uniform(key, draw) as (hash(key * 1000 + draw, {seed:d}) % 1000003 + 1) / 1000004")
+        db.sql(MEDICAID, params={**sizes, "codes": codes}).write_parquet(str(path))
+    return path
 
 
 def frame(path: Path, units: int, seed: int) -> Path:

@@ -85,7 +85,7 @@ def write_parquet(db: duckdb.DuckDBPyConnection, sql: str, path: Path, values: S
 class Table:
     """Rows that may be too many to load. In SQL this table is `t`, and others go by their keyword."""
 
-    source: pd.DataFrame | pa.Table | Path | tuple[Path, ...]  # Several files are parts with the same columns.
+    source: pd.DataFrame | pa.Table | Path | tuple[Path, ...]  # Of several files, the first has every column.
 
     def __len__(self) -> int:
         if isinstance(self.source, Path | tuple):
@@ -108,7 +108,10 @@ class Table:
     def attach(self, db: duckdb.DuckDBPyConnection, name: str) -> None:
         """Show the rows to `db` as a view."""
         if isinstance(self.source, Path | tuple):
-            db.register(name, db.read_parquet(list(map(str, self.files)), hive_partitioning=False))
+            db.register(
+                name,
+                db.read_parquet(list(map(str, self.files)), hive_partitioning=False, union_by_name=len(self.files) > 1),
+            )
         else:
             db.register(name, _as_arrow(self.source))
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
 from engine.core.runner import Runner
@@ -14,8 +13,9 @@ from engine.data.attributes import joined
 from engine.data.claim_keys import identify
 from engine.data.claim_totals import settled
 from engine.data.input import Input
+from engine.data.line_files import filled_roles, final_part, lines_in, write_header, write_lines
 from engine.data.lines import FILE_BITS, Parser
-from engine.data.parsing import by_provider, parsed_into
+from engine.data.parsing import parsed_into
 from engine.data.progress import watched
 from engine.data.roles import ROLES
 from engine.data.sources import link_or_copy
@@ -36,8 +36,10 @@ def build(folder: Path, inputs: Sequence[Input], runner: Runner, earlier: Path |
         db.execute(f"set memory_limit = '{SORT_MEMORY}'")
         with watched(db, runner, "Reading the values"):
             parsed = parsed_into(folder / PARSED, db, inputs, earlier and earlier / PARSED)
-        parsed.lines.attach(db, "parsed")
-        tables, filled = parsed.of_tables, _filled(parsed.lines)
+        write_header(db, folder)
+        every_line = lines_in(folder, parsed.parts)
+        every_line.attach(db, "parsed")
+        tables, filled = parsed.of_tables, filled_roles(every_line)
 
         with watched(db, runner, "Finding the final claims"):
             db.execute("create temp table aside (line_id bigint, reason varchar)")
@@ -54,29 +56,15 @@ def build(folder: Path, inputs: Sequence[Input], runner: Runner, earlier: Path |
             lines, on_codes = with_diagnoses(lines, tables)
             if lines == "from live" and not db.execute("from aside limit 1").fetchall():
                 for number, part in enumerate(parsed.parts):
-                    link_or_copy(part, _lines_file(folder, number))
+                    link_or_copy(part, final_part(folder, number))
             else:
                 joinable = [role for each in tables for role in each.roles]
                 settling = ["paid", "claim_paid", "code", "services"] if claims.lines != "from live" else []
-                write_parquet(db, by_provider(lines, filled + joinable + settling), _lines_file(folder, 0))
+                write_lines(db, lines, filled + joinable + settling, final_part(folder, 0))
             lines_in(folder).attach(db, "lines")
             on_reading = [note for each in (*parsed.of_lines, *tables) for note in each.notes]
             notes += [*on_codes, *claims.notes, *doubts, *on_reading]
-            return account_for(db, files, paid_read, _filled(lines_in(folder)), notes)
-
-
-def lines_in(folder: Path) -> Table:
-    return Table(tuple(sorted(folder.glob("lines-*.parquet"))))
-
-
-def _lines_file(folder: Path, number: int) -> Path:
-    return folder / f"lines-{number:02}.parquet"
-
-
-def _filled(lines: Table) -> list[str]:
-    files = map(pq.read_metadata, lines.files)
-    groups = [file.row_group(group) for file in files for group in range(file.num_row_groups)]
-    return [role for at, role in enumerate(ROLES) if any(group.column(at).statistics.num_values for group in groups)]
+            return account_for(db, files, paid_read, filled_roles(lines_in(folder)), notes)
 
 
 def _set_aside_unreadable(db: DuckDBPyConnection, files: Sequence[Input], parsers: Sequence[Parser]) -> None:

@@ -8,9 +8,9 @@ from engine.core.records import Records
 from engine.core.table import Table
 from engine.core.words import listing
 from engine.data.account import Account
-from engine.data.build import lines_in
 from engine.data.catalog import Entry, Files
 from engine.data.input import Input
+from engine.data.line_files import lines_in
 from engine.data.roles import AVERAGE, KIND, ROLES
 from engine.data.suggestions import suggest
 from engine.errors import InputError

@@ -1,6 +1,6 @@
 """A version's lines before any is set aside, kept in parts so that the next version parses only its new files."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,16 +9,16 @@ from duckdb import DuckDBPyConnection
 
 from engine.core import seals
 from engine.core.stored import parse, to_json
-from engine.core.table import ROW_GROUP, Table, write_parquet
+from engine.core.table import ROW_GROUP
 from engine.data.input import Input
+from engine.data.line_files import write_lines
 from engine.data.lines import Parser, Plan
 from engine.data.parsers import parsers_for
-from engine.data.roles import PATIENT_IDS, ROLES, sql_type
+from engine.data.roles import PATIENT_IDS
 from engine.data.sources import link_or_copy
 from engine.data.supplements import with_current_ids
 
 INDEX = "index.json"
-ORIGIN = "claim_total, source_file, source_row, line_id, unreadable"
 MOST_PARTS = 13  # Fetching one provider's lines reads from every part, so after a year of months they become one again.
 
 
@@ -33,13 +33,9 @@ class Index:
 
 @dataclass(frozen=True)
 class Parsed:
-    parts: tuple[Path, ...]
+    parts: list[Path]
     of_lines: list[Parser]
     of_tables: list[Parser]
-
-    @property
-    def lines(self) -> Table:
-        return Table(self.parts)
 
 
 def parsed_into(folder: Path, db: DuckDBPyConnection, inputs: Sequence[Input], earlier: Path | None) -> Parsed:
@@ -57,19 +53,13 @@ def parsed_into(folder: Path, db: DuckDBPyConnection, inputs: Sequence[Input], e
         assert earlier
         link_or_copy(_part(earlier, number), _part(folder, number))
     if new := parsers[sum(map(len, parts)) :]:
-        write_parquet(db, _grouped_lines(db, new), _part(folder, len(parts)))
+        _write(db, new, _part(folder, len(parts)))
         parts.append([each.key for each in new])
 
     index = Index({each.key: plans[each.key] for each in every_parser}, parts, crosswalks)
     (folder / INDEX).write_bytes(to_json(index))
     seals.seal(folder)
-    return Parsed(tuple(_part(folder, number) for number in range(len(parts))), parsers, tables)
-
-
-def by_provider(lines: str, used: Collection[str]) -> str:
-    """SQL for `lines` in the order in which they are stored. The columns that hold nothing stay out of the sort."""
-    roles = ", ".join(role if role in used else f"null::{sql_type(role)} as {role}" for role in ROLES)
-    return f"select {roles}, {ORIGIN} from (from ({lines}) order by provider_id, line_id)"
+    return Parsed([_part(folder, number) for number in range(len(parts))], parsers, tables)
 
 
 def _part(folder: Path, number: int) -> Path:
@@ -93,11 +83,10 @@ def _leading(parts: list[list[str]], parsers: Sequence[Parser]) -> list[list[str
     return [] if keys and len(leading) >= MOST_PARTS else leading
 
 
-def _grouped_lines(db: DuckDBPyConnection, parsers: Sequence[Parser]) -> str:
+def _write(db: DuckDBPyConnection, parsers: Sequence[Parser], path: Path) -> None:
     lines = " union all ".join(each.sql for each in parsers)
-    if _is_grouped(db, parsers[0]):
-        return lines
-    return by_provider(lines, {role for each in parsers for role in each.roles})
+    roles = {role for each in parsers for role in each.roles}
+    write_lines(db, lines, roles, path, is_grouped=_is_grouped(db, parsers[0]))
 
 
 def _is_grouped(db: DuckDBPyConnection, parser: Parser) -> bool:

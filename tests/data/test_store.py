@@ -96,9 +96,9 @@ def test_a_long_query_can_be_cancelled():
 
 def test_damaged_lines_are_rebuilt_from_the_kept_file_and_that_from_the_users(workspace, opened):
     dataset = opened(CLAIMS)
-    dataset.lines.files[0].write_bytes(b"PAR1")
+    dataset.lines.files[-1].write_bytes(b"PAR1")
     assert len(load_dataset(workspace, dataset.id).lines) == 2
-    for path in (dataset.lines.files[0], dataset.files[0].source.data):
+    for path in (dataset.lines.files[-1], dataset.files[0].source.data):
         path.write_bytes(b"PAR1")
     with pytest.raises(InputError, match=r"copy of file0.csv is damaged"):
         load_dataset(workspace, dataset.id)
