@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from engine.commands.options import Attributes, Columns, DatasetName, Files, Scheduler, Seed, note, opened, print_json
+from engine.commands.rule_options import Rules, checks_with_rules
 
 if TYPE_CHECKING:
     from engine.outliers.backtest import Performance
@@ -16,6 +17,7 @@ def backtest(
     *,
     dataset_name: DatasetName = None,
     outcomes: Annotated[Path, typer.Option(metavar="FILE", help="A list of provider_id: the known cases.")],
+    rules: Rules = None,
     columns: Columns = None,
     attributes: Attributes = None,
     seed: Seed = 0,
@@ -30,7 +32,8 @@ def backtest(
     with opened(files, dataset_name, columns, attributes, scheduler) as (dataset, runner):
         dataset.require("A backtest", "provider_id")
         reading, known = next(iter(listed_cases(dataset, outcomes).items()))
-        result = testing.backtest(testing.rankings(dataset, QueueSettings.current(dataset, seed), runner), known)
+        settings = QueueSettings.current(dataset, seed, *checks_with_rules(dataset, rules or []))
+        result = testing.backtest(testing.rankings(dataset, settings, runner), known)
     methods = {name: _figures(each) for name, each in result.methods.items()}
     counts = {"providers": result.providers, "positives": result.positives, "not_in_dataset": result.absent}
     print_json(counts | methods.pop(testing.QUEUE) | {"others": methods})

@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.billing_worlds import WORLDS, honest_billing, planted
 from engine.errors import InputError
 from engine.outliers.backtest import performance
+from tests.checks.test_rule_tables import PAIRS
 
 
 def test_the_auc_and_the_lift_match_the_libraries():
@@ -48,3 +49,11 @@ def test_the_command_scores_the_queue_on_every_provider(cli, tmp_path):
     assert found["auc"] > 0.95 and found["lift_1"] == pytest.approx(found["providers"] / len(cheats))
     assert found["others"]["Chance"]["auc"] == 0.5 and "1 listed id" in outcome.err
     assert cli("backtest", claims, "--outcomes", tmp_path / "absent.csv").status == 2
+
+
+def test_rules_given_to_the_command_count_in_the_queue(claims, cli, tmp_path):
+    claims({"code": "10001"}, {"code": "20000", "paid": 900.0}, {"provider_id": "P2", "paid": 5000.0})
+    (known := tmp_path / "known.csv").write_text("provider_id\nP1\n")
+    (pairs := tmp_path / "pairs.txt").write_text(PAIRS)
+    command = "backtest", tmp_path / "claims.csv", "--outcomes", known
+    assert [json.loads(cli(*command, *more).out)["auc"] for more in ([], ["--rules", pairs])] == [0, 1]
