@@ -44,6 +44,8 @@ COLUMNS: dict = {
     "excess_high": ("At most (95%)", "dollars"),
     "reason": ("Reason", "long"),
 }
+WIDTHS = {"rank": 50, "provider_id": 90, "name": 120, "specialty": 110, "flagged": 65, "reason": 260}
+WIDTHS |= dict.fromkeys(["excess_paid", "excess_low", "excess_high"], 95)
 
 dataset = dataset_with("Finding outliers")
 if not can_score(dataset):
@@ -92,8 +94,8 @@ with section("Filters, peers and strictness", "outlier_filters"):
 with top:
     heading(
         listing.finding(),
-        f"Chance alone flags about 1 in {listing.strictness:,} providers, and honest differences flag more. The most "
-        "unusual come first, and a larger practice counts for more. Click a dot to see that provider against peers.",
+        f"Chance alone flags about 1 in {listing.strictness:,} providers, and honest differences flag more. Those "
+        "furthest above peers, on the most dollars, come first. Click a dot to see that provider against peers.",
     )
 
 names = views.providers(dataset)
@@ -123,7 +125,10 @@ if len(plotted):
             st.caption(f"Possible innocent reasons: {plain(quoted.innocent)}")
         if st.button("Open this provider", icon=":material/person_search:"):
             open_provider(lead["provider_id"])
-table(rows, "outliers", COLUMNS, provider="provider_id", everything=lambda: listing.rows(names), height=300)
+short = rows.assign(reason=rows["headline"])
+table(short, "outliers", COLUMNS, provider="provider_id", everything=lambda: listing.rows(names), widths=WIDTHS)
+shown = f"These are the first {LISTED}. " if len(rows) == LISTED else ""
+st.caption(f"{shown}The download has every provider that the filters allow, with each reason in full.")
 notes(result.notes)
 
 if models and (box := section("What the model learned, and how well it fits", "inside")).open:

@@ -22,11 +22,12 @@ found as (
 # Checks are not independent (a ring's visits also raise volume), so all but the strongest count half.
 STRENGTHS = """
 by_check as (
-    select id, "check", max(weight) as own, row_number() over (partition by id order by min(found.place)) as place
+    select id, "check", max(weight) as own, min(figures['rank']) as own_rank,
+        row_number() over (partition by id order by min(found.place)) as place
     from found group by id, "check"
 ), weighed as (
     select id, round(1 - product(1 - if(place = 1, own, own / 2) order by place), 9) as strength,
-        list("check" order by place) as checks
+        list("check" order by place) as checks, min(own_rank) as own_rank
     from by_check group by id
 )"""
 
@@ -78,20 +79,20 @@ worded as (
     from found group by id
 )"""
 
-# Where a check's strength already weighs dollars, weighing them again would undo its order. So the leads that it
-# alone found earn their priorities like any others, and then take them in the order of their strength.
+# Where a check's own rank already weighs dollars, weighing them again would undo its order. So the leads that it
+# alone found earn their priorities like any others, and then take them in the order of that rank.
 PRIORITIES = f"""
 earned as (
-    select id, checks, strength, involved, pow(strength, {EVIDENCE_POWER}) * (involved + {TOKEN_DOLLARS}) as priority
+    select id, checks, own_rank, involved, pow(strength, {EVIDENCE_POWER}) * (involved + {TOKEN_DOLLARS}) as priority
     from weighed join counted using (id)
 ), pooled as (
     select id, checks, priority,
-        row_number() over (partition by checks order by strength desc, priority desc, id) as by_strength,
+        row_number() over (partition by checks order by own_rank, priority desc, id) as in_turn,
         row_number() over (partition by checks order by priority desc, id) as by_priority
     from earned where len(checks) = 1 and list_contains($4::text[], checks[1]) and involved >= $3
 ), priorities as (
     select taker.id, giver.priority
-    from pooled taker join pooled giver on taker.checks = giver.checks and taker.by_strength = giver.by_priority
+    from pooled taker join pooled giver on taker.checks = giver.checks and taker.in_turn = giver.by_priority
     union all select id, priority from earned anti join pooled using (id)
 )"""
 
@@ -129,6 +130,6 @@ def ranked(evidence: Evidence, providers: Table, checks: Sequence[Check], floor:
     """
     of_groups = [check.name for check in checks if check.of_groups]
     always_leads = [check.name for check in checks if check.always_a_lead]
-    in_own_order = [check.name for check in checks if check.weighs_dollars]
+    in_own_order = [check.name for check in checks if check.has_own_order]
     values = [of_groups, always_leads, floor, in_own_order]
     return Table(evidence.findings.arrow(RANKED, values, marks=evidence.marks, providers=providers))

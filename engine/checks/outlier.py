@@ -25,13 +25,13 @@ from engine.outliers.tuning import MEASURES
 MOST_COMPARISONS = 3
 NAMED_PEERS = 8
 STEEPNESS = 1.3  # A Student-t's tail falls slowly. With this, about one in ten million reads as strong.
-FIGURES = ["tail", "paid", "excess_low", "excess_high", "observed", "median", "expected"]
+FIGURES = ["rank", "tail", "paid", "excess_low", "excess_high", "observed", "median", "expected"]
 ABOVE_PEERS = "This line's share of the dollars above peers"
 # Each flagged provider, with the comparison that its reason quotes.
 FLAGGED = """
-select provider_id as id, tail, log_tail, paid, excess_low, excess_high, t.excess_paid as dollars, reason as sentence,
-    observed, median, expected, cells.*
-from t join comparisons using (provider, cell) join cells using (cell) where flagged order by id"""
+select provider_id as id, rank, tail, log_tail, paid, excess_low, excess_high, t.excess_paid as dollars, headline,
+    reason as sentence, observed, median, expected
+from t join comparisons using (provider, cell) where flagged order by id"""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class UnlikePeers(Check):
     label = "Unlike peers"
     needs = ("paid",)
     strengths = (0.45, 0.95)
-    weighs_dollars = True
+    has_own_order = True
     method = (
         "Services per patient, prices, the level billed and the whole practice are each compared with peers who "
         "practise alike, allowing for local prices and, where the file shows it, how sick the patients are. The result "
@@ -58,10 +58,9 @@ class UnlikePeers(Check):
         result = outliers(dataset, self.model, runner)
         if result.providers.where(flagged=True).empty:
             return Evidence(notes=result.notes)
-        flagged = result.providers.query(FLAGGED, comparisons=result.comparisons, cells=result.cells)
+        flagged = result.providers.query(FLAGGED, comparisons=result.comparisons)
         surprise = -STEEPNESS * flagged["log_tail"] / np.log(10)
-        headlines = [_headline(row) for row in flagged.itertuples()]
-        found = flagged.assign(strength=self.strength(surprise), headline=headlines)
+        found = flagged.assign(strength=self.strength(surprise))
         lines = lines_behind(result, dataset.lines)
         marks = marks_table(self.name, lines.append_column("detail", pa.repeat(ABOVE_PEERS, len(lines))))
         return Evidence(findings_table(self.name, found, FIGURES), marks, result.notes)
@@ -99,13 +98,6 @@ class UnlikePeers(Check):
         else:
             verdict = "Taken as a whole, its billing is not unusual enough to flag."
             yield _comparison(dataset, result, row, "Not flagged", f"Where it differs most: {row.sentence} {verdict}")
-
-
-def _headline(row: Any) -> str:
-    own, usual = sentences.figure(row, row.observed), sentences.figure(row, row.expected)
-    what = "" if pd.isna(row.code) else f" for {sentences.subject(row)}"
-    when = "" if pd.isna(row.year) else f" in {row.year:.0f}"
-    return f"{sentences.per(row).capitalize()}{what}{when}: {own}, where peers suggest {usual}."
 
 
 def _comparison(dataset: Dataset, result: Outliers, row: Any, strength: str, sentence: str) -> Exhibit:

@@ -31,14 +31,12 @@ def volume(billing: Billing) -> Observations:
     """Services / patients, and dollars / patients as the second value.
 
     Many units at the usual dollars are only smaller units, such as days of aftercare or an assistant's part of an
-    operation. So drugs and supplies need no exception. Without codes, the dollars are those of `per_patient`.
+    operation. So drugs and supplies need no exception.
     """
     cells, cell_of = _pooled(billing, billing.cells)
     rows = _paid_rows(billing, cell_of, ["services", "patients"])
     found = _observed(rows, rows["services"] / rows["patients"], rows["patients"], rows["paid"])
-    if billing.has_codes:
-        found["second"] = rows["paid"] / rows["patients"]
-    return Observations(found, cells, cell_of)
+    return Observations(found.assign(second=rows["paid"] / rows["patients"]), cells, cell_of)
 
 
 def price(billing: Billing) -> Observations:

@@ -10,10 +10,11 @@ from scipy.special import stdtrit
 from engine.core.runner import task_seed
 from engine.outliers.billing import Billing
 from engine.outliers.pipeline import fit_pipeline, sample_student_t
-from engine.outliers.pooling import pooled
+from engine.outliers.pooling import magnitude, pooled
 from engine.outliers.predictors import predictors
+from engine.outliers.ranking import dollar_floor
 from engine.outliers.result import PROBABILITIES, MeasureFit, OutlierSettings
-from engine.outliers.tuning import LARGEST_ADJUSTMENT, PLAINLY_HIGH, TESTS, Measure
+from engine.outliers.tuning import LARGEST_ADJUSTMENT, PLAINLY_HIGH, REPEATS, SMALL_PRACTICE, TESTS, Measure
 
 LIMITS = {"": 0.975, "_80": 0.9}  # The upper ends of the 95% and the 80% interval, by the suffix of their columns.
 
@@ -36,6 +37,8 @@ def modelled(
     seed = task_seed(settings.seed, measure.name)
     fits, tests = {}, []
     for test in (each for each in TESTS.values() if each.measure == measure):
+        if test == REPEATS and not billing.has_codes:
+            continue
         providers = pooled(rows, test, billing.has_codes)
         known = predictors(providers, measure, billing, circumstances)
         resolution = max(settings.pipeline.resolution, test.least_noise)
@@ -47,10 +50,14 @@ def modelled(
 
     # A measure's first test weighs codes by their dollars, so its model is the one that counts dollars.
     first, model = tests[0], next(iter(fits.values()))
-    comparisons = _adjusted(rows, first["expected"])
+    factor = _factor(rows, first["expected"])
+    comparisons = _adjusted(rows, factor)
     residuals = comparisons["residual"].to_numpy(float)
     of_comparisons = sample_student_t(residuals, model.priors, settings.pipeline.sampler, seed, stan_folder)
     dollars = _dollars(comparisons, first["noise"], nu=model.posterior.medians[2])
+    token = SMALL_PRACTICE * dollar_floor(billing.providers)
+    # An innocent reason can excuse a ratio, but lacking one adds nothing to it.
+    dollars["magnitude"] = magnitude(rows, rows["ratio"] / np.maximum(factor, 1), token)
     found = pd.concat(tests)[["test", "measure", "stake", "residual", "log_tail", *PROBABILITIES]]
     return Modelled(comparisons, found.join(dollars), MeasureFit(measure.name, fits, of_comparisons))
 
@@ -61,19 +68,18 @@ def _upper_tail(judged: pd.DataFrame, location: float) -> pd.Series:
     return log_half.where(judged["residual"] > location, np.log1p(-np.exp(log_half)))
 
 
-def _adjusted(rows: pd.DataFrame, predicted: pd.Series) -> pd.DataFrame:
-    """expected = the peers' median × skew × MARS's factor, and excess_paid = dollars × (1 − 1 / the ratio to that).
-
-    Skew is the cell's average ratio to the median, with extremes held back, since dollars follow averages.
-    """
-    held_back = np.minimum(np.log(rows["observed"] / rows["median"]), PLAINLY_HIGH * rows["spread"])
-    skew = np.exp(held_back).groupby(rows["cell"]).transform("mean")
-    # The peers already set the level, so only MARS's differences between providers adjust it.
+def _factor(rows: pd.DataFrame, predicted: pd.Series) -> np.ndarray:
+    """MARS's adjustment of each row. The peers already set the level, so only differences between providers count."""
     factors = np.exp(predicted - predicted.mean()).clip(1 / LARGEST_ADJUSTMENT, LARGEST_ADJUSTMENT)
-    factor = skew * factors.reindex(range(factors.index.max() + 1)).to_numpy(np.float32)[rows["provider"]]
-    ratio = rows["ratio"] / factor
-    return rows.drop(columns=["ratio", "weight"]).assign(
-        expected=rows["median"] * factor,
+    return factors.reindex(range(factors.index.max() + 1)).to_numpy(np.float32)[rows["provider"]]
+
+
+def _adjusted(rows: pd.DataFrame, factor: np.ndarray) -> pd.DataFrame:
+    """expected = the peers' average × MARS's factor, and excess_paid = dollars × (1 − 1 / the ratio to that)."""
+    expected = rows["average"] * factor
+    ratio = rows["ratio"] * rows["median"] / expected
+    return rows.drop(columns=["ratio", "weight", "average"]).assign(
+        expected=expected,
         residual=np.log(ratio) / rows["spread"],
         excess_paid=rows["dollars"] * (1 - 1 / ratio).clip(lower=0),
     )

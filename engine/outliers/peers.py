@@ -10,6 +10,7 @@ from engine.outliers.measures import Observations
 from engine.outliers.quantiles import Ranked, mean_of_others, shrunk
 
 Z90 = 1.2816  # The 90th percentile of a normal distribution lies this many standard deviations above its median.
+BASELINES = ("median", "high", "average", "ratio", "weight", "usual_size")
 
 
 @dataclass(frozen=True)
@@ -38,14 +39,17 @@ def against_peers(seen: Observations, measure: tuning.Measure, providers: pd.Dat
 
     circle, peers: which circle (a position in CIRCLES), and how many others it holds.
     median, high: the peers' median and 90th percentile.
+    average: the peers' mean, since dollars follow averages. None counts for more than high² / median.
     ratio: observed / median, or the same for the second value if that is smaller.
     weight: the dollars that peers are paid at this size, which overbilling cannot move.
     spread: the standard deviation of log(ratio) among ordinary providers of this size.
     """
     rows = seen.rows.reset_index(drop=True)
-    found = {name: np.zeros(len(rows), np.float32) for name in ("median", "high", "ratio", "weight", "usual_size")}
+    found = {name: np.zeros(len(rows), np.float32) for name in BASELINES}
     circle, peers = np.full(len(rows), -1, np.int8), np.zeros(len(rows), np.int32)
     has_code = seen.cells["code"].notna().to_numpy()[rows["cell"]]
+    if measure == tuning.MIX and first == "practice":
+        first = "specialty"  # Upcoders gather in the practices that live on visits, and would set the bar there.
     for name in widening(first):
         group = _groups(rows, providers, CIRCLES[name])
         others = (np.bincount(group) - 1).astype(np.int32)[group]
@@ -77,19 +81,23 @@ def _baselines(rows: pd.DataFrame, group: np.ndarray) -> dict[str, np.ndarray]:
     observed, size, dollars = (rows[name].to_numpy(np.float32) for name in ("observed", "size", "dollars"))
     ranked = Ranked(observed, group)
     median, high = ranked.median_of_others(), ranked.upper_decile_of_others()
+    average = mean_of_others(np.minimum(observed, high**2 / median), group)
     ratio = observed / median
     if "second" in rows:
         second = rows["second"].to_numpy(np.float32)
         ratio = np.minimum(ratio, second / Ranked(second, group).median_of_others())
     weight = size * np.exp(mean_of_others(np.log(dollars / size), group))
     usual_size = np.exp(mean_of_others(np.log(size), group))
-    return {"median": median, "high": high, "ratio": ratio, "weight": weight, "usual_size": usual_size}
+    return dict(zip(BASELINES, (median, high, average, ratio, weight, usual_size), strict=True))
 
 
 def _spread(rows: pd.DataFrame, measure: tuning.Measure) -> np.ndarray:
     """spread² = s² (lasting + (1 − lasting) × usual size / size) + the noise of small counts, where s is the peers'."""
     cell, size, peers = rows["cell"].to_numpy(), rows["size"].to_numpy(), rows["peers"].to_numpy(np.float32)
-    of_peers = np.maximum(np.log(rows["high"] / rows["median"]).to_numpy() / np.float32(Z90), measure.least_spread)
+    high = rows["high"].to_numpy()
+    if measure == tuning.MIX:  # A level that half of everyone bills is ordinary, however low the specialty's own.
+        high = np.maximum(high, Ranked(rows["observed"].to_numpy(np.float32), cell).median_of_others())
+    of_peers = np.maximum(np.log(high / rows["median"].to_numpy()) / np.float32(Z90), measure.least_spread)
     in_cell = (np.bincount(cell) - 1).astype(np.float32)[cell]
     of_cell = shrunk(mean_of_others(of_peers, cell), in_cell, float(np.median(of_peers)), tuning.CODE_TRUST)
     typical = shrunk(of_peers, peers, of_cell, tuning.SPREAD_TRUST)

@@ -23,12 +23,30 @@ def pooled(rows: pd.DataFrame, test: tuning.Test, has_codes: bool = True) -> pd.
         excess, common_spread = _root_mean_square(by, log_ratio, spread, weight)
         courses = by.total(weight * _luck_of_courses(rows)) / by.total(weight)
         pooled_spread = np.sqrt(common_spread**2 + courses**2 + counting_variance(size, test.measure))
+    elif test == tuning.HEAVY_USE:  # The spread is that of services alone, so they alone are judged by it.
+        excess, pooled_spread = _mean(by, np.log(rows["observed"] / rows["median"]).to_numpy(), spread, weight)
     elif test == tuning.LEVELS:
+        # Upcoding is sought where the money is: in the provider's own billing, and in the whole file's.
+        weight = weight * np.bincount(rows["cell"], weight)[rows["cell"]]
         excess, pooled_spread = _highest(by, limited, spread, weight)
     else:
         excess, pooled_spread = _mean(by, limited, spread, weight**tuning.DOLLAR_POWER / spread**2)
     found = {"excess": excess, "spread": pooled_spread, "stake": by.total(weight), "size": size}
     return pd.DataFrame(found, rows["provider"].to_numpy()[by.starts])
+
+
+def magnitude(rows: pd.DataFrame, ratio: pd.Series, token: float) -> pd.Series:
+    """How large each provider's excess is, whether or not it is rare. With r = the ratio, or 1 if that is more:
+
+    magnitude = log √(Σ w r² / Σ w) × (Σ dollars × (1 − 1 / r))^¼
+
+    Both sums of the first factor gain `token` dollars at the peers' level, so a tiny practice counts for less.
+    """
+    by = _ByProvider(rows["provider"].to_numpy())
+    w, r = rows["weight"].to_numpy(float), ratio.clip(lower=1).to_numpy(float)
+    level = np.log((by.total(w * r**2) + token) / (by.total(w) + token)) / 2
+    dollars = by.total(rows["dollars"].to_numpy() * (1 - 1 / r))
+    return pd.Series(level * dollars**tuning.DOLLAR_POWER, rows["provider"].to_numpy()[by.starts])
 
 
 class _ByProvider:

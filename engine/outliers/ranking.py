@@ -7,59 +7,89 @@ from engine.outliers import tuning
 from engine.outliers.result import PROBABILITIES
 
 AMOUNTS = ["excess_paid", "excess_low", "excess_high", "excess_low_80", "excess_high_80"]
-TEST = dict.fromkeys(["log_tail", "stake", "residual", "quoted", "above", *AMOUNTS, *PROBABILITIES], float)
-TEST_COLUMNS = {"test": "str", "measure": "str", **TEST}
+FIGURES = ["log_tail", "residual", "quoted", "above", *AMOUNTS, *PROBABILITIES]
+SHOWN = {"test": "str", "measure": "str", **dict.fromkeys(FIGURES, float)}
+TEST_COLUMNS = SHOWN | {"stake": float, "magnitude": float}
+TIE_BREAK = 1e-12  # Many discoveries share one rate, and must keep their order.
 
 
 def ranking(tests: pd.DataFrame, providers: pd.DataFrame) -> pd.DataFrame:
-    """The providers, each with its strongest test. `tests` is indexed by provider.
+    """The providers, each with its rank and the test that speaks for it. `tests` is indexed by provider.
 
-    tail = the Student-t's upper tail area / the test's weight
-
-    Weights add up to one a provider, on average, so a flag at 1 in 1,500 marks about that share of ordinary providers
-    (the weighted Bonferroni rule).
+    The flagged come first. They, and then the rest, stand in the order of the best place that any test gives them.
     """
-    tests = tests.assign(log_tail=tests["log_tail"] - np.log(weights(tests)))
-    floor = dollar_floor(providers)
-    worth_a_look = tests["excess_paid"] >= floor
-    tests["tail"] = np.exp(tests["log_tail"].clip(upper=0)).where(worth_a_look, 1.0)
-    tests["flagged"] = tests["tail"] < 1 / tuning.STRICTNESS
-    tests = tests.sort_values(["flagged", "log_tail"], ascending=[False, True])
+    tests = _with_tails(tests.reset_index(names="provider"), dollar_floor(providers))
+    tests["use"] = _shows_use(tests)
+    tests["place"] = places(tests)
+    best = tests.groupby("provider")[["tail", "place"]].min().reindex(providers.index)
+    use = tests[tests["use"]].groupby("provider")["residual"].max().reindex(providers.index)
 
-    ranked = providers.join(tests[~tests.index.duplicated()]).round(dict.fromkeys(AMOUNTS, 2))
-    ranked = ranked.fillna({"tail": 1.0, "excess_paid": 0.0, "flagged": False}).astype({"flagged": bool})
-    heavy_use = tests[tests["test"] == tuning.HEAVY_USE.name].reindex(ranked.index)
-    use = heavy_use[list(TEST)].fillna(ranked[list(TEST)])  # Where use is unknown, the strongest test stands in.
-    deciding = ranked["log_tail"].where(ranked["flagged"], places(above_peers(use, floor), tests))
-    order = np.lexsort((-ranked["paid"], -use["residual"].fillna(0), deciding, ~ranked["flagged"]))
+    ranked = providers.join(_speaking(tests)[list(SHOWN)]).round(dict.fromkeys(AMOUNTS, 2)).fillna({"excess_paid": 0.0})
+    ranked["tail"] = best["tail"].fillna(1.0)
+    ranked["flagged"] = ranked["tail"] < 1 / tuning.STRICTNESS
+    order = np.lexsort((-ranked["paid"], -use, best["place"], ~ranked["flagged"]))  # The last key decides first.
     return ranked.assign(rank=order.argsort() + 1)
 
 
-def places(use: pd.Series, tests: pd.DataFrame) -> pd.Series:
-    """place = the less of (the share of providers with as much `use`)² / EVEN_AT and any other test's notable tail.
+def places(tests: pd.DataFrame) -> pd.Series:
+    """A discovery's place is its false discovery rate. Any other is 1 + the share of providers with as much use, or
+    1 + 20 × the tail on another test.
 
-    Heavy use counts by its rank, because real use has a far heavier tail than its Student-t and would take nearly
-    every place. Squaring gives it most of the very top, and leaves room below for the other tests.
+    A test thus takes many places only where the file shows a surplus on it, as where upcoding is rife. Where its
+    highest are as many as honest variety gives, only the very rarest come before heavy use.
     """
-    by_use = use.rank(ascending=False, method="max", pct=True).fillna(np.inf) ** 2 / tuning.EVEN_AT
-    notable = (tests["test"] != tuning.HEAVY_USE.name) & (tests["log_tail"] < np.log(tuning.NOTABLE))
-    return pd.concat([by_use, np.exp(tests["log_tail"][notable])]).groupby(level=0).min()
-
-
-def above_peers(tests: pd.DataFrame, floor: float) -> pd.Series:
-    """The dollars above peers as a share of the stake, times their fourth root."""
-    share = tests["excess_paid"] / (tests["stake"] + tuning.SMALL_PRACTICE * floor)
-    return share * tests["excess_paid"] ** 0.25
-
-
-def weights(tests: pd.DataFrame) -> np.ndarray:
-    """weight ∝ the test's share × a power of the stake: what peers are paid for a practice of this size."""
-    weight = np.zeros(len(tests))
-    for name, rows in tests.groupby("test").indices.items():
+    by_use = tests["magnitude"].where(tests["use"]).rank(ascending=False, pct=True)
+    by_tail = np.exp(tests["log_tail"].clip(upper=0)).where(tests["test"] != tuning.HEAVY_USE.name) / tuning.NOTABLE
+    place = 1 + np.fmin(by_use, by_tail)
+    for name, rows in tests.groupby("test"):
         test = tuning.TESTS[str(name)]
-        stake = tests["stake"].to_numpy()[rows] ** test.stake_power
-        weight[rows] = test.share * stake / stake.mean()
-    return weight * tests.index.nunique() / (weight.sum() or 1)
+        rates = false_discovery_rates(rows["own_tail"])
+        rates = rates[rates < test.most_false]
+        if test == tuning.HEAVY_USE:  # Its tails tell how many stand out, and the magnitudes tell better who.
+            rates.index = rows["magnitude"].nlargest(len(rates)).index
+        place[rates.index] = rates * (1 + TIE_BREAK * np.arange(len(rates)))
+    return place
+
+
+def false_discovery_rates(tails: pd.Series) -> pd.Series:
+    """For the notable tails, the smallest first: of the providers this far out, the share that chance would put there.
+
+    rate = (e + √e) / the tail's rank, where e = tail × providers, or the least such rate further down. This is
+    Benjamini and Hochberg's (1995), with one standard deviation added so that a lucky surplus seldom counts.
+    """
+    expected = tails[tails < tuning.NOTABLE].sort_values(kind="stable") * len(tails)
+    rates = (expected + np.sqrt(expected)) / np.arange(1, len(expected) + 1)
+    return rates[::-1].cummin()[::-1]
+
+
+def _with_tails(tests: pd.DataFrame, floor: float) -> pd.DataFrame:
+    """own_tail = the Student-t's upper tail area / a power of the stake, and tail = own_tail / the test's share.
+
+    The stake is what peers are paid for a practice of this size. The divisors add up to one a provider, on average, so
+    a flag at 1 in 1,500 marks about that share of ordinary providers (the weighted Bonferroni rule).
+    """
+    stake, share = tests["stake"] ** _of_test(tests, "stake_power"), _of_test(tests, "share")
+    own = tests["log_tail"] - np.log(stake / stake.groupby(tests["test"]).transform("mean"))
+    log_tail = own - np.log(share * tests["provider"].nunique() / share.sum())
+    tail = np.exp(log_tail.clip(upper=0)).where(tests["excess_paid"] >= floor, 1.0)
+    return tests.assign(own_tail=np.exp(own), log_tail=log_tail, tail=tail)
+
+
+def _shows_use(tests: pd.DataFrame) -> pd.Series:
+    """The test of heavy use. For a provider who has none, every other test stands in."""
+    is_heavy_use = tests["test"] == tuning.HEAVY_USE.name
+    return is_heavy_use | ~is_heavy_use.groupby(tests["provider"]).transform("any")
+
+
+def _speaking(tests: pd.DataFrame) -> pd.DataFrame:
+    """Each provider's strongest notable test, those over the floor first. Without one, the test that places it."""
+    say = tests["log_tail"].where(tests["log_tail"] < np.log(tuning.NOTABLE), tests["place"])
+    in_turn = tests.iloc[np.lexsort((say, tests["tail"] >= tuning.NOTABLE))]
+    return in_turn.drop_duplicates("provider").set_index("provider")
+
+
+def _of_test(tests: pd.DataFrame, setting: str) -> pd.Series:
+    return tests["test"].map({name: getattr(test, setting) for name, test in tuning.TESTS.items()}).astype(float)
 
 
 def dollar_floor(providers: pd.DataFrame) -> float:

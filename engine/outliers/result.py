@@ -44,8 +44,8 @@ class MeasureFit:
 class Outliers:
     """
     providers, by provider_id: provider (its position), specialty, state, practice, practice_codes, paid, rank, tail,
-        log_tail, flagged, reason; and from the strongest test: test, measure, cell and code (of the comparison
-        quoted), excess_paid, excess_low and excess_high (95%; also with _80), and probability with its limits.
+        log_tail, flagged, reason, headline; and from the test that speaks: test, measure, cell and code (of the
+        comparison quoted), excess_paid, excess_low and excess_high (95%; also _80), and probability with its limits.
     residuals: test and residual, for each provider that a test saw.
     comparisons, by measure and provider: cell, circle, peers, size, dollars, observed, median, high, expected, spread,
         residual, excess_paid. `peers.against_peers` describes them.

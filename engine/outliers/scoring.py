@@ -73,7 +73,7 @@ def score(
     all_tests, all_cells = pd.concat(tests), pd.concat(cells, ignore_index=True)
     ranked = _with_reasons(ranking(all_tests, providers), comparisons, all_cells)
     return Outliers(
-        providers=Table(ranked.drop(columns=["zip", "year", "stake", "quoted"]).reset_index(names="provider")),
+        providers=Table(ranked.drop(columns=["zip", "year", "quoted"]).reset_index(names="provider")),
         residuals=Table(all_tests[["test", "residual"]]),
         comparisons=Table(comparisons),
         cells=Table(all_cells.reset_index(names="cell")),
@@ -85,13 +85,16 @@ def score(
 
 
 def _with_reasons(ranked: pd.DataFrame, comparisons: pa.Table, cells: pd.DataFrame) -> pd.DataFrame:
-    """Adds the cell and code of each provider's quoted comparison, and the reason."""
+    """Adds the cell and code of each provider's quoted comparison, and the reason in full and in short."""
     position = ranked["quoted"].dropna()
     quoted = comparisons.take(position.to_numpy(np.int64)).to_pandas().set_axis(position.index)
     quoted = quoted.join(cells, on="cell").join(ranked[["specialty", "state", "practice_codes"]])
-    explained = ranked[(ranked["log_tail"] < np.log(NOTABLE)) & (ranked["excess_paid"] >= 1)]
-    pairs = zip(explained.itertuples(), quoted.loc[explained.index].itertuples(), strict=True)
+    stands_out = (ranked["log_tail"] < np.log(NOTABLE)) | (ranked["rank"] <= NOTABLE * len(ranked))
+    explained = ranked[stands_out & (ranked["excess_paid"] >= 1)]
+    rows = list(quoted.loc[explained.index].itertuples())
 
-    reason = pd.Series(sentences.NOTHING_UNUSUAL, ranked.index).mask(ranked["measure"].isna(), sentences.NOT_COMPARED)
-    reason[explained.index] = [sentences.reason(provider, comparison) for provider, comparison in pairs]
-    return ranked.assign(cell=quoted["cell"].astype("Int32"), code=quoted["code"].astype("str"), reason=reason)
+    plain = pd.Series(sentences.NOTHING_UNUSUAL, ranked.index).mask(ranked["measure"].isna(), sentences.NOT_COMPARED)
+    ranked = ranked.assign(reason=plain, headline=plain)
+    ranked.loc[explained.index, "reason"] = list(map(sentences.reason, explained.itertuples(), rows))
+    ranked.loc[explained.index, "headline"] = list(map(sentences.headline, rows))
+    return ranked.assign(cell=quoted["cell"].astype("Int32"), code=quoted["code"].astype("str"))

@@ -54,6 +54,13 @@ def reason(provider: Any, quoted: Any) -> str:
     return f"{sentence(quoted)} With {others}, it is about {about_dollars(provider.excess_paid)}{likely}."
 
 
+def headline(row: Any) -> str:
+    own, usual = figure(row, row.observed), figure(row, row.expected)
+    what = "" if pd.isna(row.code) else f" for {subject(row)}"
+    when = "" if pd.isna(row.year) else f" in {row.year:.0f}"
+    return f"{per(row).capitalize()}{what}{when}: {own}, where peers suggest {usual}."
+
+
 def sentence(row: Any) -> str:
     return f"{comparison(row)} That is about {about_dollars(row.excess_paid)} above peers."
 

@@ -27,7 +27,8 @@ class Test:
 
     name: str
     measure: Measure
-    share: float  # Its part of the false flags that are allowed. A larger share flags, and ranks, sooner.
+    share: float  # Its part of the false flags that are allowed. A larger share flags sooner.
+    most_false: float = 0.9  # The false discovery rate up to which it is a better guide to rank than heavy use alone.
     stake_power: float = 0.25  # At one, twice the dollars are flagged at twice the tail area. At zero, size is nothing.
     least_nu: float = 1.0  # At one, a file full of honest oddities, low ones too, makes the test cautious.
     least_noise: float = 0.0  # In spreads: how far the fit may shrink them, where most providers are more alike.
@@ -36,15 +37,21 @@ class Test:
 
 # This is the test known to foretell real sanctions, and more so in large practices. Low use is no reason to doubt
 # high use, so its tail is kept thin, which puts its extremes first. Its spread includes luck, which no fit removes.
-HEAVY_USE = Test("Heavy use per patient", VOLUME, share=0.2, stake_power=0.5, least_nu=15.0, least_noise=1.0)
+# Against so thin a tail all real billing shows a large surplus, so only its surest part goes before other discoveries.
+HEAVY_USE = Test(
+    "Heavy use per patient", VOLUME, share=0.2, most_false=0.12, stake_power=0.5, least_nu=15.0, least_noise=1.0
+)
 # Padding shows best on codes that peers bill once a patient. One such code alone is mostly a fee rule, hence the limit.
 REPEATS = Test("Repeats across codes", VOLUME, share=0.1, furthest_above=6.0)
 # A level has a ceiling, so its tail is thin. An upcoder is never far out, and needs a large share to be seen.
-LEVELS = Test("High levels", MIX, share=0.56, stake_power=0.5, least_nu=20.0, furthest_above=5.0)
+# Honest doctors can bill a third above their peers, so the fit may not shrink the spread until that looks rare.
+LEVELS = Test("High levels", MIX, share=0.56, stake_power=0.5, least_nu=20.0, least_noise=0.75, furthest_above=5.0)
 # A price far from peers' is mostly a rule that the file does not show, and a large practice is mostly just large.
 PRICES = Test("High prices", PRICE, share=0.1)
-COSTLY_PATIENTS = Test("High payments per patient", PER_PATIENT, share=0.02)
-LARGE_TOTAL = Test("High total", TOTAL, share=0.02)
+# Honest variety gives these two a surplus in any file. Costly patients are mostly a subspecialty, and raise no rank
+# short of a flag. An enormous total must, since nothing else shows invented patients.
+COSTLY_PATIENTS = Test("High payments per patient", PER_PATIENT, share=0.02, most_false=0.0)
+LARGE_TOTAL = Test("High total", TOTAL, share=0.02, most_false=0.01)
 TESTS = {test.name: test for test in (HEAVY_USE, REPEATS, LEVELS, PRICES, COSTLY_PATIENTS, LARGE_TOTAL)}
 
 # Who the peers are
@@ -75,12 +82,11 @@ RISK_TRUST = 5  # A handful of patients say little about how sick a practice's p
 # The flag
 FAR_SHARE = 0.03  # Of providers, who may be anything. Without them, cheats would fatten the tail that judges them.
 STRICTNESS = 1500  # Flag what fewer than one in this many ordinary providers would show.
-NOTABLE = 0.05  # A tail under this gets a reason, and can raise a rank.
+NOTABLE = 0.05  # A tail under this can raise a rank. It gets a reason, and so does this top share of the ranks.
 FLOOR_SHARE, FLOOR_LIMITS = 0.05, (250.0, 1000.0)  # Of the median provider's payments: fewer dollars repay no review.
 
 # The order of those who are not flagged
-EVEN_AT = 0.025  # Heavy use best foretells real sanctions, so a rank within this top share outweighs an equal tail.
-SMALL_PRACTICE = 5  # Times the floor. In a practice this small, a share of dollars above peers counts for half.
+SMALL_PRACTICE = 5  # Times the floor. In a practice this small, the magnitude of an excess counts for about half.
 
 # What a file leaves unsaid
 SUPPRESSED_BELOW = 11  # Public files leave out code totals with fewer patients than this.

@@ -29,10 +29,10 @@ def worklist(demo):
 
 def rank(findings, marks=(), paid_to=None, floor=0, checks=()):
     findings = pd.DataFrame(findings, columns=["id", "check", "strength", "dollars"])
-    findings = findings.assign(sentence="Why.", headline="Why.")
+    findings = findings.assign(sentence="Why.", headline="Why.", rank=findings.index)
     marks = pd.DataFrame(marks, columns=["id", "check", "line_id", "paid"]).assign(detail="")
     lines = Evidence(marks=marks_table("", pa.table(marks.assign(provider_id=paid_to or marks.id))))
-    found = [Evidence(findings_table(check, rows)) for check, rows in findings.groupby("check")]
+    found = [Evidence(findings_table(check, rows, ["rank"])) for check, rows in findings.groupby("check")]
     providers = pd.DataFrame({"provider_id": findings.id.unique(), "paid": 1e9})
     providers = Table(providers.assign(name="", specialty="", city="", state=""))
     return ranked(combined([lines, *found]), providers, [SharedPatients(), Exclusion(), *checks], floor).frame()
@@ -79,9 +79,9 @@ def test_more_evidence_and_more_dollars_never_rank_lower(strength, share, dollar
 
 
 def test_a_check_that_has_weighed_the_dollars_keeps_its_own_order():
-    findings = [("stronger", "outlier", 0.9, 1e3), ("larger", "outlier", 0.8, 1e6), ("rule", "duplicate", 0.9, 1e4)]
-    assert list(rank(findings).provider_id) == ["larger", "rule", "stronger"]
-    assert list(rank(findings, checks=[UnlikePeers()]).provider_id) == ["stronger", "rule", "larger"]
+    findings = [("first", "outlier", 0.7, 1e3), ("larger", "outlier", 0.8, 1e6), ("rule", "duplicate", 0.9, 1e4)]
+    assert list(rank(findings).provider_id) == ["larger", "rule", "first"]
+    assert list(rank(findings, checks=[UnlikePeers()]).provider_id) == ["first", "rule", "larger"]
 
 
 def test_an_estimate_does_not_count_again_what_is_held_against_the_orderer():

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.billing_worlds import WORLDS, as_services, honest_billing, planted
+from benchmarks.billing_worlds import WORLDS, as_services, honest_billing, planted, upcoded
 from engine.core.runner import Runner
 from engine.core.table import Table
 from engine.outliers.families import Family, read_families
@@ -153,6 +153,18 @@ def test_more_overbilling_never_lowers_a_rank(honest, grown, codes):
     assert ranks == sorted(ranks, reverse=True) and ranks[-1] == 1
 
 
+def test_more_upcoding_never_lowers_a_rank(honest):
+    billing = honest.head(3000)
+    cheat = billing[billing["code"] == "99213"].nlargest(1, "paid")["provider_id"].to_numpy()
+    ranks = [ranked(each)["rank"][cheat[0]] for each in (billing, *(upcoded(billing, cheat, n) for n in (1, 2)))]
+    assert ranks == sorted(ranks, reverse=True) and ranks[-1] == 1
+
+
+def test_invented_patients_come_first_by_the_total():
+    providers = ranked(with_one(clinic(), beneficiaries=20_000.0, services=40_000.0, paid=4e6))
+    assert providers.loc["ODD", ["rank", "flagged", "measure"]].tolist() == [1, True, "total"]
+
+
 def test_the_scale_of_dollars_changes_no_flag_above_the_floor(honest):
     billing, _ = planted(honest.head(6000), 1, seed=0)
     usual, scaled = ranked(billing), ranked(billing.assign(paid=100 * billing["paid"]))
@@ -239,3 +251,26 @@ def test_the_luck_of_long_courses_flags_no_small_practice():
     therapists = clinic(150, "X2", prefix="T", specialty="Psychology", beneficiaries=float(patients))
     billing = pd.concat([clinic(600, noise=0.05), therapists.assign(services=sessions, paid=100 * sessions)])
     assert not ranked(billing)["flagged"].any()
+
+
+def test_what_is_expected_owes_nothing_to_another_specialty_s_skew():
+    infusions = clinic(300, ratio=20, prefix="O", specialty="Oncology", noise=1.2)
+    result = scored(pd.concat([with_one(clinic(40, noise=0.05), services=800.0, paid=80_000.0), infusions]))
+    assert comparisons(result, "ODD")["expected"][0] == pytest.approx(2, abs=0.1)
+
+
+@pytest.mark.parametrize("high_visits, is_flagged", [(50, False), (100, True)])
+def test_levels_a_third_above_very_alike_peers_are_no_lead_but_far_more_is(high_visits, is_flagged):
+    def visits(code, fee, usual, odd):
+        rows = with_one(clinic(code=code, fee=fee, ratio=usual / 100), services=odd, paid=odd * fee)
+        rows[["services", "paid"]] = rows[["services", "paid"]].mul(np.r_[np.geomspace(2, 50, 200), 10], axis=0)
+        return rows.drop(columns="beneficiaries")
+
+    billing = pd.concat([visits("99213", 70, 85, 100 - high_visits), visits("99215", 150, 15, high_visits)])
+    assert ranked(billing)["flagged"]["ODD"] == is_flagged  # $110 or $150 a visit, where peers have $82
+
+
+def test_everyone_in_the_top_twentieth_has_a_reason(honest):
+    providers = ranked(honest)
+    top = providers.nsmallest(len(providers) // 20, "rank")
+    assert top["reason"].str.contains("above peers").all() and top["headline"].str.contains("peers suggest").all()

@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from benchmarks.billing_worlds import World, honest_billing
+from benchmarks.billing_worlds import WORLDS, World, honest_billing, planted
 from engine.core.runner import Runner
 from engine.core.table import Table
-from engine.outliers import tuning
+from engine.outliers import scoring, tuning
 from engine.outliers.pooling import pooled
+from engine.outliers.ranking import ranking
 from engine.outliers.result import OutlierSettings
 from engine.outliers.scoring import score
 
@@ -43,6 +44,7 @@ def naive_volume(billing):
         row["luck"] = np.sqrt(max(1 - 1 / median(uses), 0) / row["size"])
         row["weight"] = row["size"] * geometric_mean(peer["cost"] for peer in peers)
         high = np.quantile(uses, 0.9, method="inverted_cdf")
+        row["median"], row["high"] = median(uses), high
         row["s"] = max(np.log(high / median(uses)) / stats.norm.ppf(0.9), tuning.VOLUME.least_spread)
     of_all_codes = median(row["s"] for row in rows)
     for row in rows:
@@ -76,9 +78,8 @@ def test_each_comparison_matches(billing, result):
     assert list(fast["peers"]) == [len(row["peers"]) for row in rows]
     np.testing.assert_allclose(fast["spread"], [row["spread"] for row in rows], rtol=1e-3)
     for row in rows:
-        most = np.exp(tuning.PLAINLY_HIGH * row["spread"])
-        row["held"] = min(row["use"] / median(peer["use"] for peer in row["peers"]), most)
-    ratios = [row["ratio"] / mean(each["held"] for each in [row, *row["peers"]]) for row in rows]
+        row["held"] = min(row["use"], row["high"] ** 2 / row["median"])
+    ratios = [row["ratio"] * row["median"] / mean(peer["held"] for peer in row["peers"]) for row in rows]
     np.testing.assert_allclose(np.exp(fast["residual"] * fast["spread"]), ratios, rtol=1e-3)
     dollars = [row["paid"] * max(1 - 1 / ratio, 0) for row, ratio in zip(rows, ratios, strict=True)]
     np.testing.assert_allclose(fast["excess_paid"], dollars, rtol=1e-3, atol=1)
@@ -114,9 +115,64 @@ def test_repeats_match(billing, result):
 
 def test_levels_are_judged_by_the_highest_family():
     rows = pd.DataFrame({"provider": 0, "ratio": np.exp([0.4, 0.0]), "spread": [0.1, 0.2], "weight": [1, 3], "size": 9})
-    found = pooled(rows, tuning.LEVELS).iloc[0]
+    other = rows.head(1).assign(provider=1, weight=2)  # With it, the file has as much money in either family.
+    found = pooled(pd.concat([rows, other]).assign(cell=[0, 1, 0]), tuning.LEVELS).iloc[0]
     assert found["spread"] == pytest.approx(0.175)
     assert found["excess"] / found["spread"] == pytest.approx(4 + np.log(1 / 4) / 4)
+
+
+@pytest.fixture
+def judged(monkeypatch):
+    """Scores billing, and gives its providers and the tests that were ranked."""
+
+    def judged(billing):
+        seen = []
+        monkeypatch.setattr(scoring, "ranking", lambda tests, rest: seen.append(tests) or ranking(tests, rest))
+        providers = score(Table(billing), OutlierSettings(), Runner()).providers.frame()
+        return providers, seen[0].reset_index(names="provider")
+
+    return judged
+
+
+def test_magnitudes_match(billing, judged):
+    providers, tests = judged(billing)
+    token, naive = 5 * min(max(providers["paid"].median() / 20, 250), 1000), []
+    for ratio, weight, paid in of_each_provider(naive_volume(billing), "ratio", "weight", "paid"):
+        r = np.maximum(ratio, 1)
+        naive.append(np.log(np.sqrt(np.average([*r**2, 1], weights=[*weight, token]))) * (paid @ (1 - 1 / r)) ** 0.25)
+    np.testing.assert_allclose(tests[tests["test"] == tuning.HEAVY_USE.name]["magnitude"], naive, rtol=1e-3, atol=1e-4)
+
+
+def naive_places(test, rows):
+    """Where each row of one test puts its provider, as a pair: discoveries have 0 first, and the rest 1."""
+    by_tail, by_magnitude = (sorted(rows, key=key) for key in (lambda row: row["own"], lambda row: -row["magnitude"]))
+    by_chance = [row["own"] * len(rows) for row in by_tail if row["own"] < tuning.NOTABLE]
+    rates = [(expected + expected**0.5) / rank for rank, expected in enumerate(by_chance, 1)]
+    for turn, row in enumerate(by_magnitude if test == tuning.HEAVY_USE else by_tail):
+        if (rate := min(rates[turn:], default=1)) < test.most_false:
+            yield row, (0, rate, turn)
+        else:
+            yield row, (1, (turn + 1) / len(rows) if test == tuning.HEAVY_USE else 20 * row["tail"], 0)
+
+
+def test_flags_and_ranks_match(judged):
+    providers, tests = judged(planted(honest_billing(WORLDS[0], 900, np.random.default_rng(1)), 0.5, seed=1)[0])
+    floor = min(max(providers["paid"].median() / 20, 250), 1000)
+    all_shares = sum(tuning.TESTS[name].share for name in tests["test"]) / tests["provider"].nunique()
+    places, flagged = {}, set()
+    for test in tuning.TESTS.values():
+        rows = tests[tests["test"] == test.name].to_dict("records")
+        usual_stake = mean(row["stake"] ** test.stake_power for row in rows)
+        for row in rows:
+            row["own"] = np.exp(row["log_tail"]) * usual_stake / row["stake"] ** test.stake_power
+            row["tail"] = row["own"] * all_shares / test.share
+        flagged |= {row["provider"] for row in rows if row["tail"] < 1 / 1500 and row["excess_paid"] >= floor}
+        for row, place in naive_places(test, rows):
+            places[row["provider"]] = min(place, places.get(row["provider"], place))
+    order = sorted(places, key=lambda provider: (provider not in flagged, places[provider]))[:450]
+    assert flagged == set(providers["provider"][providers["flagged"]])
+    assert 0 < len(flagged) < sum(place[0] == 0 for place in places.values()) < 100
+    assert order == list(providers.sort_values("rank")["provider"][:450])
 
 
 def test_the_probability_shown_is_that_of_the_student_t_s_posterior(result):

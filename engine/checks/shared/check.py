@@ -51,7 +51,7 @@ class Check(ABC):
     innocent: ClassVar[str]
     of_groups: ClassVar[bool] = False  # Its findings with one key are one group, which a known practice can explain.
     always_a_lead: ClassVar[bool] = False  # However small its dollars
-    weighs_dollars: ClassVar[bool] = False  # Its strengths do, so the queue keeps its findings in their own order.
+    has_own_order: ClassVar[bool] = False  # Its findings have a figure `rank`, and the queue keeps them in that order.
 
     @classmethod
     def current(cls, dataset: Dataset, seed: int) -> Self:
