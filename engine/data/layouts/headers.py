@@ -98,8 +98,10 @@ SECOND_CHOICES = {
     "billing_id": "supplier_npi, pharmacy_npi, dispensing_provider_npi, pay_to_npi",
     "attending_id": "attending_provider_npi, attending_physician_npi",
     "code": "ndc, ndc_code",
-    "service_date": "fill_date, date_filled, dispensing_date, claim_from_date, claim_start_date",
-    "end_date": "claim_thru_date, claim_to_date, claim_end_date",
+    "service_date": """dos_from, from_dos, dos_start, date_of_service_from, service_from, service_dt, svc_dt,
+        svc_from_date, svc_from_dt, fill_date, date_filled, dispensing_date, claim_from_date, claim_start_date""",
+    "end_date": """dos_to, to_dos, dos_thru, dos_end, date_of_service_to, service_to, service_thru_date, svc_to_date,
+        svc_to_dt, svc_thru_dt, claim_thru_date, claim_to_date, claim_end_date""",
 }
 
 # These say that they are the line's own, so a plainer header beside one is the claim's.
