@@ -18,6 +18,7 @@ AROUND = 15  # Days before and after a far visit
 AWAY = 0.4  # Patients whose care at home falls below this share of its usual pace, around far visits, were away.
 SEASONAL = 0.4  # The mean resultant length of dates around the year: 0 for all year, and 0.4 for eight months of it
 
+ZIPS = "select distinct zip from t union select distinct beneficiary_zip from t"
 JOURNEYS = f"""
 select zip, beneficiary_zip, {miles("office", "home")} as miles
 from (select distinct zip, beneficiary_zip from t)
@@ -108,4 +109,4 @@ class Distance(Rate):
         return super().blind_spots(dataset) | {"with no ZIP code": "zip is null or beneficiary_zip is null"}
 
     def _places(self, dataset: Dataset) -> pd.DataFrame:
-        return located(days(dataset).query("select zip from t union select beneficiary_zip from t").zip)
+        return located(days(dataset).query(ZIPS).zip)

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 
 from engine.checks.shared.check import CannotRun
 from engine.checks.shared.rule import MARKED, Rule
+from engine.core.table import Table
 from engine.data import Dataset
 
 # Repeat procedure (76, 77), repeat test (91), another outpatient visit (27), distinct service (59 and its subsets).
@@ -16,19 +18,19 @@ SAME_SERVICE = f"""provider_id, beneficiary_id, payer, claim_type, {SERVICE}, mo
     if(drg is null, service_date, coalesce(admission_date, service_date)), if(drg is null, end_date, null),
     if(drg is null, rendering_id, null), if(drg is null, services, null),
     if(drg is null, coalesce(nullif(charged, 0), paid), paid)"""
+HASHES = f"select hash({SAME_SERVICE}) as service from t where paid > 0"
 # Import has set aside replaced, voided and reversed lines. A negative line that is left is a partial refund.
-# Grouping by a hash first keeps memory to a few bytes a line; the windows then compare the real values.
+# Only lines whose hash is `shared` reach the windows, which compare the real values.
 # A long stay's interim bills follow one another, so each starts a period of its own.
 # Lines that repeat within one claim were seen together by the payer, so only a second claim counts.
 REPEATS = f"""
-with eligible as not materialized (
-    select *, hash({SAME_SERVICE}) as service from t
-    where {{visible}} and paid > 0 and not regexp_matches(upper(coalesce(modifier, '')), '{RIGHTFUL_REPEAT}')
+with eligible as (
+    from t where hash({SAME_SERVICE}) in (select service from shared) and {{visible}} and paid > 0
+        and (modifier is null or not regexp_matches(upper(modifier), '{RIGHTFUL_REPEAT}'))
 ), alike as (
     select *, service_date = lag(service_date) over by_date
         or service_date < max(end_date) over (by_date rows between unbounded preceding and 1 preceding) as overlaps_last
-    from eligible where service in (select service from eligible group by service having count(*) > 1)
-    window by_date as (partition by {SAME_SERVICE} order by service_date, line_id)
+    from eligible window by_date as (partition by {SAME_SERVICE} order by service_date, line_id)
 ), periods as (
     select *, count(*) filter (overlaps_last is not true) over by_date as period from alike
     window by_date as (partition by {SAME_SERVICE} order by service_date, line_id)
@@ -64,7 +66,10 @@ class Duplicate(Rule):
     def breaches(self, dataset: Dataset, visible: str) -> pa.Table:
         if not any(dataset.has(role) for role in ("code", "drg", "revenue_code")):
             raise CannotRun("This dataset has no billing codes, so nothing shows that two claims are for one service.")
-        return dataset.lines.arrow(REPEATS.format(visible=visible))
+        # Sorting eight bytes a line takes less time and memory than grouping by them.
+        hashes = np.sort(dataset.lines.arrow(HASHES)["service"].to_numpy())
+        shared = pa.table({"service": hashes[1:][hashes[1:] == hashes[:-1]]})
+        return dataset.lines.arrow(REPEATS.format(visible=visible), shared=Table(shared))
 
     def blind_spots(self, dataset: Dataset) -> dict[str, str]:
         return super().blind_spots(dataset) | {"with no billing code": f"{SERVICE} is null"}

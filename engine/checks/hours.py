@@ -29,18 +29,17 @@ NOT_ALONE = has_modifier("HQ TT UN UP UQ UR US CO CQ GC")
 # The person is the rendering provider. An organisation that names nobody else may be any number of people.
 TIMED = f"""
 select provider_id, peer_group, coalesce(rendering_id, provider_id) as person, {{period}} as period, line_id, code,
-    paid,
-    coalesce(services, 1) * minutes / 60 as hours
+    paid, coalesce(services, 1) * minutes / 60 as hours
 from t join minutes using (code) join peer_groups using (provider_id)
 where {{visible}} and paid > 0 and not {NOT_ALONE} and coalesce(claim_type, 'professional') = 'professional'
     and (not organisation or rendering_id <> coalesce(billing_id, provider_id))"""
 PERIODS = f"select person, period, {total('hours')} as hours from timed group by all"
 TOO_LONG = f"""
-with long as (
+with long as materialized (
     from ({PERIODS}) where hours > $1 qualify count(*) over (partition by person) >= $2
 ), customs as (
-    select peer_group from (select distinct peer_group, person, person in (select person from long) as over from timed)
-    group by peer_group having countif(over) >= greatest({FEWEST_FOR_A_CUSTOM}, count(*) / 2 + 0.5)
+    select peer_group from (select distinct peer_group, person from timed) group by peer_group
+    having countif(person in (select person from long)) >= greatest({FEWEST_FOR_A_CUSTOM}, count(*) / 2 + 0.5)
 )
 select provider_id as id, if(person = provider_id, '', person) as key, provider_id, line_id, paid, period, long.hours,
     paid * (1 - least($3, $1) / long.hours) as dollars,
@@ -130,7 +129,7 @@ class Hours(UsesTables):
         period = "service_date" if dataset.has("service_date") else "coalesce(year, 0)"
         timed = TIMED.format(period=period, visible=visible(self.blind_spots(dataset)))
         tables = {"minutes": self._minutes(dataset), "peer_groups": peer_groups(dataset)}
-        return Table(dataset.lines.arrow(f"with timed as ({timed}) from ({sql})", values, **tables))
+        return Table(dataset.lines.arrow(f"with timed as not materialized ({timed}) from ({sql})", values, **tables))
 
 
 def _of_a_year(found: Any) -> tuple[str, str]:

@@ -63,10 +63,11 @@ class Modifier(Rate):
     def events(self, dataset: Dataset) -> Table:
         each = [
             f"""select provider_id, '{measure}' as measure, beneficiary_id, service_date
-            from t where {counted} and {modified}"""
-            for measure, (counted, modified, *_) in MEASURES.items()
+            from modified where {counted} and {has_it}"""
+            for measure, (counted, has_it, *_) in MEASURES.items()
         ]
-        return Table(days(dataset).arrow(" union all ".join(each)))
+        either = "with modified as materialized (from t where separate_visit or distinct_service)"
+        return Table(days(dataset).arrow(f"{either} {' union all '.join(each)}"))
 
     def trials(self, dataset: Dataset, events: Table) -> Table:
         each = ", ".join(f'count(*) filter ({counted}) as "{measure}"' for measure, (counted, *_) in MEASURES.items())

@@ -30,8 +30,10 @@ with orders as materialized (
         beneficiary_id, {total("paid")} as paid
     from services where provider_id in (select provider_id from peer_groups where not sees_patients) group by all
 ), met as materialized (
-    select distinct unnest([provider_id, rendering_id]) as orderer, beneficiary_id from t
-    where provider_id in (select orderer from orders) or rendering_id in (select orderer from orders)
+    select provider_id as orderer, beneficiary_id from t where provider_id in (select orderer from orders)
+    union
+    select rendering_id, beneficiary_id from t
+    where rendering_id is distinct from provider_id and rendering_id in (select orderer from orders)
 ), billing as (
     select orderer from met group by orderer having count(beneficiary_id) >= $1
 ), whole as (

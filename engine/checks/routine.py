@@ -18,7 +18,7 @@ from engine.figures.schemes import beside_peers
 
 MOST_SHOWN = 8
 
-TESTS = "select distinct provider_id, code as measure, beneficiary_id, service_date from services where kind = 'test'"
+TESTS = "select distinct provider_id, code as measure, beneficiary_id from services where kind = 'test'"
 # Peers who never give a test count too, so only the tests that someone gives widely are set out for a whole group.
 # A laboratory may specialise: it is judged only on the tests that most of its peers also run.
 PATIENTS = """
@@ -27,7 +27,7 @@ with practices as (
         count(*) over (partition by peer_group) as members
     from peer_groups
 ), given as (
-    select provider_id, measure, count(distinct beneficiary_id) as patients from events group by all
+    select provider_id, measure, count(*) as patients from t group by all
 ), widely_given as (
     select peer_group, measure, count(*) > max(members) / 2 as common from given join practices using (provider_id)
     group by all having bool_or(patients >= $1 * trials and patients >= $2)
@@ -39,7 +39,9 @@ select provider_id, measure, trials from practices join widely_given using (peer
 class Routine(Rate):
     name = "routine"
     label = "Tests for everyone"
-    counts_patients = within_specialty = True
+    occasion = "beneficiary_id"
+    spread = "count(*)"
+    within_specialty = True
     axis = "Share of patients tested"
     in_question = "code = measure"
     detail = "'A test given to ' || round(100 * share)::int || '% of patients'"
@@ -66,7 +68,7 @@ class Routine(Rate):
 
     def trials(self, dataset: Dataset, events: Table) -> Table:
         values = [self.least_share, self.least_events]
-        return over_services(dataset, PATIENTS, values, events=events, peer_groups=peer_groups(dataset))
+        return Table(events.arrow(PATIENTS, values, peer_groups=peer_groups(dataset)))
 
     def reported(self, unusual: pd.DataFrame) -> pd.DataFrame:
         return unusual[unusual.groupby("provider_id").measure.transform("size") >= self.fewest_tests]

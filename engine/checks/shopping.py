@@ -48,7 +48,8 @@ select countif(days = 1) / sum(days) as share from (
 LINES = f"""
 select '{PATIENT}' as subject, id, line_id, provider_id, paid, 'One of many offices' as detail
 from services join found on id = beneficiary_id
-    semi join (from days where office) using (provider_id, beneficiary_id, service_date)
+    semi join (from days where office and beneficiary_id in (select id from found))
+        using (provider_id, beneficiary_id, service_date)
 where service_date between first and last"""
 VISITS = """
 select provider_id || coalesce(' (' || specialty || ')', '') as provider, service_date,
@@ -101,6 +102,8 @@ class Shopping(Check):
             for each in found.itertuples()
         ]
         usual = f"Few of the {plural(len(patients), 'patient')} here saw so many of one kind."
+        if not dataset.has("specialty"):
+            usual += " This file names no specialties, so different specialists who bill alike count as one kind."
         found = found.assign(
             subject=PATIENT,
             strength=self.strength(4 * found.extra / limit),
@@ -110,7 +113,8 @@ class Shopping(Check):
                 for claim, each in zip(claims, found.itertuples(), strict=True)
             ],
         )
-        lines = over_services(dataset, LINES, found=found[["id", "first", "last"]].astype({"id": "str"}))
+        spans = found[["id", "first", "last"]].astype({"id": "str"})
+        lines = over_services(dataset, LINES, found=spans, days=days(dataset))
         return evidence_of(self.name, found, lines, ["providers", "specialties", "practices"])
 
     def picture(self, dataset: Dataset, finding: Finding, evidence: Evidence) -> go.Figure:

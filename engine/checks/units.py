@@ -30,7 +30,7 @@ with daily as (
         if(min(services) = max(services) and min(hash(claim_id)) <> max(hash(claim_id)), max(services), sum(services))
             as units,
         max(greatest(span, days_supply)) as covers
-    from services where code in (select distinct code from t where services > 1) group by all
+    from services where in_multiples group by all
 ), waited as (
     select *, 1 as wait from daily where not supply
     union all
@@ -55,7 +55,8 @@ PATIENTS = f"""
 select provider_id, '{ANY_CODE}' as measure, all_patients as trials from peer_groups
 union all
 select provider_id, code, count(distinct beneficiary_id) from services
-where code in (select measure from events group by provider_id, measure having count(*) >= $1) group by all"""
+where in_multiples and code in (select measure from events group by provider_id, measure having count(*) >= $1)
+group by all"""
 # A limit of 0 says that Medicare does not pay for the code, and not how many units are possible.
 OVER_THE_LIMIT = f"""
 with limited as (

@@ -13,7 +13,9 @@ AXES = ["x", "y", "z"]
 
 def located(zips: pd.Series) -> pd.DataFrame:
     """Those that are known, as `place`, each a point on a sphere of radius 1."""
-    return _all_places()[lambda known: known.place.isin(zips)]
+    regions = zips.astype("str").str.extract(r"^([0-9]{2})", expand=False).dropna().unique()
+    known = pd.concat(map(_places_in, sorted(regions) or ["00"]), ignore_index=True)
+    return known[known.place.isin(zips)]
 
 
 def miles(one: str, other: str) -> str:
@@ -34,8 +36,9 @@ def miles_to_nearest(starts: pd.DataFrame, ends: pd.DataFrame, places: pd.DataFr
 
 
 @cache
-def _all_places() -> pd.DataFrame:
-    known = pd.DataFrame(zipcodes.list_all(), columns=["zip_code", "lat", "long"])
+def _places_in(region: str) -> pd.DataFrame:
+    """The codes that begin with these digits. Most files need a few regions, and the whole country is slow to load."""
+    known = pd.DataFrame(zipcodes.similar_to(region), columns=["zip_code", "lat", "long"], dtype="str")
     latitude, longitude = (np.radians(pd.to_numeric(known[name], errors="coerce")) for name in ("lat", "long"))
     points = {
         "place": known.zip_code,

@@ -35,10 +35,10 @@ from trials join peer_groups using (provider_id) left join (
     select provider_id, measure, {events} as events, {spread} as spread from t group by all
 ) using (provider_id, measure) where trials > 0 order by measure, provider_id"""
 LINES = """
-select provider_id, measure, line_id, paid, ({at_stake}) * (1 - centre / share) as dollars, {detail} as detail
+select provider_id, measure, line_id, paid, ({check.at_stake}) * (1 - centre / share) as dollars, {check.detail} as detail
 from (from services where provider_id in (select provider_id from unusual))
-    join (from events join unusual using (provider_id, measure)) using (provider_id, beneficiary_id, service_date)
-where {in_question}"""
+    join (from events join unusual using (provider_id, measure)) using (provider_id, {check.occasion})
+where {check.in_question}"""
 ONCE = """
 select provider_id as id, line_id, provider_id, paid, max(dollars) as dollars, min(detail) as detail
 from t semi join unusual using (provider_id, measure) group by all"""
@@ -52,7 +52,8 @@ class Rate(Check):
 
     needs: ClassVar[tuple[str, ...]] = ("beneficiary_id", "service_date", "paid", "code")
     strengths = (0.45, 0.92)
-    counts_patients: ClassVar[bool] = False  # Otherwise it counts each patient's days.
+    occasion: ClassVar[str] = "beneficiary_id, service_date"  # With the provider, what ties an event to its lines
+    counts_patients: ClassVar[bool] = False  # Otherwise it counts occasions.
     within_specialty: ClassVar[bool] = False  # Other specialties say nothing of what is usual in this one.
     axis: ClassVar[str]  # What the share is of
     spread: ClassVar[str] = "count(distinct beneficiary_id)"  # SQL over a provider's events
@@ -72,7 +73,7 @@ class Rate(Check):
 
     @abstractmethod
     def events(self, dataset: Dataset) -> Table:
-        """The numerator: provider_id, measure, beneficiary_id and service_date, and any columns for `detail`."""
+        """The numerator: provider_id, measure and the columns of `occasion`, and any columns for `detail`."""
 
     @abstractmethod
     def trials(self, dataset: Dataset, events: Table) -> Table:
@@ -146,15 +147,17 @@ def tallied(dataset: Dataset, check: Rate, runner: Runner) -> Tally:
         & (counts.events >= check.least_events)
         & (counts.spread >= min(LEAST_SPREAD, check.least_events))
     ]
-    types = {"centre": "float", "peers": "int", "pooled": "bool", "surprise": "float"}
+    types = {"centre": "float", "peers": "int", "pooled": "bool", "null": "object"}
     compared = pd.DataFrame(_comparisons(high, counts, check.within_specialty), columns=["row", *types])
     judged = high.join(compared.set_index("row").astype(types), how="inner")
     # Nobody can have twice a share of 55%. There it is the exceptions that must be rare: a quarter of the peers'.
     far_above = np.minimum(check.times_peers * judged.centre, 1 - (1 - judged.centre) / check.times_peers**2)
-    unusual = judged[(judged.surprise >= check.surprise) & (judged.share >= far_above)]
-    unusual = unusual.astype({"provider_id": "str", "measure": "str"})
+    above = judged[judged.share >= far_above]
+    surprises = map(BetaBinomial.surprise, above.null, above.events, above.trials)
+    above = above.drop(columns="null").assign(surprise=np.fromiter(surprises, float))
+    unusual = above[above.surprise >= check.surprise].astype({"provider_id": "str", "measure": "str"})
 
-    sql = LINES.format(at_stake=check.at_stake, detail=check.detail, in_question=check.in_question)
+    sql = LINES.format(check=check)
     lines = over_services(dataset, sql, events=events, unusual=unusual[["provider_id", "measure", "centre", "share"]])
     unusual = unusual.merge(lines.query(PAID).astype({"provider_id": "str", "measure": "str"}))
     unusual = unusual.sort_values(["provider_id", "surprise", "measure"], ascending=[True, False, True])
@@ -167,7 +170,7 @@ def tallied(dataset: Dataset, check: Rate, runner: Runner) -> Tally:
 
 def _comparisons(high: pd.DataFrame, counts: pd.DataFrame, within_specialty: bool) -> Iterator[tuple]:
     """For each high rate that has peers: its row, the peers' centre and number, whether they are of all specialties,
-    and its surprise."""
+    and the null model."""
     by_measure = counts[counts.trials >= FEWEST_TRIALS].groupby("measure")
     for measure, rates in high[high.trials >= FEWEST_TRIALS].groupby("measure"):
         everyone = by_measure.get_group(measure)
@@ -177,15 +180,14 @@ def _comparisons(high: pd.DataFrame, counts: pd.DataFrame, within_specialty: boo
         for peer_group, members in rates.groupby("peer_group"):
             group = by_group.get_group(peer_group)
             fitted = _fitted(group)
-            for rate in members.itertuples():
+            for row in members.index:
                 null, peers = fitted, group
                 if fitted is None and within_specialty:
-                    null = _guessed(group.share.drop(rate.Index), fewest=2)
+                    null = _guessed(group.share.drop(row), fewest=2)
                 elif fitted is None:
-                    null, peers = _borrowed(rate.Index, group, everyone, pool)
+                    null, peers = _borrowed(row, group, everyone, pool)
                 if null:
-                    surprise = null.surprise(rate.events, rate.trials)
-                    yield rate.Index, null.centre, len(peers) - 1, len(peers) > len(group), surprise
+                    yield row, null.centre, len(peers) - 1, len(peers) > len(group), null
 
 
 def _fitted(peers: pd.DataFrame) -> BetaBinomial | None:

@@ -31,7 +31,7 @@ def visible(blind_spots: dict[str, str]) -> str:
 
 
 SERVICES = f"""
-select t.* replace (coalesce(services, 1) as services), coalesce(kind, 'other') as kind, office_code,
+select t.* replace (coalesce(services, 1) as services), coalesce(kind, 'other') as kind, office_code, in_multiples,
     coalesce(rendering_id, provider_id) as person,
     greatest(coalesce(end_date - service_date, 0) + 1, 1) as span,
     coalesce(claim_type, 'professional') = 'professional' as professional
@@ -67,18 +67,20 @@ select provider_id, month, code, coalesce(kind, 'other') as kind, paid, services
 
 
 def over_services(dataset: Dataset, sql: str, values: Sequence[object] = (), **others: Table | pd.DataFrame) -> Table:
-    """The result of a query that may name `services`, `days` and `t`, which has all the lines.
+    """The result of a query that may name `services` and `t`, which has all the lines.
 
     `services` are the paid lines that are one patient's on a known day. Each has its code's `kind`, the `person` who
     gave it, the `span` of its dates in days, and whether its claim is `professional` or of no stated type.
     """
     whole = f"with services as not materialized ({SERVICES}) from ({sql})"
-    return Table(dataset.lines.arrow(whole, values, codes=codes(dataset), days=days(dataset), **others))
+    return Table(dataset.lines.arrow(whole, values, codes=codes(dataset), **others))
 
 
 def codes(dataset: Dataset) -> Table:
-    sql = f"""select code, {kind_of("upper(code)")} as kind, {among("code", OFFICE_CODES)} as office_code
-        from (select distinct code from lines where code is not null)"""
+    """Each code's `kind`, and whether it is an `office_code` and is ever billed `in_multiples`."""
+    sql = f"""select code, {kind_of("upper(code)")} as kind, {among("code", OFFICE_CODES)} as office_code,
+            bool_or(services > 1) as in_multiples
+        from lines where code is not null group by code"""
     return views.cached_view(dataset, "codes", lambda db: sql)
 
 
