@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 MEMORY_LIMIT = "3GB"  # Past this DuckDB spills, so memory does not follow the number of lines.
 ROW_GROUP = 100_000  # Small enough that a sorted file gives up one provider's rows in milliseconds.
 SMALL_BYTES = 2_000_000  # A query over less than this has nothing to spill, and leaves no memory to give back.
+LARGE_BYTES = 200_000_000  # Under this, opening a database for each query costs more than its memory is worth.
 
 
 def connect(spill: Path | None = None) -> duckdb.DuckDBPyConnection:
@@ -161,10 +162,12 @@ class Table:
         spill: Path | None = None,
     ) -> Iterator[duckdb.DuckDBPyConnection]:
         tables = {name: _queryable(table) for name, table in {"t": self, **others}.items()}
+        size = sum(map(_bytes, tables.values()))
+        if size < LARGE_BYTES and not spill:
+            open_ = _cursor
         # A stored table's own folder is private, so its spill files are too.
         spill = spill or next((file.parent for table in tables.values() for file in table.files), None)
-        is_small = sum(map(_bytes, tables.values())) < SMALL_BYTES
-        with _cursor(None) if is_small else open_(spill) as db:
+        with _cursor(None) if size < SMALL_BYTES else open_(spill) as db:
             for name, table in tables.items():
                 table.attach(db, name)
             yield db
