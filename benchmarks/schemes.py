@@ -32,6 +32,7 @@ PUBLIC_FILES = {
     "Kaggle": [f"claims/{name}.csv.zip" for name in ("inpatient", "outpatient", "inpatient_beneficiaries")],
     "DE-SynPUF carrier": ["claims/desynpuf_carrier.csv.gz"],
     "DE-SynPUF inpatient": ["claims/desynpuf_inpatient.csv.gz"],
+    "Tuva": ["claims/tuva_medical_claim.csv.gz"],
     "Hospital outpatient": ["other/hospital_outpatient_2015.xlsx"],
 }
 THERAPIST = "9239162516"  # Bills about 4,800 timed hours in the three states' year

@@ -107,7 +107,7 @@ def hours_calendar(days: pd.DataFrame, limit: float, title: str) -> go.Figure:
         x=weeks,
         y=list(calendar.day_abbr),
         z=hours,
-        text=labels.fillna(""),
+        text=labels.astype(object).fillna(""),
         zmin=0,
         zmax=top,
         colorscale=shades,

@@ -323,6 +323,11 @@ def test_new_headers_ask_no_new_question(shows):
     )
 
 
+def test_a_warehouses_first_and_last_dates_of_service_are_known(shows):
+    dataset = shows("provider_id,patient_id,code,paid,DOS_FROM,DOS_TO\nP1,B1,99213,5,2023-03-01,2023-03-04")
+    assert dataset.lines.query("select end_date - service_date as days from t").days[0] == 3
+
+
 def test_a_tables_details_fill_the_lines_and_stay_its_columns(shows):
     dataset = shows(
         "provider_id,beneficiary_id,code,paid\nP1,B1,A,5\nP1,B2,A,6",
