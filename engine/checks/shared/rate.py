@@ -35,7 +35,8 @@ from trials join peer_groups using (provider_id) left join (
     select provider_id, measure, {events} as events, {spread} as spread from t group by all
 ) using (provider_id, measure) where trials > 0 order by measure, provider_id"""
 LINES = """
-select provider_id, measure, line_id, paid, ({check.at_stake}) * (1 - centre / share) as dollars, {check.detail} as detail
+select provider_id, measure, line_id, paid, ({check.at_stake}) * (1 - centre / share) as dollars,
+    {check.detail} as detail
 from (from services where provider_id in (select provider_id from unusual))
     join (from events join unusual using (provider_id, measure)) using (provider_id, {check.occasion})
 where {check.in_question}"""
