@@ -4,16 +4,14 @@ from typing import Annotated, cast
 
 import typer
 
-from engine.commands.exclusion_options import Exclusions, ListColumns
-from engine.commands.leads import queue_for
-from engine.commands.options import Attributes, Columns, DatasetName, Files, Scheduler, Seed, note, opened
-from engine.commands.rule_options import Rules
+from engine.commands.options import note
+from engine.commands.queue_options import QueueOptions, with_queue_options
 
 
+@with_queue_options
 def decide(
-    files: Files = None,
+    options: QueueOptions,
     *,
-    dataset_name: DatasetName = None,
     provider: Annotated[str, typer.Option("--provider", metavar="ID", help="The provider's id, as in the file.")],
     status: Annotated[str, typer.Option("--status", metavar="STATUS", help="new, reviewing, dismissed or escalated.")],
     reason: Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why. A dismissal needs one.")] = "",
@@ -21,13 +19,6 @@ def decide(
         str | None, typer.Option("--owner", metavar="NAME", help="Who has it. Left out, the owner stays.")
     ] = None,
     remark: Annotated[str, typer.Option("--note", metavar="TEXT", help="Kept in the provider's history.")] = "",
-    exclusions: Exclusions = None,
-    list_columns: ListColumns = None,
-    rules: Rules = None,
-    columns: Columns = None,
-    attributes: Attributes = None,
-    seed: Seed = 0,
-    scheduler: Scheduler = None,
 ) -> None:
     """Record a decision on a provider. It covers the findings that `leads` gives with the same arguments."""
     from dataclasses import replace
@@ -37,9 +28,9 @@ def decide(
 
     # A slip in the arguments should not have to wait for the fits.
     decision = decisions.checked(decisions.Decision(cast(decisions.Status, status.strip().lower()), reason, "", remark))
-    with opened(files, dataset_name, columns, attributes, scheduler) as (dataset, runner):
+    with options.opened() as (dataset, runner):
         profile_of(dataset, provider)
-        dossier = Dossier.open(dataset, queue_for(dataset, exclusions, list_columns, seed, runner, rules), provider)
+        dossier = Dossier.open(dataset, options.queue(dataset, runner), provider)
     decision = replace(decision, owner=dossier.standing.owner if owner is None else owner)
     is_new = decisions.decide(dataset, dossier.queue, provider, decision, after=len(dossier.standing.history))
     note(dossier.summary)

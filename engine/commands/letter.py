@@ -6,19 +6,17 @@ from typing import Annotated
 
 import typer
 
-from engine.commands.exclusion_options import Exclusions, ListColumns
-from engine.commands.leads import queue_for
-from engine.commands.options import Attributes, Columns, DatasetName, Files, Out, Scheduler, Seed, note, opened
+from engine.commands.options import Out, note
+from engine.commands.queue_options import QueueOptions, with_queue_options
 from engine.commands.report import CaseNumber
-from engine.commands.rule_options import Rules
 from engine.core.words import listing
 from engine.errors import InputError
 
 
+@with_queue_options
 def letter(
-    files: Files = None,
+    options: QueueOptions,
     *,
-    dataset_name: DatasetName = None,
     provider: Annotated[str, typer.Option("--provider", metavar="ID", help="The provider's id, as in the file.")],
     kind: Annotated[str, typer.Option("--kind", metavar="KIND", help="referral, records or demand.")],
     out: Out,
@@ -29,13 +27,6 @@ def letter(
     template: Annotated[
         Path | None, typer.Option("--template", metavar="FILE", help="A Word file, in place of the office's own.")
     ] = None,
-    exclusions: Exclusions = None,
-    list_columns: ListColumns = None,
-    rules: Rules = None,
-    columns: Columns = None,
-    attributes: Attributes = None,
-    seed: Seed = 0,
-    scheduler: Scheduler = None,
 ) -> None:
     """Write a letter as KIND.docx, from the provider's open case, or else from its findings and latest audit."""
     from engine.casework.cases.books import Books
@@ -51,13 +42,13 @@ def letter(
         raise InputError(f"--kind is {listing(KINDS, 'or')}.")
     if own := Template(template.name, template.read_bytes()) if template else None:
         checked(kind, own)  # A slip in it should not have to wait for the fits.
-    with opened(files, dataset_name, columns, attributes, scheduler) as (dataset, runner):
+    with options.opened() as (dataset, runner):
         if case := case_for(dataset, provider, number):
             subject = None if kind == "referral" else case.subject_for(dataset, provider)
             matter = Matter.of_case(Books.around(dataset.entry, dataset), case, subject)
         else:
             profile_of(dataset, provider)
-            queue = queue_for(dataset, exclusions, list_columns, seed, runner, rules) if kind == "referral" else None
+            queue = options.queue(dataset, runner) if kind == "referral" else None
             matter = Matter.of_provider(dataset, provider, queue)
     write_results(out, {f"{kind}.docx": letters.letter(kind, matter, deadline and deadline.date(), own)})
     source = f"case {case.number}" if case else "the provider's findings and latest audit, since it has no open case"

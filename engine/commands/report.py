@@ -4,10 +4,8 @@ from typing import Annotated
 
 import typer
 
-from engine.commands.exclusion_options import Exclusions, ListColumns
-from engine.commands.leads import queue_for
-from engine.commands.options import Attributes, Columns, DatasetName, Files, Out, Scheduler, Seed, note, opened
-from engine.commands.rule_options import Rules
+from engine.commands.options import Out, note
+from engine.commands.queue_options import QueueOptions, with_queue_options
 
 CaseNumber = Annotated[
     str | None,
@@ -15,23 +13,16 @@ CaseNumber = Annotated[
 ]
 
 
+@with_queue_options
 def report(
-    files: Files = None,
+    options: QueueOptions,
     *,
-    dataset_name: DatasetName = None,
     provider: Annotated[str, typer.Option("--provider", metavar="ID", help="The provider's id, as in the file.")],
     out: Out,
     number: CaseNumber = None,
-    exclusions: Exclusions = None,
-    list_columns: ListColumns = None,
-    rules: Rules = None,
     show_beneficiaries: Annotated[
         bool, typer.Option("--show-beneficiaries", help="Print beneficiary ids, which are otherwise masked.")
     ] = False,
-    columns: Columns = None,
-    attributes: Attributes = None,
-    seed: Seed = 0,
-    scheduler: Scheduler = None,
 ) -> None:
     """Write a provider's whole case, or else its findings, as report.html, which works offline and prints cleanly."""
     from engine.casework.cases.books import Books
@@ -40,10 +31,10 @@ def report(
     from engine.casework.report import case_report, whole_case_report
     from engine.core.export import write_results
 
-    with opened(files, dataset_name, columns, attributes, scheduler) as (dataset, runner):
+    with options.opened() as (dataset, runner):
         if not (case := case_for(dataset, provider, number)):
             profile_of(dataset, provider)  # A mistyped id should not have to wait for the fits.
-        queue = queue_for(dataset, exclusions, list_columns, seed, runner, rules)
+        queue = options.queue(dataset, runner)
     if case:
         html = whole_case_report(Books.around(dataset.entry, dataset), case, show_beneficiaries, queue)
         summary = f"Case {case.number}, on {case.about}. {case.standing}."
