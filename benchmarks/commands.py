@@ -1,50 +1,15 @@
-"""Each command from a cold start, import included, on small, large and national inputs."""
+"""Each command from a cold start, import included, on small and large inputs."""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
-
 from benchmarks import large_files
+from benchmarks.costs import Cost, cost_of, tenfold
 from benchmarks.measurement import Measurement
 from scripts.driving import CLAIMSCOPE
 
 STRATA = ["--id", "id", "--variables", "size,visits,kind", "--outcome", "cost"]
-
-
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    gigabytes: float
-
-    def __str__(self) -> str:
-        return f"{self.seconds:.3g} s, {self.gigabytes:.1f} GB"
-
-
-def cost_of(command: list, folder: Path) -> Cost:
-    """Wall time and peak memory of a process that starts with nothing stored."""
-    with tempfile.TemporaryDirectory(dir=folder) as home, tempfile.TemporaryFile() as output:
-        start, peak = time.perf_counter(), 0
-        environment = {**os.environ, "CLAIMSCOPE_HOME": home}
-        process = psutil.Popen(list(map(str, command)), cwd=folder, env=environment, stdout=output, stderr=output)
-        while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.02)
-        if process.returncode:
-            output.seek(0)
-            raise subprocess.SubprocessError(output.read().decode())
-        return Cost(time.perf_counter() - start, peak / 1e9)
-
-
-def tenfold(job: str, small: Cost, large: Cost) -> Measurement:
-    ratio = large.seconds / small.seconds
-    return Measurement(job, "At most 12 times the time", f"{small}; then {large}: {ratio:.1f} times", ratio <= 12)
 
 
 def measure(seed: int) -> Iterator[Measurement]:
@@ -64,6 +29,9 @@ def measure(seed: int) -> Iterator[Measurement]:
         for command in ("inspect", "outliers", "cocluster", "leads"):
             options = [] if command == "inspect" else ["--out", "out"]
             yield tenfold(f"`{command}` on those", *(run(command, f"{size}/claims.csv", *options) for size in sizes))
+        yield repeated(folder / "small/claims.csv")
+        yield one_more_month(folder / "large/claims.csv")
+        yield many_variables(folder, seed)
 
         designs, draws = [], []
         for units in (100_000, 1_000_000):
@@ -76,5 +44,23 @@ def measure(seed: int) -> Iterator[Measurement]:
         yield Measurement("`strata` and `draw` on a million units", "Under 20 s", f"{both:.1f} s together", both < 20)
 
 
-def pandas_cost(file: Path) -> Cost:
-    return cost_of([sys.executable, "-c", "import pandas, sys; pandas.read_csv(sys.argv[1])", file], file.parent)
+def repeated(claims: Path) -> Measurement:
+    leads = [*CLAIMSCOPE, "leads", claims, "--out", "out"]
+    runs = [cost_of(leads, claims.parent, CLAIMSCOPE_HOME=claims.parent / "home").seconds for _ in range(4)]
+    return Measurement("`leads` again, with all cached", "0.7 s", f"{min(runs):.2f} s", min(runs) <= 0.7)
+
+
+def one_more_month(claims: Path) -> Measurement:
+    *earlier, latest = large_files.monthly(claims, months=25)
+    add, home = [*CLAIMSCOPE, "add", "--dataset", "Growing"], claims.parent / "home"
+    everything, month = (cost_of([*add, *files], claims.parent, CLAIMSCOPE_HOME=home) for files in (earlier, [latest]))
+    share = month.seconds / everything.seconds
+    result = f"{month}; the two years {everything}: {share:.2f}"
+    return Measurement("`add`: a month, to two years of claims", "A quarter of their time", result, share <= 0.25)
+
+
+def many_variables(folder: Path, seed: int) -> Measurement:
+    frame, variables = large_files.wide_frame(folder / "wide.csv", seed)
+    options = ["--id", "id", "--variables", ",".join(variables), "--outcome", "cost", "--out", "out"]
+    cost = cost_of([*CLAIMSCOPE, "strata", frame, *options], folder)
+    return Measurement("`strata`: 3,000 units of 100 variables", "10 s", str(cost), cost.seconds <= 10)

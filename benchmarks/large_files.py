@@ -1,5 +1,7 @@
 """Inputs of any size for the timing benchmarks."""
 
+import math
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +12,7 @@ from engine.core.table import Table, connect
 from engine.data.simulator.claims import simulate_claims
 
 THREE_STATES = Path(__file__).parents[2] / "shared/data/part_b/three_states_2012.csv.gz"
-PROVIDERS_IN_A_PART = 15_000  # About 5 million lines.
+LINES_IN_A_PART, LINES_OF_A_PROVIDER = 5_000_000, 333
 IDS = ["provider_id", "beneficiary_id", "claim_id", "billing_id"]
 
 # CMS's 29 columns at their real widths, in CMS's order. Each copy of a provider gets a size and a style of its own.
@@ -71,10 +73,21 @@ def claim_lines(folder: Path, lines: int, seed: int) -> Path:
     """A folder of Parquet files, each one simulated market under ids of its own."""
     folder.mkdir()
     apart = ", ".join(f"$1 || {column} as {column}" for column in IDS)
-    claims = Table(pa.Table.from_pandas(simulate_claims(PROVIDERS_IN_A_PART, seed).claims, preserve_index=False))
-    for part in range(round(lines / 5_000_000)):
+    providers = min(lines, LINES_IN_A_PART) // LINES_OF_A_PROVIDER
+    claims = Table(pa.Table.from_pandas(simulate_claims(providers, seed).claims, preserve_index=False))
+    for part in range(math.ceil(lines / LINES_IN_A_PART)):
         claims.save_query(folder / f"part-{part}.parquet", f"select * replace ({apart}) from t", [f"M{part}"])
     return folder
+
+
+def monthly(claims: Path, months: int) -> list[Path]:
+    """The first months of a CSV of claims, a file for each."""
+    lines = pd.read_csv(claims, dtype="str")
+    files = []
+    for month, delivery in islice(lines.groupby(lines.service_date.str[:7]), months):
+        files.append(claims.with_name(f"{month}.csv"))
+        delivery.to_csv(files[-1], index=False)
+    return files
 
 
 def medicaid(path: Path, rows: int, seed: int) -> Path:
@@ -96,3 +109,12 @@ def frame(path: Path, units: int, seed: int) -> Path:
     columns = {"id": np.arange(units), "size": size, "visits": visits, "kind": np.array(list("ABCDEF"))[kind]}
     pd.DataFrame({**columns, "cost": cost}).round(2).to_csv(path, index=False)
     return path
+
+
+def wide_frame(path: Path, seed: int) -> tuple[Path, list[str]]:
+    """3,000 units, and the names of their 100 variables, of which five predict the cost."""
+    random = np.random.default_rng(seed)
+    variables = pd.DataFrame(random.lognormal(size=(3000, 100))).add_prefix("x")
+    cost = 100 * variables.iloc[:, :5].sum(axis=1) * random.lognormal(0, 0.3, len(variables))
+    variables.assign(id=variables.index, cost=cost).round(3).to_csv(path, index=False)
+    return path, list(variables)
