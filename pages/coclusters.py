@@ -22,7 +22,7 @@ with body:
         f"A link is a {rows.noun} and a {columns.noun} that appear together. A block pairs a cluster of each, and "
         "stronger colour means more links. Click a block on the right to list its members.",
     )
-    notes([result.trust.sentence])
+    notes(result.remarks)
 
     left, right = st.columns(2)
     with left:

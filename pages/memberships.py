@@ -23,7 +23,7 @@ with body:
         "On the left, the probability that one member belongs to each cluster. On the right, each cluster's share "
         "of all members: a wider hill means less certainty.",
     )
-    notes([result.trust.sentence])
+    notes(result.remarks)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         axis = st.radio(
@@ -50,7 +50,7 @@ with body:
         chart(share_densities(side))
 
     views = {
-        "Out of place": lambda: out_of_place(side, result.trust.repeats),
+        "Out of place": lambda: out_of_place(side, result.trust.quotable),
         "Least certain": lambda: least_certain(side),
         "Changed cluster": lambda: changed_cluster(dataset, settings, axis),
         "Place a newcomer": lambda: place_newcomer(dataset, settings, result, axis),

@@ -52,11 +52,13 @@ class RingReport:
 
 @analysis("Looking for rings")
 def rings(dataset: Dataset, settings: RingSettings, runner: Runner) -> RingReport:
+    from engine.coclustering.fit import best_clusters  # numba is slow to import, and a cached page does not need it
+
     dataset.require("Finding rings", "provider_id", "beneficiary_id")
     model_settings = Settings(seed=settings.seed, start=settings.start, end=settings.end)
-    fit = coclusters.block_model(dataset, model_settings, runner)
     matrix = coclusters.matrix_of(dataset, model_settings)
-    search = find_rings(matrix.links, fit.providers.cluster, fit.beneficiaries.cluster, runner)
+    provider_cluster, beneficiary_cluster = best_clusters(matrix, settings.seed, runner)
+    search = find_rings(matrix.links, provider_cluster, beneficiary_cluster, runner)
 
     notes = []
     if search.placeholders:

@@ -1,15 +1,17 @@
-"""Run chains in short batches, with every draw's labels aligned to one reference partition."""
+"""Run Gibbs chains in short batches. Each has its own start and numbers of clusters, and keeps its own labels apart."""
 
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.sparse import csr_array
 
+from engine.coclustering.matrix import indicator
 from engine.coclustering.model import Model, Partition, partition
 from engine.coclustering.search import Found
-from engine.coclustering.sweep import Prior, sweep
+from engine.coclustering.sweep import sweep
 from engine.core.runner import Runner, task_seed
 
 SCRAMBLED = 0.3  # the share of labels that each chain starts with at random
@@ -21,9 +23,11 @@ Labels = list[np.ndarray]
 
 @dataclass(frozen=True)
 class Draws:
-    rates: np.ndarray  # chain x draw x K x L
-    shares: list[np.ndarray]  # chain x draw x cluster, for each side
-    probabilities: list[np.ndarray]  # member x cluster, for each side
+    """What one chain drew, under its own names for the clusters."""
+
+    rates: np.ndarray  # draw x K x L
+    shares: list[np.ndarray]  # draw x cluster, for each side
+    probabilities: list[csr_array]  # member x cluster, for each side
 
 
 @dataclass(frozen=True)
@@ -31,56 +35,40 @@ class Batch:
     state: Partition  # where the chain stopped
     rates: np.ndarray
     shares: list[np.ndarray]
-    departures: list[np.ndarray]  # member * clusters + label, for each draw unlike the reference
+    departures: list[csr_array]  # member x cluster: the draws in which a label was unlike the reference
 
 
 class Chains:
-    """Chains that start apart, around the best partition found, and can be continued."""
+    """One chain around each of the partitions that it is given. They can be continued."""
 
-    def __init__(self, model: Model, prior: Prior, reference: Found, chains: int, seed: int) -> None:
-        self.model, self.prior, self.reference, self.seed = model, prior, reference, seed
-        starts = (_scramble(reference, task_seed(seed, "start", chain)) for chain in range(chains))
-        self.states = [partition(model, labels, reference.shape) for labels in starts]
-        self.sweeps = 0
-        # In rough nanoseconds: links, then members by clusters, then the cost of any sweep at all.
-        members = sum(len(labels) * (n + 4) for labels, n in zip(reference.labels, reference.shape, strict=True))
+    def __init__(self, model: Model, starts: list[Found], seed: int) -> None:
+        self.model, self.seed, self.sweeps = model, seed, 0
+        self.references = [start.labels for start in starts]
+        self.states = [
+            partition(model, _scramble(start, task_seed(seed, "start", chain)), start.shape)
+            for chain, start in enumerate(starts)
+        ]
+        # A sweep in rough nanoseconds: links, then members by clusters, then the cost of any sweep at all.
+        members = sum(len(labels) * (n + 4) for labels, n in zip(starts[0].labels, starts[0].shape, strict=True))
         self.work = 6 * model.sides[0].counts.nnz + 3 * members + 150_000
 
-    def warm_up(self, sweeps: int, runner: Runner) -> Draws:
-        """Run some sweeps, then align to a draw: the search may leave a faint cluster empty. Returns the later half."""
-        self.advance(sweeps // 2, runner, "Starting the chains")
-        later = self.advance(sweeps - sweeps // 2, runner, "Warming up the chains")
-        shape = self.reference.shape
-        draws = (state.labels for state in self.states)
-        fullest = min(draws, key=lambda draw: sum(np.square(np.bincount(own) / len(own)).sum() for own in draw))
-        names = map(matching, fullest, self.reference.labels, shape)
-        aligned = [name.astype(np.uint8)[own] for name, own in zip(names, fullest, strict=True)]
-        self.reference = replace(self.reference, labels=aligned)
-        return later
+    def warm_up(self, sweeps: int, runner: Runner) -> None:
+        """Run some sweeps, then align to the last draw: the search may leave a faint cluster empty."""
+        self.advance(sweeps, runner, "Warming up the chains")
+        self.references = [state.labels for state in self.states]
 
-    def advance(self, sweeps: int, runner: Runner, label: str) -> Draws:
+    def advance(self, sweeps: int, runner: Runner, label: str) -> list[Draws]:
         """Continue every chain by `sweeps`, and return those draws alone."""
-        shape, end = self.reference.shape, self.sweeps + sweeps
-        tallies = [np.zeros((len(own), n), np.float32) for own, n in zip(self.reference.labels, shape, strict=True)]
-        quiet = runner.quiet()
-        rates, shares = [], []
+        end, quiet, rounds = self.sweeps + sweeps, runner.quiet(), []
         while self.sweeps < end:
             runner.report(label, 1 - (end - self.sweeps) / sweeps)
             length = min(end - self.sweeps, max(10, int(BATCH_WORK / self.work)))
-            jobs = [(own, length, task_seed(self.seed, n, self.sweeps)) for n, own in enumerate(self.states)]
-            batches = quiet.map(partial(_run_batch, self.model, self.prior, self.reference), jobs, label)
-            self.states = [batch.state for batch in batches]
+            seeds = [task_seed(self.seed, chain, self.sweeps) for chain in range(len(self.states))]
+            jobs = zip(self.states, self.references, seeds, strict=True)
+            rounds.append(quiet.map(partial(_run_batch, self.model, length), jobs, label))
+            self.states = [batch.state for batch in rounds[-1]]
             self.sweeps += length
-            rates.append([batch.rates for batch in batches])
-            shares.append([[batch.shares[axis] for batch in batches] for axis in (0, 1)])
-            for axis, tally in enumerate(tallies):
-                for batch in batches:
-                    np.add.at(tally.reshape(-1), batch.departures[axis], np.float32(1))
-        draws = sweeps * len(self.states)
-        for tally, home in zip(tallies, self.reference.labels, strict=True):
-            tally[np.arange(len(home)), home] = draws - tally.sum(axis=1)
-            tally /= draws
-        return Draws(np.hstack(rates), [np.hstack(side) for side in zip(*shares, strict=True)], tallies)
+        return list(map(_joined, zip(*rounds, strict=True), self.references))
 
 
 def matching(labels: np.ndarray, reference: np.ndarray, clusters: int) -> np.ndarray:
@@ -92,28 +80,50 @@ def matching(labels: np.ndarray, reference: np.ndarray, clusters: int) -> np.nda
     return np.asarray(linear_sum_assignment(overlap + np.eye(clusters) / (2 * clusters), maximize=True)[1])
 
 
-def _scramble(reference: Found, seed: int) -> Labels:
+def _scramble(start: Found, seed: int) -> Labels:
     rng = np.random.default_rng(seed)
     return [
         np.where(rng.random(len(labels)) < SCRAMBLED, rng.integers(clusters, size=len(labels)), labels)
-        for labels, clusters in zip(reference.labels, reference.shape, strict=True)
+        for labels, clusters in zip(start.labels, start.shape, strict=True)
     ]
 
 
-def _run_batch(model: Model, prior: Prior, reference: Found, job: tuple[Partition, int, int]) -> Batch:
-    start, length, seed = job
+def _run_batch(model: Model, length: int, job: tuple[Partition, Labels, int]) -> Batch:
+    start, reference, seed = job
     rng, state = np.random.default_rng(seed), deepcopy(start)  # a cluster may run a task twice
-    rates = np.empty((length, *reference.shape), np.float32)
-    shares = [np.empty((length, clusters), np.float32) for clusters in reference.shape]
+    shape = state.links.shape
+    rates = np.empty((length, *shape), np.float32)
+    shares = [np.empty((length, clusters), np.float32) for clusters in shape]
     departures: list[list[np.ndarray]] = [[], []]
-    group_shares = [members.sum(axis=1) / members.sum() for members in state.members]
     for draw in range(length):
-        rate, share = sweep(model, state, rng, prior)
-        names = list(map(matching, state.labels, reference.labels, reference.shape))
+        rate = sweep(model, state, rng)
+        names = list(map(matching, state.labels, reference, shape))
         rates[draw, names[0][:, None], names[1]] = rate
         for axis, name in enumerate(names):
-            shares[axis][draw, name] = group_shares[axis] @ share[axis]
+            # The shares of all members together, whatever groups a covariate puts them in.
+            shares[axis][draw, name] = rng.dirichlet(1 + state.members[axis].sum(axis=0))
             aligned = name.astype(np.uint8).take(state.labels[axis])
-            away = np.flatnonzero(aligned != reference.labels[axis])
+            away = np.flatnonzero(aligned != reference[axis])
             departures[axis].append(away * len(name) + aligned[away])
-    return Batch(state, rates, shares, [np.concatenate(side) for side in departures])
+    tallies = [
+        _tally(np.concatenate(cells), len(own), n) for cells, own, n in zip(departures, reference, shape, strict=True)
+    ]
+    return Batch(state, rates, shares, tallies)
+
+
+def _tally(cells: np.ndarray, members: int, clusters: int) -> csr_array:
+    """How often each cell occurs, where a cell is member * clusters + label."""
+    rows, columns = np.divmod(cells, clusters)
+    ones = np.ones(len(cells), np.float32)
+    return csr_array((ones, (rows.astype(np.int32), columns.astype(np.int32))), (members, clusters))
+
+
+def _joined(batches: tuple[Batch, ...], reference: Labels) -> Draws:
+    rates = np.concatenate([batch.rates for batch in batches])
+    shares, probabilities = [], []
+    for axis, home in enumerate(reference):
+        shares.append(np.concatenate([batch.shares[axis] for batch in batches]))
+        away = sum((batch.departures[axis] for batch in batches[1:]), batches[0].departures[axis])
+        at_home = indicator(home.astype(np.int32), away.shape[1]).multiply((len(rates) - away.sum(axis=1))[:, None])
+        probabilities.append(csr_array((away + at_home) / len(rates), dtype=np.float32))
+    return Draws(rates, shares, probabilities)

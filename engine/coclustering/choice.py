@@ -1,38 +1,73 @@
-"""The best of several independent searches, how far they agree, and no cluster that exists only for rings."""
+"""Independent searches, none of which gives rings a cluster of their own, and which of them the chains start from."""
 
+from dataclasses import dataclass
 from functools import partial
+from itertools import cycle, islice
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from engine.coclustering.chains import matching
-from engine.coclustering.families import TINY
-from engine.coclustering.model import Model, exposure, model_of, partition
+from engine.coclustering.model import Model, model_of
 from engine.coclustering.rings.chance import ring_sized
 from engine.coclustering.rings.find import find_rings
-from engine.coclustering.search import Found, best_of, search
+from engine.coclustering.search import Found, Shape, best_of, search
 from engine.coclustering.settings import Settings
 from engine.core.runner import Runner, task_seed
 
-SEARCH_LINKS = 120_000  # a small matrix gets as many independent searches as come to this, from 2 to 8
+FIRST_LINKS, FIRST_SEARCHES = 120_000, (2, 8)  # as many searches as come to so many links, within these bounds
+POOLED_LINKS, POOLED_SEARCHES = 3_200_000, (8, 20)  # the same, where the first searches disagree
+SAME_GROUPING = 0.98  # of providers
+USUAL_CHAINS = 4
 RING_MADE = 0.25  # a small cluster with this share of its providers in rings owes its place to them
 
 
-def choose(model: Model, settings: Settings, runner: Runner, rings_apart: bool) -> tuple[Found, float]:
-    """The best partition, and the share of providers that the other searches typically grouped as it did."""
+@dataclass(frozen=True)
+class Searches:
+    model: Model  # what was searched
+    found: list[Found]
+
+
+def first_searches(model: Model, settings: Settings, runner: Runner, rings_apart: bool) -> Searches:
     rows, columns = model.sides
-    seeds = [task_seed(settings.seed, "search", n) for n in range(np.clip(SEARCH_LINKS // rows.counts.nnz, 2, 8))]
-
-    def searches(searched: Model) -> list[Found]:
-        return runner.map(partial(search, searched, settings.clusters), seeds, "Choosing the clusters")
-
-    attempts = searches(model)
+    numbers = range(np.clip(FIRST_LINKS // rows.counts.nnz, *FIRST_SEARCHES))
+    found = _search(model, settings, numbers, runner)
     if rings_apart and settings.provider_clusters is None:
-        ordinary = _without_rings(rows.counts, best_of(attempts).labels, runner)
+        ordinary = _without_rings(rows.counts, best_of(found).labels, runner)
         if ordinary is not None:
-            attempts = searches(model_of(model.family, ordinary, rows.unknown, [rows.group, columns.group]))
-    best = _in_order(model, best_of(attempts))
-    return best, float(np.median(sorted(_agreement(found, best) for found in attempts)[:-1]))  # less the best itself
+            model = model_of(model.family, ordinary, rows.unknown, [rows.group, columns.group])
+            found = _search(model, settings, numbers, runner)
+    return Searches(model, found)
+
+
+def chain_starts(first: Searches, settings: Settings, runner: Runner) -> list[Found]:
+    """A partition for each chain, the best first.
+
+    Where most searches reach the best grouping, the others were only unlucky. Where they do not, the posterior has many
+    modes, and every chain gets a search of its own.
+    """
+    found = first.found
+    pooled = settings.chains or int(np.clip(POOLED_LINKS // first.model.sides[0].counts.nnz, *POOLED_SEARCHES))
+    for searches in (min(USUAL_CHAINS, pooled), pooled):
+        best = best_of(found)
+        alike = [other for other in found if _agreement(other, best) >= SAME_GROUPING]
+        if 2 * len(alike) > len(found):
+            return _best_first(alike, settings.chains or USUAL_CHAINS)
+        found = found + _search(first.model, settings, range(len(found), searches), runner, best.shape)
+    return _best_first(found, pooled)
+
+
+def _best_first(found: list[Found], chains: int) -> list[Found]:
+    _, *others = sorted(found, key=lambda other: -other.score)
+    return list(islice(cycle([best_of(found), *others]), chains))
+
+
+def _search(
+    model: Model, settings: Settings, numbers: range, runner: Runner, earlier: Shape | None = None
+) -> list[Found]:
+    seeds = [task_seed(settings.seed, "search", number) for number in numbers]
+    label = "Looking for other groupings" if earlier else "Choosing the clusters"
+    return runner.map(partial(search, model, settings.clusters, earlier=earlier), seeds, label)
 
 
 def _without_rings(counts: csr_array, labels: list[np.ndarray], runner: Runner) -> csr_array | None:
@@ -51,16 +86,6 @@ def _without_rings(counts: csr_array, labels: list[np.ndarray], runner: Runner) 
             ordinary.data[row][np.isin(ordinary.indices[row], ring.beneficiaries)] = 0
     ordinary.eliminate_zeros()
     return ordinary
-
-
-def _in_order(model: Model, found: Found) -> Found:
-    """Number provider clusters from the largest, and each beneficiary cluster after the one that favours it."""
-    state = partition(model, found.labels, found.shape)
-    rows = np.argsort(-state.members[0].sum(axis=0), kind="stable")
-    favoured = (state.links / np.maximum(exposure(model, state), TINY))[rows].argmax(axis=0)
-    columns = np.lexsort((-state.mass[1], favoured))
-    labels = [np.argsort(order).astype(np.uint8)[own] for order, own in zip((rows, columns), found.labels, strict=True)]
-    return Found(labels, found.shape, found.evidence)
 
 
 def _agreement(found: Found, best: Found) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from engine.coclustering.families import FAMILIES, TINY
-from engine.coclustering.matrix import indicator
+from engine.coclustering.matrix import block_sums, indicator
 from engine.coclustering.placement import place
 from engine.coclustering.result import Fit
 
@@ -26,20 +26,34 @@ def for_everyone(
     fit: Fit, core: list[np.ndarray], counts: csr_array, unknown: csr_array, groups: list[np.ndarray]
 ) -> Fit:
     """Extend a fit of the `core` to the whole matrix."""
-    probabilities = []
+    sides = []
     for axis, cells in enumerate((counts, counts.T)):
-        inside, fitted, group = core[axis], fit.sides[axis].probabilities, groups[axis]
-        shares = 1 + indicator(group[inside], group.max() + 1).T @ fitted
-        everyone = np.empty((len(inside), fitted.shape[1]), np.float32)
-        everyone[inside] = fitted
+        inside, side, group = core[axis], fit.sides[axis], groups[axis]
+        shares = 1 + indicator(group[inside], group.max() + 1).T @ side.probabilities
+        everyone = np.empty((len(inside), side.clusters), np.float32)
+        everyone[inside] = side.probabilities
         everyone[~inside] = place(fit, axis, cells[~inside][:, core[1 - axis]], shares[group[~inside]])
-        probabilities.append(everyone)
-    sizes = _balanced(FAMILIES[fit.model].sizes(counts, unknown), probabilities, fit.rate)
-    providers, beneficiaries = (
-        replace(side, cluster=own.argmax(axis=1), probabilities=own, size=size)
-        for side, own, size in zip(fit.sides, probabilities, sizes, strict=True)
-    )
+        apart = everyone @ side.usually_apart
+        apart[inside] = side.apart
+        sides.append(replace(side.revised(everyone), apart=apart))
+    sizes = _balanced(FAMILIES[fit.model].sizes(counts, unknown), [side.probabilities for side in sides], fit.rate)
+    providers, beneficiaries = (replace(side, size=size) for side, size in zip(sides, sizes, strict=True))
     return replace(fit, providers=providers, beneficiaries=beneficiaries)
+
+
+def labels_for_everyone(labels: list[np.ndarray], core: list[np.ndarray], links: csr_array) -> list[np.ndarray]:
+    """Extend a partition of the `core`. Anyone else joins the usual company of its one partner there."""
+    inner = links[core[0]][:, core[1]]
+    blocks = block_sums(inner, labels, tuple(int(own.max()) + 1 for own in labels))
+    extended = []
+    for axis, cells in enumerate((links, links.T)):
+        everyone = np.full(len(core[axis]), np.bincount(labels[axis]).argmax())
+        member, partner = cells[~core[axis]][:, core[1 - axis]].tocoo().coords
+        usual_company = blocks.argmax(axis=axis)
+        everyone[np.flatnonzero(~core[axis])[member]] = usual_company[labels[1 - axis][partner]]
+        everyone[core[axis]] = labels[axis]
+        extended.append(everyone)
+    return extended
 
 
 def _balanced(sizes: tuple[np.ndarray, ...], probabilities: list[np.ndarray], rate: np.ndarray) -> list[np.ndarray]:

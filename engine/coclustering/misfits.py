@@ -17,7 +17,6 @@ COLUMNS = {"member": int, "kind": str, "strength": float, "sentence": str}
 FALSE_ALARM = 0.05  # the chance of any false "fits no cluster" on a whole side
 LEAST_EXCESS = 0.2  # of a member's links
 LEAST_LINKS = 5
-SURE = 0.9
 FEWEST_PEERS = 30
 RARE = 0.02
 
@@ -43,7 +42,7 @@ def _fit_no_cluster(
 ) -> list[tuple]:
     """Far more links to one opposite cluster than the rest of the member's own cluster has."""
     # A partner who could be anywhere is nominally in the largest cluster, which is no evidence against anyone.
-    placed = opposite.probabilities.max(axis=1) >= SURE
+    placed = opposite.sure
     reach = links[:, placed] @ indicator(opposite.cluster[placed], opposite.clusters)
     blocks = (indicator(own.cluster, own.clusters).T @ reach).toarray()
     cells = reach.tocoo()
@@ -82,7 +81,7 @@ def _unlike_their_kind(trait: Trait, own: Memberships, noun: str) -> list[tuple]
     dominant, clusters = within.argmax(axis=0), np.arange(own.clusters)
     distinct = (within[dominant, clusters] >= 0.5) & (trait.lift[dominant, clusters] >= 1.5)
     rare = (trait.table - 1 <= RARE * (peers - 1)) & (within <= 0.05) & (peers >= FEWEST_PEERS) & distinct
-    odd = (trait.codes >= 0) & rare[trait.codes, own.cluster] & (own.probabilities.max(axis=1) >= SURE)
+    odd = (trait.codes >= 0) & rare[trait.codes, own.cluster] & own.sure
     rows = []
     for member in np.flatnonzero(odd):
         value, cluster = trait.codes[member], own.cluster[member]

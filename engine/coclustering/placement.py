@@ -8,10 +8,10 @@ from scipy.special import softmax
 from engine.coclustering.families import FAMILIES
 from engine.coclustering.matrix import LinkMatrix
 from engine.coclustering.result import Fit
+from engine.coclustering.trust import SURE
 
 ROLES = ("provider", "beneficiary")
 MOVING = 0.02  # the prior chance that a member's cluster is drawn afresh in a new period
-SURE = 0.9
 
 
 def place(fit: Fit, axis: int, counts: csr_array, shares: np.ndarray | None = None) -> np.ndarray:
@@ -22,7 +22,7 @@ def place(fit: Fit, axis: int, counts: csr_array, shares: np.ndarray | None = No
     own, opposite = fit.sides[axis], fit.sides[1 - axis]
     rate = (fit.rate.T if axis == 0 else fit.rate).astype(np.float32)  # halves the two large arrays below
     per_link, per_exposure = FAMILIES[fit.model].weights(opposite.probabilities @ rate)
-    counts = counts / fit.dispersion
+    counts = counts / fit.weighting.dispersion
     size = np.ones(counts.shape[0]) if fit.model == "bernoulli" else counts.sum(axis=1) / opposite.size.sum()
     score = counts @ per_link + np.outer(size, opposite.size.astype(np.float32) @ per_exposure)
     score += np.log(own.shares.mean(axis=0) if shares is None else shares)
@@ -35,7 +35,7 @@ def newcomers(fit: Fit, ids: list[pd.Index], matrix: LinkMatrix) -> pd.DataFrame
     for axis, role in enumerate(ROLES):
         members, counts = against_fit(fit, ids, matrix, axis)
         new = ids[axis].get_indexer(members) < 0
-        probabilities = place(fit, axis, counts[new])
+        probabilities = _hedged(fit, axis, counts[new])
         columns = {"cluster": probabilities.argmax(axis=1) + 1, "probability": _top(probabilities)}
         links = np.diff(counts.indptr)[new]
         tables.append(pd.DataFrame({"role": role, "id": members[new], **columns, "known_links": links}))
@@ -49,8 +49,8 @@ def movers(fit: Fit, ids: list[pd.Index], later: LinkMatrix) -> pd.DataFrame:
         members, counts = against_fit(fit, ids, later, axis)
         position = ids[axis].get_indexer(members)
         returning, side = position >= 0, fit.sides[axis]
-        before = side.probabilities[position[returning]]
-        after = place(fit, axis, counts[returning], (1 - MOVING) * before + MOVING * side.shares.mean(axis=0))
+        before = side.stated[position[returning]]
+        after = _hedged(fit, axis, counts[returning], (1 - MOVING) * before + MOVING * side.shares.mean(axis=0))
         columns = {"before": before.argmax(axis=1) + 1, "after": after.argmax(axis=1) + 1, "probability": _top(after)}
         links = np.diff(counts.indptr)[returning]
         both = pd.DataFrame({"role": role, "id": members[returning], **columns, "known_links": links})
@@ -62,12 +62,18 @@ def movers(fit: Fit, ids: list[pd.Index], later: LinkMatrix) -> pd.DataFrame:
 def against_fit(fit: Fit, ids: list[pd.Index], matrix: LinkMatrix, axis: int) -> tuple[pd.Index, csr_array]:
     """One side of `matrix`, and its links to the opposite members that the fit knows, in the fit's order."""
     sides = [pd.Index(matrix.providers, "str"), pd.Index(matrix.beneficiaries, "str")]
-    counts = matrix.counts if fit.visits else matrix.links
+    counts = fit.weighting.of_newcomers(matrix)
     cells = (counts if axis == 0 else counts.T).tocoo()
     partner = ids[1 - axis].get_indexer(sides[1 - axis])[cells.col]
     known = partner >= 0
     shape = len(sides[axis]), len(ids[1 - axis])
     return sides[axis], csr_array((cells.data[known], (cells.row[known], partner[known])), shape)
+
+
+def _hedged(fit: Fit, axis: int, counts: csr_array, shares: np.ndarray | None = None) -> np.ndarray:
+    """However many links a newcomer has, it is no surer of a cluster than the chains are of that cluster's members."""
+    side = fit.sides[axis]
+    return np.asarray(place(fit, axis, counts, shares) @ side.confusion * (1 - side.usually_apart))
 
 
 def _top(probabilities: np.ndarray) -> np.ndarray:

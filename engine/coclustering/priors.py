@@ -1,70 +1,29 @@
 """What is known beyond the links: attributes that inform membership, and experts' beliefs."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from engine.coclustering.describe import as_text
-from engine.coclustering.model import Model
-from engine.coclustering.search import Found
+from engine.coclustering.result import Fit, Memberships
 from engine.coclustering.settings import Belief, Settings
-from engine.coclustering.sweep import Prior
+from engine.core.words import count, percent
 from engine.errors import InputError
 
 MOST_GROUPS = 200  # rarer values of a covariate share one group
-FIRMNESS = 100  # imaginary members for each one named, so that the others cannot talk a belief down
+TOGETHER = 0.5  # of the providers that a belief names: with fewer in any one cluster, it is about no cluster
 
 
-@dataclass(frozen=True)
-class Knowledge:
-    groups: list[np.ndarray]  # each member's prior group, for each side
-    named: list[tuple[list[np.ndarray], float]]  # for each belief, who it names on each side, and its strength
-
-    def within(self, kept: list[np.ndarray]) -> "Knowledge":
-        """The same about some of the members. A belief about none of them is left out."""
-        named = [([masks[0][kept[0]], masks[1][kept[1]]], strength) for masks, strength in self.named]
-        groups = [self.groups[0][kept[0]], self.groups[1][kept[1]]]
-        return Knowledge(groups, [(masks, strength) for masks, strength in named if all(map(np.any, masks))])
-
-
-def knowledge(settings: Settings, attributes: list[pd.DataFrame]) -> Knowledge:
-    """`attributes` has a frame for each side, with a row for each member in the matrix's order."""
+def covariate_groups(settings: Settings, attributes: list[pd.DataFrame]) -> list[np.ndarray]:
+    """Each member's group, which has shares of its own. `attributes` has a frame a side, in the matrix's order."""
     covariates = (settings.provider_covariate, settings.beneficiary_covariate)
-    groups = [_covariate_groups(side, name) for side, name in zip(attributes, covariates, strict=True)]
-    named = [(_named(belief, attributes), belief.strength) for belief in settings.beliefs]
-    for masks, _ in named:
-        for group, mask in zip(groups, masks, strict=True):
-            group[mask] = group.max() + 1
-    return Knowledge(groups, named)
+    return [_groups(side, name) for side, name in zip(attributes, covariates, strict=True)]
 
 
-def prior_of(known: Knowledge, model: Model, reference: Found) -> Prior:
-    """Labels are only names, so a belief is about the cluster that holds most of those it names."""
-    shares = [np.ones((side.group.max() + 1, n)) for side, n in zip(model.sides, reference.shape, strict=True)]
-    links = np.zeros(reference.shape)
-    for masks, strength in known.named:
-        block = tuple(np.bincount(own[mask]).argmax() for own, mask in zip(reference.labels, masks, strict=True))
-        links[block] += strength / (1 - strength)
-        for share, group, mask, cluster in zip(shares, known.groups, masks, block, strict=True):
-            expected = np.full(share.shape[1], (1 - strength) / max(share.shape[1] - 1, 1))
-            expected[cluster] = strength
-            # A member named twice is in the later belief's group, which that belief then overwrites.
-            share[np.unique(group[mask])] = FIRMNESS * mask.sum() * expected
-    return Prior(tuple(shares), links)
-
-
-def _covariate_groups(attributes: pd.DataFrame, name: str | None) -> np.ndarray:
-    if name is None:
-        return np.zeros(len(attributes), int)
-    values = _column(attributes, name)
-    if pd.api.types.is_numeric_dtype(values) and values.nunique() > 10:
-        values = pd.qcut(values, 5, duplicates="drop")
-    common = values.value_counts().index[:MOST_GROUPS]
-    return np.asarray(common.get_indexer(pd.Index(values)) + 1)
-
-
-def _named(belief: Belief, attributes: list[pd.DataFrame]) -> list[np.ndarray]:
+def named_by(belief: Belief, attributes: list[pd.DataFrame]) -> list[np.ndarray]:
+    """Whom a belief is about, on each side."""
     conditions = [
         ("provider", belief.provider_attribute, belief.provider_value),
         ("beneficiary", belief.beneficiary_attribute, belief.beneficiary_value),
@@ -75,6 +34,52 @@ def _named(belief: Belief, attributes: list[pd.DataFrame]) -> list[np.ndarray]:
         if not masks[-1].any():
             raise InputError(f"A belief names nobody: no {who} has the {name} that it gives.")
     return masks
+
+
+def with_belief(fit: Fit, links: csr_array, belief: Belief, named: list[np.ndarray]) -> Fit:
+    """Bayes' rule on each named member, with a note of what that changed, or of why it changed nothing.
+
+    The belief is about one block: the cluster that holds most of its providers, and the cluster in which those
+    providers see most of its patients.
+    """
+    subject = f"Your belief that {belief.provider_value} providers serve {belief.beneficiary_value} patients"
+    homes = fit.providers.probabilities[named[0]].mean(axis=0)
+    visited = links[named[0]].sum(axis=0) * named[1]
+    if homes.max() < TOGETHER:
+        why = f"those providers form no cluster. At most {percent(homes.max())} of them are in any one"
+        return replace(fit, notes=(*fit.notes, f"{subject} was not used: {why}."))
+    if not visited.any():
+        return replace(fit, notes=(*fit.notes, f"{subject} was not used: none of them saw such a patient."))
+
+    block = int(homes.argmax()), int((visited @ fit.beneficiaries.probabilities).argmax())
+    odds = belief.strength / (1 - belief.strength)
+    sides = [_favouring(side, mask, cluster, odds) for side, mask, cluster in zip(fit.sides, named, block, strict=True)]
+    changes = []
+    for noun, old, new, mask, cluster in zip(("provider", "patient"), fit.sides, sides, named, block, strict=True):
+        before, after = (percent(side.probabilities[mask, cluster].mean(), 1) for side in (old, new))
+        moved = f"{count(np.sum(old.cluster != new.cluster))} of {count(mask.sum())} changed cluster"
+        changes.append(
+            f"those {noun}s' average probability of cluster {cluster + 1} from {before} to {after} ({moved})"
+        )
+    note = f"{subject} took {changes[0]}, and {changes[1]}. Clear links outweigh a belief."
+    return replace(fit, providers=sides[0], beneficiaries=sides[1], notes=(*fit.notes, note))
+
+
+def _favouring(side: Memberships, named: np.ndarray, cluster: int, odds: float) -> Memberships:
+    probabilities = side.probabilities.copy()
+    probabilities[named, cluster] *= odds
+    probabilities[named] /= probabilities[named].sum(axis=1, keepdims=True)
+    return side.revised(probabilities)
+
+
+def _groups(attributes: pd.DataFrame, name: str | None) -> np.ndarray:
+    if name is None:
+        return np.zeros(len(attributes), int)
+    values = _column(attributes, name)
+    if pd.api.types.is_numeric_dtype(values) and values.nunique() > 10:
+        values = pd.qcut(values, 5, duplicates="drop")
+    common = values.value_counts().index[:MOST_GROUPS]
+    return np.asarray(common.get_indexer(pd.Index(values)) + 1)
 
 
 def _column(attributes: pd.DataFrame, name: str) -> pd.Series:

@@ -20,6 +20,7 @@ START_SIZES = (24, 64)  # the larger is tried only if the smaller turns out crow
 CROWDED = 0.7
 RING_SIZED = 20  # fewer providers than this are for the ring search, which needs the clusters as its null
 TOLL = 0.002  # the log evidence, for each link, that a cluster must earn
+WELL_PAST = 0.75  # of the best's clusters: with fewer, the score does not recover
 STRIDE = 0.12  # the share of clusters merged between two refinements, away from the best
 
 Shape = tuple[int, ...]
@@ -48,19 +49,21 @@ class Merge(NamedTuple):
     drop: int
 
 
-def search(model: Model, fixed: Fixed, seed: int) -> Found:
-    """The best partition found, with the numbers of clusters in `fixed` where they are given."""
+def search(model: Model, fixed: Fixed, seed: int, earlier: Shape | None = None) -> Found:
+    """The best partition found, with the numbers of clusters in `fixed` where they are given.
+
+    Given the shape that an `earlier` search chose, it passes over the numbers of clusters that are far too few.
+    """
     rng = np.random.default_rng(seed)
     attempts = []
-    for size in START_SIZES:
+    for size in START_SIZES[1:] if earlier and _crowded(earlier, fixed, START_SIZES[0]) else START_SIZES:
         start = tuple(
             min(max(size, (wanted or 0) * 5 // 4), len(side.size))
             for side, wanted in zip(model.sides, fixed, strict=True)
         )
         labels = spectral_labels(model.sides[0].counts, start, rng)
-        attempts.append(_descend(model, partition(model, labels, start), fixed, rng))
-        free = [n for n, wanted in zip(attempts[-1].shape, fixed, strict=True) if wanted is None]
-        if max(free, default=0) <= CROWDED * size:
+        attempts.append(_descend(model, partition(model, labels, start), fixed, rng, to_the_end=not earlier))
+        if not _crowded(attempts[-1].shape, fixed, size):
             break
     return best_of(attempts)
 
@@ -78,7 +81,11 @@ def log_evidence(model: Model, state: Partition) -> float:
     return float(blocks + labels)
 
 
-def _descend(model: Model, state: Partition, fixed: Fixed, rng: np.random.Generator) -> Found:
+def _crowded(shape: Shape, fixed: Fixed, size: int) -> bool:
+    return any(clusters > CROWDED * size for clusters, wanted in zip(shape, fixed, strict=True) if wanted is None)
+
+
+def _descend(model: Model, state: Partition, fixed: Fixed, rng: np.random.Generator, to_the_end: bool) -> Found:
     floor = tuple(wanted or 1 for wanted in fixed)
     visited = []
     best: Found | None = None
@@ -94,7 +101,7 @@ def _descend(model: Model, state: Partition, fixed: Fixed, rng: np.random.Genera
         eligible = as_asked and (fixed[0] or not _too_small(state.members[0]).any())
         if eligible and (best is None or score > best.score):
             best = Found([labels.copy() for labels in state.labels], shape, {shape: score})
-        if best is not None and shape == floor:
+        if best is not None and (shape == floor or (not to_the_end and sum(shape) < WELL_PAST * sum(best.shape))):
             # What scored better was ruled out, so it is no evidence about the choice.
             return replace(best, evidence={shape: score for score, shape in visited if score <= best.score})
         behind = best.score - score if best else 0.0

@@ -17,7 +17,7 @@ class Belief:
     provider_value: str
     beneficiary_attribute: str
     beneficiary_value: str
-    strength: float = 0.8  # the prior probability that a named member is in the named cluster
+    strength: float = 0.8  # a named member's odds of the belief's cluster are multiplied by strength / (1 - strength)
 
     def __post_init__(self) -> None:
         if not 0 < self.strength < 1:
@@ -34,7 +34,7 @@ class Settings:
     provider_covariate: str | None = None  # an attribute that informs membership
     beneficiary_covariate: str | None = None
     beliefs: tuple[Belief, ...] = ()
-    chains: int = 4
+    chains: int | None = None  # None: 4, or more where independent searches disagree
     sweeps: int | None = None  # per chain, half of them discarded. None: until the chains agree
     start: date | None = None  # the period whose links are used
     end: date | None = None
@@ -47,7 +47,7 @@ class Settings:
             raise InputError("The Bernoulli model cannot count visits: use degree-corrected.")
         if any(not 1 <= number <= MOST_CLUSTERS for number in self.clusters if number is not None):
             raise InputError(f"The number of clusters must be from 1 to {MOST_CLUSTERS}.")
-        if self.chains < 2:
+        if self.chains is not None and self.chains < 2:
             raise InputError("It takes at least 2 chains to check that they agree.")
         if self.sweeps is not None and self.sweeps < 20:
             raise InputError("Each chain needs at least 20 sweeps.")

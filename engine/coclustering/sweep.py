@@ -4,8 +4,6 @@ Ekin et al. (2013), equations 4 to 6, with two corrections: a member's label is 
 whole row or column, not on one cell, and the shares count each member once.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
@@ -16,29 +14,14 @@ from engine.coclustering.model import Model, Partition, exposure
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]  # a sparse matrix: starts, columns, values
 
 
-@dataclass(frozen=True)
-class Prior:
-    shares: tuple[np.ndarray | float, ...] = (1.0, 1.0)  # each side's Dirichlet, groups x clusters
-    links: np.ndarray | float = 0.0  # imaginary links that an expert adds to each block
-
-
-FLAT = Prior()
-
-
-def sweep(
-    model: Model,
-    state: Partition,
-    rng: np.random.Generator,
-    prior: Prior = FLAT,
-    greedy: bool = False,
-) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Draw the rates and shares, which are returned, then every label (`greedy`: the likeliest)."""
+def sweep(model: Model, state: Partition, rng: np.random.Generator, greedy: bool = False) -> np.ndarray:
+    """Draw the rates, which are returned, and the shares, then every label (`greedy`: the likeliest)."""
     known = exposure(model, state)
-    rate = model.family.draw(state.links + prior.links, known, rng)
+    rate = model.family.draw(state.links, known, rng)
     per_link, per_exposure = model.family.weights(rate)
     shares = []
     for axis, side in enumerate(model.sides):
-        share = np.maximum(rng.standard_gamma(prior.shares[axis] + state.members[axis]), TINY)
+        share = np.maximum(rng.standard_gamma(1.0 + state.members[axis]), TINY)
         share /= share.sum(axis=1, keepdims=True)
         shares.append(share)
         # The kernel wants opposite clusters x own clusters.
@@ -56,7 +39,7 @@ def sweep(
         state.links = links if axis == 0 else links.T.copy()
     if model.truncated:
         _impute_unseen(state, shares[1] * np.exp(per_exposure.T @ state.mass[0]), rng)
-    return rate, shares
+    return rate
 
 
 def _impute_unseen(state: Partition, unlinked: np.ndarray, rng: np.random.Generator) -> None:

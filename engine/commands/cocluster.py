@@ -47,7 +47,9 @@ def cocluster(
     place: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Place this file's newcomers in the fitted clusters.")
     ] = None,
-    chains: Annotated[int, typer.Option(help="Chains, run in parallel.")] = Settings.chains,
+    chains: Annotated[
+        int | None, typer.Option(help="Chains, run in parallel. By default 4, or more where searches disagree.")
+    ] = None,
     sweeps: Annotated[
         int | None, typer.Option(help="Sweeps of each chain, half discarded. By default, until the chains agree.")
     ] = None,
@@ -84,7 +86,7 @@ def cocluster(
             later = open_dataset(dataset.workspace, [place], pairs(column, "--column", "ROLE=NAME"), runner=runner)
             results["placed.csv"] = place_newcomers(dataset, settings, matrix_of(later, settings), runner)
     write_results(out, results)
-    note(f"{result.finding} {result.trust.sentence}")
+    note(" ".join([result.finding, *result.remarks]))
     if (noun := result.beneficiaries.noun) != "patient":
         note(f"The files' beneficiaries are {noun}s here, and there are no rings to look for.")
 
@@ -106,6 +108,7 @@ def _tables(result: "Coclusters") -> dict[str, "Output"]:
         role: side.misfits.query("select id, cluster, kind, strength, sentence from t") for role, side in sides.items()
     }
     trust = result.trust
+    verdict = {"settled": trust.settled, "quotable": trust.quotable, "trust": trust.sentence, "notes": result.notes}
     return {
         "providers.csv": members[0],
         "beneficiaries.csv": members[1],
@@ -113,7 +116,7 @@ def _tables(result: "Coclusters") -> dict[str, "Output"]:
         "clusters.csv": pd.concat(clusters, names=["role"]).reset_index("role"),
         "misfits.csv": pd.concat(misfits, names=["role"]).reset_index("role"),
         "evidence.csv": result.evidence,
-        "fit.json": {"model": result.model, **asdict(trust), "settled": trust.settled, "trust": trust.sentence},
+        "fit.json": {"model": result.model, **asdict(trust), **verdict},
     }
 
 

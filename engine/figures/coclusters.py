@@ -67,7 +67,7 @@ def block_heatmap(result: Coclusters) -> go.Figure:
         else 2
     )
     style = ".1%" if bernoulli else ".2f"
-    unit = " of pairs are linked" if bernoulli else " times chance"
+    unit = " chance of a link" if bernoulli else " times chance"
     figure = go.Figure(
         go.Heatmap(
             z=rates.reshape(shape),
@@ -83,41 +83,47 @@ def block_heatmap(result: Coclusters) -> go.Figure:
         )
     )
     if max(shape) <= LABELLED:
-        figure.update_layout(annotations=[_label(block, bernoulli, max(shape) <= 6) for block in blocks.itertuples()])
-    # A heatmap reports no clicks, so unseen markers lie over it.
+        rated = blocks.dropna(subset="mean").itertuples()
+        figure.update_layout(annotations=[_label(block, bernoulli, max(shape) <= 6) for block in rated])
+    estimates = [
+        f"Estimated: {mean:{style}}{unit}<br>95% range: {lower:{style}} to {upper:{style}}" if mean >= 0 else "Empty"
+        for mean, lower, upper in blocks[["mean", "lower_95", "upper_95"]].to_numpy()
+    ]
+    # A heatmap reports no clicks, so an unseen marker lies in each block, and the nearest one takes them.
+    figure.update_layout(hovermode="closest", hoverdistance=-1)
     figure.add_scatter(
         x=blocks["beneficiary_cluster"],
         y=blocks["provider_cluster"],
         mode="markers",
-        marker={"opacity": 0, "symbol": "square", "size": 300 / max(shape)},
+        marker={"opacity": 0, "size": 1},
         selected_marker_opacity=0,
         unselected_marker_opacity=0,
-        customdata=blocks[["provider_cluster", "beneficiary_cluster", "mean", "lower_95", "upper_95", "links"]]
-        .round(3)
-        .to_numpy()
-        .tolist(),
+        customdata=blocks[["provider_cluster", "beneficiary_cluster", "links"]].to_numpy().tolist(),
+        text=estimates,
         hovertemplate=f"{rows.noun.capitalize()} cluster %{{y}}, {columns.noun} cluster %{{x}}<br>"
-        f"%{{customdata[2]:{style}}}{unit}<br>95% range: %{{customdata[3]:{style}}} to %{{customdata[4]:{style}}}<br>"
-        "%{customdata[5]:,} links<extra></extra>",
+        "%{customdata[2]:,} links<br>%{text}<extra></extra>",
     )
     step = {"dtick": 1 if max(shape) <= 16 else 5, "showgrid": False}
     figure.update_layout(xaxis={"range": [0.5, shape[1] + 0.5], **step}, yaxis={"range": [shape[0] + 0.5, 0.5], **step})
     most = blocks["mean"][blocks["lower_95"].idxmax()]
-    title = f"The densest block has {number(most, 2)} times the links of chance"
-    title = f"In the densest block, {percent(most)} of pairs are linked" if bernoulli else title
+    title = f"The densest block's estimated rate is {number(most, 2)} times chance"
+    title = f"The densest block's estimated chance of a link is {percent(most)}" if bernoulli else title
     return finish(figure, title, f"{columns.noun.capitalize()} cluster", f"{rows.noun.capitalize()} cluster", 430, 52)
 
 
 def membership_bars(side: Grouping, member: str, probabilities: np.ndarray) -> go.Figure:
     """One member's posterior, over its likeliest clusters."""
     shown = np.argsort(-probabilities, kind="stable")[:6]
+    bars = {textwrap.shorten(f"Cluster {side.names[k]}", 56, placeholder="…)"): probabilities[k] for k in shown}
+    if (rest := 1 - sum(bars.values())) >= 0.005:
+        bars["Any other"] = rest
     figure = go.Figure(
         go.Bar(
-            x=probabilities[shown],
-            y=[text(textwrap.shorten(f"Cluster {side.names[k]}", 56, placeholder="…)"), 32) for k in shown],
+            x=list(bars.values()),
+            y=[text(name, 32) for name in bars],
             orientation="h",
-            marker_color=[ESTIMATE] + [PEERS] * (len(shown) - 1),
-            text=[_chance(probabilities[k]) for k in shown],
+            marker_color=[ESTIMATE] + [PEERS] * (len(bars) - 1),
+            text=list(map(_chance, bars.values())),
             textposition="outside",
             cliponaxis=False,
             hoverinfo="skip",
@@ -170,7 +176,7 @@ def evidence_curve(result: Coclusters, axis: int) -> go.Figure:
     """The best score that the search saw for each number of one side's clusters."""
     side = result.sides[axis]
     best = result.evidence.groupby(("provider_clusters", "beneficiary_clusters")[axis])["log_evidence"].max()
-    chosen = len(side.clusters)
+    chosen = best.idxmax() if result.asked[axis] is None else result.asked[axis]
     figure = go.Figure(
         go.Scatter(
             x=best.index,
@@ -181,8 +187,13 @@ def evidence_curve(result: Coclusters, axis: int) -> go.Figure:
             hovertemplate="%{x} clusters: %{y:,.0f}<extra></extra>",
         )
     )
-    title = f"The best score is at {plural(chosen, f'{side.noun} cluster')}"
-    return finish(figure, title, f"Number of {side.noun} clusters", "Score against the one in use", 300, 50)
+    clusters = plural(chosen, f"{side.noun} cluster")
+    title = f"The best score is at {clusters}"
+    if result.asked[axis]:
+        title = f"You asked for {clusters}. Leave that blank to have the best number chosen"
+    elif chosen != len(side.clusters):
+        title += f". Pooling every run gave {len(side.clusters)}"
+    return finish(figure, title, f"Number of {side.noun} clusters", "Score against the chosen search", 300, 50)
 
 
 def _label(block: Any, bernoulli: bool, with_range: bool) -> dict:

@@ -59,6 +59,7 @@ def _intervals(rows: pd.DataFrame, dots: pd.Series, limits: dict[int, pd.DataFra
     names = rows["name"].fillna(rows["provider_id"])
     labels = [text(f"{rank:,}. {_short(name)}") for rank, name in zip(rows["rank"], names, strict=True)]
     figure.update_yaxes(tickvals=place, ticktext=labels, range=[len(rows) - 0.5, -0.5], showgrid=False, fixedrange=True)
+    figure.update_layout(hovermode="y")  # so that a click anywhere along an interval finds its dot
     return figure
 
 

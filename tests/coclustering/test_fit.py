@@ -4,16 +4,14 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.signal import lfilter
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.block_draws import calibration, matrix_from
 from engine.coclustering.chains import matching
-from engine.coclustering.convergence import convergence
 from engine.coclustering.fit import fit
 from engine.coclustering.matrix import answer_columns, answer_matrix, link_matrix
+from engine.coclustering.placement import newcomers
 from engine.coclustering.settings import PAPER, Belief, Settings
-from engine.coclustering.trust import Trust
 from engine.core.runner import Runner
 from engine.data.simulator.market import MarketShape, simulate_market
 from engine.data.simulator.paper import THETA, paper_example
@@ -148,6 +146,50 @@ def test_a_covariate_or_a_belief_settles_a_doubtful_member():
     assert 2 < odds(chance_of_own_town(beliefs=(Belief("town", "A", "town", "A", 0.8),))) / alone < 8  # 4 to 1
 
 
+def test_a_belief_draws_its_patients_to_the_cluster_that_its_providers_serve():
+    """Most of the old live in the other town, which is where a belief read one side at a time would send them."""
+    cells = np.pad(two_towns(), ((0, 0), (0, 1)))
+    cells[[0, 1, 20, 21], 200] = True
+    old = np.isin(np.arange(201), [*range(10), *range(100, 130), 200])
+    attributes = [
+        pd.DataFrame({"town": np.repeat(["A", "B"], 20)}),
+        pd.DataFrame({"age": np.where(old, "old", "young")}),
+    ]
+    plain, believed = (
+        fit(matrix_from(cells), replace(QUICK, beliefs=beliefs), Runner(), attributes)
+        for beliefs in ((), (Belief("town", "A", "age", "old", 0.9),))
+    )
+    home = plain.beneficiaries.cluster[0]
+    before, after = (own.beneficiaries.probabilities[200, home] for own in (plain, believed))
+    assert after / (1 - after) == pytest.approx(9 * before / (1 - before), rel=0.01)
+    assert believed.beneficiaries.shares.mean(axis=0) == pytest.approx([0.5, 0.5], abs=0.02)
+    assert "Your belief that A providers serve old patients took" in believed.notes[0]
+
+
+def test_a_belief_about_no_cluster_changes_nothing_and_says_why():
+    cells = np.kron(np.eye(3), two_towns()[:20, :100]) > 0
+    attributes = [pd.DataFrame({"kind": np.tile(["x", "y"], n)}) for n in (30, 150)]
+    believed = fit(
+        matrix_from(cells), replace(QUICK, beliefs=(Belief("kind", "x", "kind", "y"),)), Runner(), attributes
+    )
+    assert np.array_equal(believed.providers.stated, fit(matrix_from(cells), QUICK, Runner()).providers.stated)
+    assert "was not used: those providers form no cluster. At most 33%" in believed.notes[0]
+
+
+def test_a_few_huge_counts_do_not_put_everyone_in_one_cluster():
+    rng = np.random.default_rng(0)
+    units = two_towns() * rng.integers(11, 60, (40, 200))
+    units[[0, 1], 0] = 500_000  # doses of a drug
+    matrix = matrix_from(units)
+    fitted = fit(matrix, replace(QUICK, visits=True), Runner())
+    assert adjusted_rand_score(fitted.providers.cluster, np.arange(40) // 20) == 1
+    assert "root" in fitted.notes[0]
+    links = pd.DataFrame({"provider_id": np.repeat(["a", "b"], 8), "beneficiary_id": matrix.beneficiaries[92:108]})
+    placed = newcomers(fitted, [pd.Index(matrix.providers), pd.Index(matrix.beneficiaries)], link_matrix(links))
+    assert list(placed["cluster"]) == list(fitted.providers.cluster[[0, 20]] + 1)
+    assert placed["probability"].min() > 0.9
+
+
 def test_house_votes_recover_party(shared):
     votes = pd.read_csv(shared / "data/other/house_votes_1984.csv")
     matrix = answer_matrix(votes[answer_columns(votes)])
@@ -162,35 +204,10 @@ def test_switched_labels_are_matched_back():
     assert list(matching(switched, reference, 4)[switched]) == list(reference)
 
 
-def test_chains_that_disagree_are_not_trusted():
-    rates = np.random.default_rng(0).normal(size=(4, 200, 1, 1))
-    shares = [np.ones((4, 200, 1))] * 2
-    assert Trust(*convergence(rates, shares, np.ones((1, 1))), 4, 200, 1.0).good
-    rates[0] += 5
-    assert "do not quote" in Trust(*convergence(rates, shares, np.ones((1, 1))), 4, 200, 1.0).sentence
-    assert "rough guide" in Trust(1.0, 900, 4, 200, agreement=0.5).sentence
-
-
-@pytest.mark.parametrize(("memory", "apart"), [(0, 0), (0.8, 0), (0.5, 1)])
-def test_convergence_agrees_with_arviz(memory, apart):
-    from arviz_stats.base import array_stats
-
-    draws = lfilter([1], [1, -memory], np.random.default_rng(1).normal(size=(4, 301))) + apart * np.arange(4)[:, None]
-    r_hat, ess = convergence(draws[..., None, None], [], np.ones((1, 1)))
-    assert r_hat == pytest.approx(array_stats.rhat(draws))
-    assert ess == pytest.approx(array_stats.ess(draws), rel=0.05)
-
-
-def test_only_stuck_chains_are_given_up_on():
-    assert Trust(2.4, 5, 4, 150, 1.0).out_of_reach(10)
-    assert not Trust(2.4, 5, 4, 150, 1.0).out_of_reach(80)
-    assert not Trust(1.2, 15, 4, 150, 1.0).out_of_reach(4)
-
-
-def test_a_matrix_over_budget_still_gets_a_full_round_if_it_can_settle(monkeypatch):
+def test_a_matrix_over_budget_still_gets_a_short_round(monkeypatch):
     monkeypatch.setattr("engine.coclustering.fit.BUDGET", 1)
     trust = fit(matrix_from(two_towns()), Settings(), Runner()).trust
-    assert trust.settled and trust.sweeps == 150
+    assert trust.quotable and trust.sweeps == 70
 
 
 def test_a_fit_can_be_cancelled_between_batches():

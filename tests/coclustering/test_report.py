@@ -12,6 +12,7 @@ from engine.coclustering.placement import movers, newcomers
 from engine.coclustering.report import report
 from engine.coclustering.settings import Settings
 from engine.core.runner import Runner
+from engine.figures.coclusters import block_heatmap, evidence_curve
 
 TOWN, HOME = np.repeat([0, 1, 2], [80, 70, 60]), np.repeat([0, 1, 2], 400)
 STRADDLER, MISLISTED = "P00000", "P00001"
@@ -98,3 +99,18 @@ def test_only_the_provider_who_moved_is_reported(planted):
     later[5] = 2
     moved = movers(fitted, ids_of(matrix), matrix_from(towns(later, 2)))
     assert moved[["role", "id", "before", "after"]].to_numpy().tolist() == [["provider", "P00005", 1, 3]]
+
+
+def test_an_empty_cluster_has_no_rates_and_a_number_asked_for_is_not_called_the_best():
+    matrix = matrix_from(towns(TOWN, 1))
+    fitted = fit(matrix, Settings("bernoulli", provider_clusters=9, chains=2, sweeps=100), Runner())
+    result = report(matrix, fitted, [pd.DataFrame(), pd.DataFrame()], ["provider", "patient"])
+    empty = result.providers.clusters.query("members == 0")["cluster"]
+    in_empty = result.blocks["provider_cluster"].isin(empty)
+    assert len(empty) and f"{len(empty)} of the 9 provider clusters" in result.notes[0]
+    assert (in_empty.to_numpy() == result.blocks[["mean", "lower_95", "upper_95"]].isna().to_numpy().T).all()
+    assert result.about_block(9, 1).endswith("no links and no rate.")
+    assert "The model estimates a pair's chance of a link at" in result.about_block(1, 1)
+    assert len(block_heatmap(result).layout.annotations) == (~in_empty).sum()
+    assert evidence_curve(result, 0).layout.title.text.startswith("You asked for 9 provider clusters")
+    assert evidence_curve(result, 1).layout.title.text == "The best score is at 3 patient clusters"

@@ -4,8 +4,6 @@ import pandas as pd
 import streamlit as st
 
 from engine.coclustering.report import Coclusters
-from engine.coclustering.trust import GOOD_ESS, GOOD_R_HAT
-from engine.core.words import count, dollars, number, percent, plural
 from engine.figures.coclusters import evidence_curve
 from pages.widgets import chart, plain, table
 from pages.widgets.display import SHOWN_ROWS, Columns, Kind
@@ -13,16 +11,11 @@ from pages.widgets.display import SHOWN_ROWS, Columns, Kind
 
 def block_members(result: Coclusters, clusters: list[int]) -> None:
     """Who is in one block."""
-    block = result.blocks.set_index(["provider_cluster", "beneficiary_cluster"]).loc[tuple(clusters)]
     rows, columns = result.sides
-    bernoulli = result.model == "bernoulli"
-    mean, lower, upper = (percent(x, 1) if bernoulli else number(x) for x in block[["mean", "lower_95", "upper_95"]])
-    paid = f", paid {dollars(block['paid'])}" if block["paid"] > 0 else ""
     st.subheader(
         f"{rows.noun.capitalize()} cluster {clusters[0]} and {columns.noun} cluster {clusters[1]}", anchor=False
     )
-    rate = f"{mean} {'of its pairs' if bernoulli else 'times what chance would give'} (95% range {lower} to {upper})"
-    st.markdown(plain(f"This block has {plural(block['links'], 'link')}{paid}: {rate}."))
+    st.markdown(plain(result.about_block(*clusters)))
     for column, side, cluster in zip(st.columns(2), result.sides, clusters, strict=True):
         query = f"from t where cluster = {cluster:d} order by links desc, id"
         with column:
@@ -68,7 +61,7 @@ def dense_blocks(result: Coclusters) -> None:
     shown: Columns = {
         "provider_cluster": f"{rows.noun.capitalize()} cluster",
         "beneficiary_cluster": f"{columns.noun.capitalize()} cluster",
-        "mean": ("Pairs linked" if result.model == "bernoulli" else "Times chance", kind),
+        "mean": ("Estimated chance of a link" if result.model == "bernoulli" else "Estimated times chance", kind),
         "lower_95": ("95% range from", kind),
         "upper_95": ("to", kind),
         "links": ("Links", "count"),
@@ -81,13 +74,8 @@ def diagnostics(result: Coclusters) -> None:
     for axis, column in enumerate(st.columns(2)):
         with column:
             chart(evidence_curve(result, axis))
-    trust = result.trust
-    st.caption(
-        "The score is the log probability of the links under a grouping, less a charge for each cluster. "
-        f"{trust.chains} chains ran for {count(trust.sweeps)} sweeps each. R-hat compares the chains and should be "
-        f"at most {GOOD_R_HAT}: the worst is {trust.r_hat:.2f}. The effective sample size counts independent draws "
-        f"and should be at least {GOOD_ESS}: the smallest is {count(trust.ess)}."
-    )
+    st.caption("The score is the log probability of the links under a grouping, less a charge for each cluster.")
+    st.caption(result.trust.details)
 
 
 def _filled(rows: pd.DataFrame, columns: Columns) -> Columns:

@@ -7,6 +7,7 @@ import streamlit as st
 from engine import demo
 from engine.analyses.coclusters import attribute_values, has_attributes, nouns_of
 from engine.coclustering.settings import MOST_CLUSTERS, Belief, Settings
+from engine.core.words import listing
 from engine.data import Dataset
 from pages.widgets import current_dataset, dataset_with, fitted, fitted_so_far, notes, recall, remember, section
 from pages.widgets.memory import OUTGROWN, digest
@@ -80,7 +81,13 @@ def _edited(settings: Settings, codes: bool, nouns: list[str], choices: list[Cho
         clusters.append(column.number_input(label, 1, MOST_CLUSTERS, number, placeholder=empty, key=f"{key} {label}"))
         label, index = f"An attribute that informs a {noun}'s cluster", _position(name, attributes)
         informing.append(column.selectbox(label, attributes, index, _spoken, placeholder="None", key=f"{key} {label}"))
-    beliefs = tuple(_beliefs(settings, choices, nouns, key)) if all(choices) else ()
+    lacking = [f"{noun}s" for noun, attributes in zip(nouns, choices, strict=True) if not attributes]
+    beliefs = () if lacking else tuple(_beliefs(settings, choices, nouns, key))
+    if lacking:
+        st.caption(
+            "Your own knowledge of who serves whom cannot be added here. It names each side by an attribute, such "
+            f"as a specialty or an age, and this dataset has none for its {listing(lacking, 'or')}."
+        )
     return replace(
         settings,
         model=model,
@@ -108,6 +115,8 @@ def _beliefs(settings: Settings, choices: list[Choices], nouns: list[str], key: 
         index = _position(pair, pairs)
         named.append(column.selectbox(label, pairs, index, pairs.__getitem__, placeholder="None", key=f"{key} {label}"))
     strength = last.slider("How sure you are", 50, 99, round(100 * held.strength), format="%d%%", key=f"{key} sure")
+    if any(named) and not all(named):
+        st.toast("Your knowledge was not used: it needs a choice on both sides.", duration="long")
     return [Belief(*named[0], *named[1], strength / 100)] if named[0] and named[1] else []
 
 
