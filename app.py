@@ -18,6 +18,7 @@ PAGES = {
         ("patient", "Patient", "person"),
         ("explore", "Explore", "query_stats"),
         ("rings", "Rings", "hub"),
+        ("cases", "Cases", "folder_open"),
     ],
     "Models": [
         ("coclusters", "Co-clusters", "grid_view"),

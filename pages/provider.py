@@ -12,6 +12,7 @@ from engine.casework.report import current_report
 from engine.casework.worklist import Filters, Worklist
 from engine.core.words import count
 from pages.sections.appraise.summary import audit_figures
+from pages.sections.cases.starting import SOURCES, open_case_button
 from pages.sections.leads.filters import changes_in_use, filters_in_use
 from pages.sections.provider.decision import decision_form, has_unsaved
 from pages.sections.provider.profile import profile_tab
@@ -66,6 +67,7 @@ with desk:
             st.toast(plain(kept), icon=":material/edit_note:", duration="long")
         show(neighbour)
         st.rerun()
+    open_case_button(dataset, [provider_id], SOURCES[0] if dossier.lead else None)
     if dossier.bills and units_available(dataset) and st.button("Draw a sample of claims", icon=":material/casino:"):
         open_page("draw", provider=provider_id, lines="")
     unmasked = st.session_state.get(f"unmasked {provider_id}", False)

@@ -8,6 +8,7 @@ from engine.analyses.coclusters import period_of
 from engine.analyses.rings import RingPeriods, RingSettings, new_rings, rings
 from engine.core import words
 from engine.figures.rings import ring_block
+from pages.sections.cases.starting import SOURCES, open_case_button
 from pages.sections.rings.known_practice import known_practice
 from pages.sections.rings.tables import all_rings, choose_ring, ring_patients, ring_providers, ring_signs
 from pages.widgets import chart, dataset_with, fitted, heading, in_address, notes, tabs
@@ -53,6 +54,8 @@ with findings:
         )
         ring = choose_ring(report)
         chart(ring_block(report, ring))
+        with st.container(horizontal=True):
+            open_case_button(dataset, sorted(report.provider_ids(ring)), SOURCES[0])
 
         def innocent_reasons() -> None:
             ring_signs(report, ring)

@@ -1,6 +1,7 @@
 """Drive a real server with a real browser: for the browser tests, the benchmarks and the screenshots."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -136,14 +137,14 @@ def downloaded(tab: Page, label: str) -> bytes:
     return download.value.path().read_bytes()
 
 
-def open_row(tab: Page, row: int, table: int = 0, row_height: int = 33) -> None:
+def open_row(tab: Page, row: int, table: int = 0, row_height: int = 33, heading: str = "Provider") -> None:
     """Click a row's Open button. The table is a canvas, so this goes by position."""
     grid = tab.get_by_test_id("stDataFrame").nth(table)
     spot = {"x": 32, "y": 33 + row_height * (row + 0.5)}
     grid.hover(position=spot)
     tab.wait_for_timeout(200)
     grid.click(position=spot, delay=50)
-    tab.get_by_role("heading", name="Provider", exact=True).wait_for()
+    tab.get_by_role("heading", name=re.compile(f"^{heading}")).first.wait_for()
     settle(tab)
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import streamlit as st
 
 from engine import demo
+from engine.casework.cases.case import cases_in
 from engine.core.access_log import log_access
 from engine.core.permissions import Role
 from engine.core.records import LAST_OPENED
@@ -32,7 +33,7 @@ from pages.widgets.session import (
 from pages.widgets.text import plain
 from pages.widgets.waiting import attempted
 
-START, UPLOAD = "ClaimScope", "Upload"  # The titles of the two pages that need no dataset
+START, UPLOAD, CASES = "ClaimScope", "Upload", "Cases"  # The titles of the pages that need no dataset
 BY_TOKEN = {"Patient": "patient", "Explore": "view"}  # By page, the name in the address of the token that it shows
 WATCH_SECONDS = 20
 
@@ -103,7 +104,7 @@ def _rebuilt(found: InUse, entry: Entry) -> InUse:
 
 def _explain(found: InUse, title: str) -> None:
     """Say why there are no lines, and stop, lest another dataset show in their place. Upload opens, to mend it."""
-    if title == UPLOAD:
+    if title in (UPLOAD, CASES):
         if not found.entry:
             st.warning(plain(found.problem))
         return
@@ -176,6 +177,8 @@ def _log_visit(dataset: Dataset, title: str) -> None:
     subject = st.query_params.get("provider", "") if title in ("Provider", "Draw") else ""
     if title in BY_TOKEN and behind(given := token_in_address(BY_TOKEN[title]), object):
         subject = given
+    if title == CASES and (found := cases_in(dataset.records, st.query_params.get("case", ""))):
+        subject = found[0].number
     visit = f"{title} {subject}".strip()
     if st.session_state.get("visit") != (dataset.id, visit):
         st.session_state["visit"] = (dataset.id, visit)

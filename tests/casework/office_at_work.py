@@ -11,7 +11,6 @@ from engine.analyses.samples import Request
 from engine.casework import audits, reviews
 from engine.casework.cases import changes, events
 from engine.casework.cases.books import Books
-from engine.casework.cases.evidence import own_finding
 from engine.casework.cases.subjects import subjects_named
 from engine.data import add_files, load_dataset
 from engine.explore.selection import Selection
@@ -52,8 +51,8 @@ def opened(dataset, *subjects, allegation="Visits that did not happen.", **detai
 
 
 def attached(dataset, case, sentence="Seen in the lines.", **equal):
-    finding = own_finding(dataset, sentence, Selection.of(**equal)).kept_in(dataset.records)
-    return changes.record(dataset.entry, case.current(), events.Found((finding,)))
+    changes.attach(dataset, case.current(), sentence, Selection.of(**equal))
+    return case.current()
 
 
 def drawn(dataset, provider="17", size=1000, **limits):

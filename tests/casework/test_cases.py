@@ -59,9 +59,9 @@ def test_a_tip_may_be_about_anyone_and_numbers_are_the_whole_offices(dataset, wo
     assert "1 case" in loss_by_deleting(dataset.entry).goes
     delete_dataset(dataset.entry)
     other = work.added(workspace, tmp_path, work.lines(range(4)), "Plan B")
-    with ThreadPoolExecutor(3) as pool:
-        numbers = pool.map(lambda n: work.opened(other, "17", allegation=f"Tip {n}").number, range(3))
-    assert sorted(numbers) == [f"{date.today().year}-000{n}" for n in (2, 3, 4)]
+    with ThreadPoolExecutor(4) as pool:  # One of the three tips is clicked twice.
+        numbers = set(pool.map(lambda n: work.opened(other, "17", allegation=f"Tip {n}").number, [0, 0, 1, 2]))
+    assert numbers == {f"{date.today().year}-000{n}" for n in (2, 3, 4)}
 
 
 def test_findings_stay_as_they_stood_until_todays_are_added(workspace, tmp_path, no_floor):

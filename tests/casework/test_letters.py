@@ -91,6 +91,7 @@ def test_each_letter_says_what_the_case_holds_and_no_more(dataset, workspace, tm
     for kind, figure in {"records": "20 claims", "referral": "$6,000.00", "demand": f"${amount:,.2f}"}.items():
         printed = subprocess.run(["pdftotext", f"{kind}.pdf", "-"], cwd=tmp_path, check=True, capture_output=True)
         words = " ".join(printed.stdout.decode().split())
+        assert kind != "demand" or words.count("$100.00") >= 20 <= words.count("99215")  # None is broken over lines.
         assert AWKWARD in words and figure in words and "Page 1" in words
 
 

@@ -1,7 +1,7 @@
 """Which case holds which audit, and what each has identified, with no claim in two cases' figures."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from engine.casework.cases.subjects import Subject
 from engine.casework.demands import Audit, audits_from
 from engine.casework.totals import Contribution, total_of
 from engine.core.records import in_utc
+from engine.core.words import dollars, listing
 from engine.data import Dataset, load_dataset, stored_datasets
 from engine.data.catalog import Entry
 from engine.data.identity import is_audited
@@ -87,6 +88,19 @@ class Books:
 
     def dollars(self, case: Case) -> Dollars:
         return Dollars(Exposure.of(case).total, self.identified(case), case.demanded, case.recovered())
+
+    def cautions(self, case: Case) -> Iterator[str]:
+        """What whoever opens the case should know before trusting its figures."""
+        if self.dataset_of(case) is None:
+            yield f"The claims of {self.entry_of(case).name} are not here. The case is whole, but add them on Upload."
+        if strangers := [subject.name for subject in case.subjects.values() if not subject.id]:
+            yield f"No provider in the claims has this id or name, so no payment is counted for: {listing(strangers)}."
+        for demand in case.demands.values():
+            if demand.amount > (supported := self.identified(case, demand.subject)):
+                yield (
+                    f"The audits of {demand.subject.label} now support {dollars(supported, cents=True)}, which is less "
+                    f"than the {dollars(demand.amount, cents=True)} demanded. Record a new demand."
+                )
 
     @cached_property
     def _audits(self) -> dict[str, list[tuple[Audit, Subject]]]:

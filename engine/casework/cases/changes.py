@@ -6,22 +6,26 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date
 
+from filelock import FileLock
+
 from engine.casework import decisions
 from engine.casework.cases import events
 from engine.casework.cases.books import Books
 from engine.casework.cases.case import CASE, Case, Stored, case_in, cases_in
 from engine.casework.cases.events import Event, HeldFinding
-from engine.casework.cases.evidence import findings_today, frozen, key_of
+from engine.casework.cases.evidence import findings_today, frozen, key_of, own_finding
 from engine.casework.cases.subjects import Subject
 from engine.casework.leads import Queue
 from engine.casework.standing import standing_of
 from engine.checks.shared.findings import Finding
+from engine.core.filters import Filter
 from engine.core.records import Conflict
 from engine.core.stored import to_builtins
-from engine.core.words import dollars
+from engine.core.words import dollars, listing
 from engine.data import Dataset
 from engine.data.catalog import Entry
 from engine.errors import InputError
+from engine.explore.selection import Selection
 from engine.workspace import Workspace
 
 CASE_NUMBER = "case number"
@@ -45,16 +49,19 @@ def open_case(
     if not subjects:
         raise InputError("Name at least one subject.")
     _check_details(events.Edited(source, allegation, owner, opened))
-    for case in cases_in(dataset.records):
-        if case.is_open and case.allegation == allegation and set(case.subjects) == {each.key for each in subjects}:
-            return case
     findings = _kept(dataset, queue, findings_today(dataset, queue, subjects)) if queue else ()
-    key, number = uuid.uuid4().hex[:12], _next_number(dataset.workspace)
-    event = events.Opened(number, source, allegation, tuple(subjects), owner, opened, findings)
-    dataset.records.append(CASE, key, to_builtins(Stored(event)), after=0)
+    about = {subject.key for subject in subjects}
+    with FileLock(dataset.workspace.folder("locks") / "cases.lock"):  # The two clicks may run at the same time.
+        for case in cases_in(dataset.records):
+            if case.is_open and case.allegation == allegation and set(case.subjects) == about:
+                return case
+        key, number = uuid.uuid4().hex[:12], _next_number(dataset.workspace)
+        event = events.Opened(number, source, allegation, tuple(subjects), owner, opened, findings)
+        dataset.records.append(CASE, key, to_builtins(Stored(event)), after=0)
+    case = case_in(dataset.records, key)
     if queue:
-        _escalate(dataset, queue, event)
-    return case_in(dataset.records, key)
+        _escalate(dataset, queue, case, findings)
+    return case
 
 
 def record(entry: Entry, seen: Case, event: Event) -> Case:
@@ -69,7 +76,7 @@ def record(entry: Entry, seen: Case, event: Event) -> Case:
             return case  # The second click of a double click
         if clashes := [step for step in unseen if step.event.topics & event.topics]:
             theirs = " ".join(f"{step.record.actor}: {step.event.words}" for step in clashes)
-            raise Conflict(f"This changed while you had it open, so yours was not saved. {theirs}")
+            raise Conflict(f"This changed while you had it open. {theirs} Yours was not saved: {event.words}")
         _check(entry, case, event)
         with suppress(Conflict):  # Someone wrote in the last instant, so look again.
             case.records.append(CASE, case.key, to_builtins(Stored(event)), after=len(case.steps))
@@ -84,7 +91,7 @@ def edits(seen: Case, source: str, allegation: str, owner: str, opened: date) ->
 
 
 def news_for(case: Case, dataset: Dataset, queue: Queue) -> list[tuple[Subject, Finding]]:
-    """Today's findings on its subjects that it does not hold in these words. One that was withdrawn is no news."""
+    """Today's findings on its subjects that it does not hold as they are. One that was withdrawn is no news."""
     past = [step.event for step in case.steps]
     added = [each for event in past if isinstance(event, events.Opened | events.Found) for each in event.findings]
     withdrawn = {event.key for event in past if isinstance(event, events.Withdrawn)} - set(case.findings)
@@ -92,13 +99,31 @@ def news_for(case: Case, dataset: Dataset, queue: Queue) -> list[tuple[Subject, 
     return [
         (subject, finding)
         for subject, finding in findings_today(dataset, queue, case.subjects.values())
-        if not (held := last.get(key_of(subject, finding))) or held.sentence != finding.sentence
+        if not (held := last.get(key_of(subject, finding)))
+        or (held.sentence, round(held.dollars)) != (finding.sentence, round(finding.dollars or 0))
     ]
 
 
 def add_news(case: Case, dataset: Dataset, queue: Queue) -> Case:
     findings = _kept(dataset, queue, news_for(case, dataset, queue))
-    return record(dataset.entry, case, events.Found(findings)) if findings else case
+    if findings:
+        case = record(dataset.entry, case, events.Found(findings))
+        _escalate(dataset, queue, case, findings)
+    return case
+
+
+def attach(
+    dataset: Dataset, case: Case, sentence: str, selection: Selection, claims: Iterable[str] = ()
+) -> HeldFinding:
+    """An investigator's own finding, on the selection's lines or on those of some of its claims."""
+    if wanted := tuple(dict.fromkeys(filter(None, map(str.strip, claims)))):
+        selection = selection.where(Filter("claim_id", wanted))
+        found = set(selection.query(dataset, "select distinct claim_id from chosen").claim_id)
+        if absent := [claim for claim in wanted if claim not in found]:
+            raise InputError(f"None of these lines is of claim {listing(absent[:5], 'or')}.")
+    finding = own_finding(dataset, sentence, selection).kept_in(dataset.records)
+    record(dataset.entry, case, events.Found((finding,)))
+    return finding
 
 
 def _kept(dataset: Dataset, queue: Queue, found: Iterable[tuple[Subject, Finding]]) -> tuple[HeldFinding, ...]:
@@ -108,19 +133,17 @@ def _kept(dataset: Dataset, queue: Queue, found: Iterable[tuple[Subject, Finding
 def _next_number(workspace: Workspace) -> str:
     """One series a year for the whole office. It outlasts a deleted dataset, so no number is used again."""
     year = str(date.today().year)
-    while True:
-        taken = len(workspace.records.history(CASE_NUMBER, year))
-        with suppress(Conflict):
-            workspace.records.append(CASE_NUMBER, year, {}, after=taken)
-            return f"{year}-{taken + 1:04}"
+    taken = len(workspace.records.history(CASE_NUMBER, year))
+    workspace.records.append(CASE_NUMBER, year, {}, after=taken)
+    return f"{year}-{taken + 1:04}"
 
 
-def _escalate(dataset: Dataset, queue: Queue, opened: events.Opened) -> None:
+def _escalate(dataset: Dataset, queue: Queue, case: Case, findings: Iterable[HeldFinding]) -> None:
     """Or a colleague would pick up, as a new lead, someone who already has a case."""
-    for provider_id in dict.fromkeys(finding.subject.id for finding in opened.findings if finding.subject):
+    for provider_id in dict.fromkeys(finding.subject.id for finding in findings if finding.subject):
         standing = standing_of(dataset, queue, provider_id)
         if standing.status in ("new", "reviewing"):
-            decision = decisions.Decision("escalated", f"Case {opened.number}", opened.owner or standing.owner)
+            decision = decisions.Decision("escalated", f"Case {case.number}", case.owner or standing.owner)
             with suppress(Conflict):
                 decisions.decide(dataset, queue, provider_id, decision, after=len(standing.history))
 

@@ -12,7 +12,7 @@ from engine.core.words import day, dollars, listing, plural
 
 Stage = Literal["open", "records requested", "in review", "referred", "demanded", "appealed", "closed"]
 STAGES: tuple[Stage, ...] = get_args(Stage)
-TYPED = ("source", "allegation", "text", "note", "outcome", "what", "reason", "reference")  # Fields of free text
+TYPED = ("source", "allegation", "text", "outcome", "what", "reason", "reference")  # Fields of free text
 OUTCOMES = (
     "Recovered in full",
     "Recovered in part",
@@ -86,7 +86,9 @@ class Edited(Happening, frozen=True):
 
     @property
     def words(self) -> str:
-        return " ".join(f"{name.capitalize()} changed to “{value}”." for name, value in self.changes.items())
+        return " ".join(
+            f"{name.capitalize()} changed to “{str(value).removesuffix('.')}”." for name, value in self.changes.items()
+        )
 
     @property
     def topics(self) -> set[str]:
@@ -96,11 +98,10 @@ class Edited(Happening, frozen=True):
 class Moved(Happening, frozen=True):
     stage: Stage
     outcome: str = ""
-    note: str = ""
 
     @property
     def words(self) -> str:
-        return f"{f'Closed: {self.outcome}' if self.outcome else f'Stage: {self.stage}'}. {self.note}".strip()
+        return f"Closed: {self.outcome}." if self.outcome else f"Stage: {self.stage}."
 
     @property
     def topics(self) -> set[str]:

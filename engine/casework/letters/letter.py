@@ -7,8 +7,9 @@ from engine.casework.letters.matter import Matter
 from engine.casework.letters.referral import referral_values
 from engine.casework.letters.templates import Template, checked, template_for
 from engine.casework.letters.to_providers import demand_values, records_values
-from engine.casework.letters.word import ToComplete, Values
+from engine.casework.letters.word import Values
 from engine.casework.letters.wording import KINDS
+from engine.casework.letters.writing import ToComplete
 from engine.core.access_log import log_access
 from engine.core.words import day, listing
 

@@ -9,8 +9,9 @@ from engine.casework.cases.evidence import Frozen
 from engine.casework.cases.exposure import Exposure
 from engine.casework.cases.subjects import in_short, mask_for, paid_by_year, paid_since
 from engine.casework.letters.matter import Matter
-from engine.casework.letters.word import Block, ToComplete, Values
-from engine.core.words import day, dollars, plural
+from engine.casework.letters.word import Block, Values
+from engine.casework.letters.writing import ToComplete
+from engine.core.words import day, dollars, listing, plural
 
 Typed = Callable[[str], str]  # Takes patients' ids out of what a person typed
 
@@ -47,15 +48,19 @@ def _subjects(matter: Matter) -> pd.DataFrame:
 
 
 def _findings(findings: Sequence[Frozen], typed: Typed) -> Block:
-    paragraphs: Block = []
-    for number, finding in enumerate((each.finding for each in findings), 1):
+    """What is said of several subjects in the same words, as of a ring's members, is said once."""
+    whose: dict[str, list[str]] = {}
+    for finding in (each.finding for each in findings):
         if finding.subject:
-            said = f"{finding.subject.label}: {finding.title} ({finding.grade.lower()} evidence). {finding.sentence}"
+            said = f"{finding.title} ({finding.grade.lower()} evidence). {finding.sentence}"
         else:
             attached = f"\nAttached: {plural(finding.line_count, 'line')}, paid {dollars(finding.dollars, cents=True)}."
             said = f"{finding.title}. {typed(finding.sentence)}{attached if finding.line_count else ''}"
-        paragraphs.append(f"{number}. {said}" + (f"\nTo rule out: {finding.innocent}" if finding.innocent else ""))
-    return paragraphs or ["No finding is on record."]
+        if finding.innocent:
+            said += f"\nTo rule out: {finding.innocent}"
+        whose.setdefault(said, []).extend([finding.subject.label] if finding.subject else [])
+    paragraphs = [f"{listing(labels)}: {said}" if labels else said for said, labels in whose.items()]
+    return [f"{number}. {each}" for number, each in enumerate(paragraphs, 1)] or ["No finding is on record."]
 
 
 def _exposure(matter: Matter, exposure: Exposure) -> Block:

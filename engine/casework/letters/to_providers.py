@@ -6,7 +6,8 @@ from datetime import date
 import pandas as pd
 
 from engine.casework.letters.matter import Matter
-from engine.casework.letters.word import Block, ToComplete, Values
+from engine.casework.letters.word import Block, Values
+from engine.casework.letters.writing import ToComplete
 from engine.casework.totals import Contribution
 from engine.core.words import count, day, dollars, listing, plural
 from engine.errors import InputError

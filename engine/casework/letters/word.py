@@ -5,7 +5,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, TypeAlias
@@ -13,36 +13,23 @@ from typing import Any, TypeAlias
 import docx
 import pandas as pd
 from docx.document import Document
-from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_COLOR_INDEX
 from docx.opc.constants import CONTENT_TYPE
 from docx.opc.part import PartFactory, XmlPart
-from docx.oxml import OxmlElement, parse_xml
-from docx.oxml.ns import nsdecls, qn
-from docx.shared import Pt
+from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
 from docx.text.paragraph import Paragraph
 from docx.text.run import Run
 from lxml.etree import XMLSyntaxError
 
+from engine.casework.letters.writing import gap, table_of, write
 from engine.errors import InputError
 
 PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}")
-UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # XML cannot hold these.
-FIGURE = re.compile(r"-?\$[\d,.]+|")
 ACTIVE_PARTS = re.compile(r"vbaProject|activeX", re.IGNORECASE)
 LARGEST_UNZIPPED = 50_000_000
-TABLE_TEXT, WIDEST_COLUMN = Pt(9), 32  # Longer cells wrap.
-RULES = f"""<w:tblBorders {nsdecls("w")}><w:bottom w:val="single" w:sz="4" w:color="8E9BA8"/>
-    <w:insideH w:val="single" w:sz="4" w:color="C9D3DD"/></w:tblBorders>"""
 
 # python-docx would keep notes as bytes, and their placeholders would go out unfilled.
 PartFactory.part_type_for.update(dict.fromkeys([CONTENT_TYPE.WML_FOOTNOTES, CONTENT_TYPE.WML_ENDNOTES], XmlPart))
-
-
-class ToComplete(str):
-    """What only the office can say. It is bracketed and highlighted, so that it cannot be sent unnoticed."""
-
-    def __new__(cls, what: str) -> "ToComplete":
-        return super().__new__(cls, f"[Office to complete: {what}]")
 
 
 Block: TypeAlias = list[str | pd.DataFrame]  # Paragraphs and tables, in place of a paragraph
@@ -109,12 +96,6 @@ def fill(document: Document, values: Values) -> None:
             _replace_paragraph(document, place, run, value)
 
 
-def write(run: Run, text: str) -> None:
-    run.text = UNPRINTABLE.sub(" ", text.replace("\r\n", "\n"))
-    if isinstance(text, ToComplete):
-        run.font.highlight_color = WD_COLOR_INDEX.YELLOW
-
-
 def _paragraphs(document: Document) -> Iterator[tuple[Any, list[Any]]]:
     """Each with its own pieces of text, and not those of a text box inside it."""
     for part in document.part.package.iter_parts():
@@ -160,48 +141,8 @@ def _replace_paragraph(document: Document, place: Place, run: Run, block: Block)
             write(Run(own, paragraph), part)
             place.paragraph.addprevious(paragraph._p)
         else:
-            place.paragraph.addprevious(_table(document, part))
-            place.paragraph.addprevious(_gap())
+            place.paragraph.addprevious(table_of(document, part))
+            place.paragraph.addprevious(gap())
     # It stays if it holds more than the placeholder did: a picture, or the end of a section.
     if block and not place.paragraph.xpath(".//w:drawing | .//w:pict | .//w:sectPr | .//w:br"):
         place.paragraph.getparent().remove(place.paragraph)
-
-
-def _gap() -> Any:
-    """Word joins two tables that touch, and wants a paragraph at the end of every cell."""
-    return parse_xml(
-        f'<w:p {nsdecls("w")}><w:pPr><w:spacing w:after="0" w:line="160" w:lineRule="exact"/></w:pPr></w:p>'
-    )
-
-
-def _table(document: Document, rows: pd.DataFrame) -> Any:
-    """Ruled by its own formatting, since the office's file need have none of Word's table styles."""
-    table = document.add_table(0, len(rows.columns))
-    properties = table._tbl.tblPr
-    properties.find(qn("w:tblW")).attrib.update({qn("w:type"): "pct", qn("w:w"): "5000"})  # The full width
-    properties.find(qn("w:tblLook")).addprevious(parse_xml(RULES))
-    lengths = [min(max([len(name), *cells.str.len()]), WIDEST_COLUMN) + 3 for name, cells in rows.items()]
-    whole = sum(column.width for column in table.columns)
-    for column, length in zip(table.columns, lengths, strict=True):
-        column.width = int(whole * length / sum(lengths))
-    figures = [bool(cells.str.fullmatch(FIGURE.pattern).all()) for _, cells in rows.items()]
-    _add_row(table, list(rows.columns), figures, is_header=True)
-    for cells in rows.to_numpy():
-        _add_row(table, cells, figures)
-    return table._tbl
-
-
-def _add_row(table: Any, texts: Sequence[str], figures: Sequence[bool], is_header: bool = False) -> None:
-    row = table.add_row()
-    row._tr.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
-    if is_header:
-        row._tr.trPr.append(OxmlElement("w:tblHeader"))  # Repeated on every page
-    for cell, text, is_figure in zip(row.cells, texts, figures, strict=True):
-        paragraph = cell.paragraphs[0]
-        paragraph.paragraph_format.space_before = paragraph.paragraph_format.space_after = Pt(2)
-        if is_header:
-            paragraph.paragraph_format.keep_with_next = True
-        if is_figure:
-            paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
-        write(run := paragraph.add_run(), text)
-        run.font.size, run.bold = TABLE_TEXT, is_header

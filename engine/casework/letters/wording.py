@@ -9,7 +9,7 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Inches, Pt, RGBColor
 
-from engine.casework.letters.word import ToComplete, write
+from engine.casework.letters.writing import ToComplete, write
 
 
 @dataclass(frozen=True)
@@ -127,9 +127,10 @@ def _style(document: Document) -> None:
     page = document.sections[0]
     page.left_margin = page.right_margin = Inches(1)
     body, heading = document.styles["Normal"], document.styles["Heading 2"]
-    body.font.name, body.font.size = "Calibri", Pt(10.5)
+    body.font.name, body.font.size = "Arial", Pt(10)
     body.paragraph_format.space_after, body.paragraph_format.line_spacing = Pt(7), 1.05
     heading.font.size, heading.font.color.rgb = Pt(12), RGBColor(0x1C, 0x27, 0x33)
+    heading.element.rPr._remove_rFonts()  # So that it follows the body's, and not the theme's
     heading.paragraph_format.space_after = Pt(3)
     for setting in document.settings.element.iter(qn("w:compatSetting")):
         if setting.get(qn("w:name")) == "compatibilityMode":  # Or Word opens it as a file of 2010.

@@ -11,6 +11,7 @@ from engine.errors import InputError
 from engine.explore import saved
 from engine.explore.selection import Selection, Totals
 from engine.explore.view import MOST_ROWS, View
+from pages.sections.cases.starting import attach_button, open_case_button
 from pages.sections.draw.view import SENT_LINES
 from pages.sections.explore.address import show
 from pages.widgets import download, may_edit, open_page, open_patient, open_provider, plain, section
@@ -28,8 +29,12 @@ def actions(dataset: Dataset, selection: Selection, totals: Totals) -> None:
                 open_page("draw", provider=best_paid, design="", **{SENT_LINES: token(selection)})
             with st.popover("Keep as a check", icon=":material/rule:", disabled=not may_edit()):
                 _save_form(dataset, selection)
-        if (provider := selection.only("provider_id")) and st.button("Its page", icon=":material/badge:"):
-            open_provider(provider)
+        if selection.filters:
+            attach_button(dataset, lambda: selection, selection.only("provider_id"))
+        if provider := selection.only("provider_id"):
+            open_case_button(dataset, [provider])
+            if st.button("Its page", icon=":material/badge:"):
+                open_provider(provider)
         if (patient := selection.only("beneficiary_id")) and st.button("Their timeline", icon=":material/person:"):
             open_patient(patient)
 

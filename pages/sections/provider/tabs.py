@@ -10,6 +10,8 @@ import streamlit as st
 from engine.casework.dossier import Dossier
 from engine.checks.shared.exhibits import SUPPORTING, Exhibit
 from engine.core.words import count
+from engine.explore.selection import Selection
+from pages.sections.cases.starting import attach_button
 from pages.sections.explore.lines import lines_table
 from pages.sections.rings.known_practice import known_practice
 from pages.widgets import chart, notes, plain, table, when_opened
@@ -53,6 +55,7 @@ def source_rows(dossier: Dossier) -> None:
     lines_table(dossier.dataset, rows, "source-rows", lambda: dossier.rows(**chosen), without)
     if len(rows) == SHOWN_ROWS:
         notes([f"The first {SHOWN_ROWS} of {count(rows.matching.iloc[0])} are shown. The download holds them all."])
+    attach_button(dossier.dataset, lambda: Selection.of_lines(dossier.rows(**chosen).line_id), dossier.provider_id)
 
 
 def history(dossier: Dossier) -> None:

@@ -1,0 +1,28 @@
+"""An office's cases, counted by stage, owner or age."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from engine.figures.style import ESTIMATE, UNUSUAL, finish, text
+
+MOST_BARS, LONGEST_LABEL = 8, 24
+
+
+def cases_by(groups: pd.DataFrame, title: str) -> go.Figure:
+    """`groups` has `cases` and `overdue`, and is indexed by their names."""
+    if len(groups) > MOST_BARS:
+        groups, title = groups.nlargest(MOST_BARS, "cases"), f"{title}: the {MOST_BARS} with most"
+    parts = [("Overdue", groups["overdue"], UNUSUAL), ("Not overdue", groups["cases"] - groups["overdue"], ESTIMATE)]
+    places = list(range(len(groups)))
+    figure = go.Figure(
+        [
+            go.Bar(x=counts, y=places, name=name, marker_color=colour, orientation="h", hoverinfo="x+name")
+            for name, counts, colour in parts
+        ]
+    )
+    finish(figure, title, height=240)
+    figure.update_layout(barmode="stack", showlegend=bool(groups["overdue"].any()), legend_traceorder="normal")
+    figure.update_xaxes(tickformat="d", dtick=1 if groups["cases"].max() < 6 else None, rangemode="nonnegative")
+    labels = [text(name[:LONGEST_LABEL]) for name in groups.index]
+    figure.update_yaxes(tickvals=places, ticktext=labels, autorange="reversed", showgrid=False, ticklabelstandoff=6)
+    return figure
