@@ -5,6 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from engine.core.words import count
+from engine.explore import by_patient
 from engine.explore.columns import period
 from engine.explore.names import with_providers
 from engine.explore.selection import Selection
@@ -38,6 +39,9 @@ with st.container():
         filters_in_force(dataset, view)
 controls(dataset, view)
 
+if by_patient.is_worthwhile(dataset):
+    with top, st.spinner("Sorting the lines by patient, once for this version…"):
+        by_patient.copy_of(dataset)
 totals = selection.totals(dataset)
 with top:
     heading(
@@ -59,9 +63,9 @@ else:
     if when and selection.only("code") and when.name not in view.by and totals.first != totals.last:
         for place, each in zip(st.columns(2), (view, replace(view, by=(when.name,))), strict=True):
             with place:
-                view_chart(dataset, each, HEIGHT)
+                view_chart(dataset, each, HEIGHT, has_table=each == view)
     else:
-        view_chart(dataset, view)
+        view_chart(dataset, view, has_table=True)
     groups_table(dataset, view)
 
 notes(cautions(view, totals))

@@ -124,6 +124,13 @@ def period(dataset: Dataset) -> Column | None:
     return standard.get("month") or standard.get("year")
 
 
+def extreme_period(dataset: Dataset, extreme: Literal["min", "max"]) -> str:
+    """SQL for the first or last `period` of a group of lines. Only that one day is turned into a month."""
+    if held := [role for role in DATES if dataset.has(role)]:
+        return f"date_trunc('month', {extreme}(coalesce({', '.join(held)})))::date"
+    return f"{extreme}({'year' if dataset.has('year') else 'null'})"
+
+
 def _standard(dataset: Dataset) -> dict[str, Column]:
     found = [_of_role(role) for role in ROLES if dataset.has(role) and role not in TWINS]
     found += [each for each, roles in DERIVED if any(map(dataset.has, roles))]

@@ -13,7 +13,8 @@ from engine.core.filters import BLANK, RANGES, Filter
 from engine.core.table import Table, total
 from engine.core.words import dollars, listing, plural
 from engine.data import Dataset, views
-from engine.explore.columns import LINE_ID, Column, column, period
+from engine.explore import by_patient
+from engine.explore.columns import LINE_ID, Column, column, extreme_period
 
 MOST_NAMED = 6
 
@@ -74,7 +75,7 @@ class Selection:
         return "; ".join(filter_in_words(dataset, each, discreet) for each in self.filters) or "All lines"
 
     def totals(self, dataset: Dataset) -> Totals:
-        row = self.query(dataset, f"select {figures(dataset)} from chosen").astype(object).iloc[0]
+        row = self.query(dataset, self.summed(dataset)).astype(object).iloc[0]
         known = {name: None if pd.isna(value) else value for name, value in row.items()}
         return Totals(**known | {"patients": known["patients"] and int(known["patients"])})
 
@@ -92,6 +93,18 @@ class Selection:
         written = views.source_rows(dataset, lines.line_id)
         return written.query(f"{counted} order by line_id", paid_on=lines.rename(columns={"paid": "amount"}))
 
+    def summed(self, dataset: Dataset, columns: Sequence[Column] = (), with_patients: bool = True) -> str:
+        """SQL for `query`: a row for each group of these lines, with its keys and the fields of `Totals`."""
+        keys = [f"key_{place}" for place in range(len(columns))]
+        listed, grouped = "".join(f"{key}, " for key in keys), f"group by {', '.join(keys)}" if keys else ""
+        is_apart = with_patients and self._counts_on_copy(dataset, columns)
+        sums = f"select {listed} {figures(dataset, with_patients and not is_apart)} from chosen {grouped}"
+        if not is_apart:
+            return sums
+        same = " and ".join(f"sums.{key} is not distinct from counts.{key}" for key in keys) or "true"
+        return f"""select sums.* replace (counts.patients as patients)
+            from ({sums}) sums left join ({by_patient.PATIENTS.format(keys=listed)}) counts on {same}"""
+
     def query(self, dataset: Dataset, sql: str, columns: Sequence[Column] = ()) -> pd.DataFrame:
         """A short result of `sql`, in which these lines are `chosen`, and `columns` are `key_0`, `key_1` and so on."""
         whole, values, tables = self._statement(dataset, sql, columns)
@@ -108,6 +121,11 @@ class Selection:
         whole, values, tables = self._statement(dataset, sql, columns)
         return dataset.lines.arrow(whole, values, **tables)
 
+    def _counts_on_copy(self, dataset: Dataset, columns: Sequence[Column]) -> bool:
+        """One provider's lines lie together already."""
+        names = [*(each.column for each in self.filters), *(each.name for each in columns)]
+        return self.only("provider_id") is None and by_patient.is_worthwhile(dataset, names)
+
     def _statement(
         self, dataset: Dataset, sql: str, columns: Sequence[Column]
     ) -> tuple[str, list[object], dict[str, Table]]:
@@ -115,24 +133,30 @@ class Selection:
         conditions = [each.condition(its.sql) for each, its in zip(self.filters, filtered, strict=True)]
         joined = {each.sql: (each.table, each.join) for each in (*filtered, *columns) if each.table is not None}
         keys = "".join(f", {each.sql} as key_{place}" for place, each in enumerate(columns))
-        chosen = f"""select t.* {keys} from t {" ".join(join for _, join in joined.values())}
+        rest = f"""{" ".join(join for _, join in joined.values())}
             where {" and ".join(test for test, _ in conditions) or "true"}"""
+        named = f"with chosen as not materialized (select t.* {keys} from t {rest})"
         values = [value for _, own in conditions for value in own]
         tables = {name: table for name, (table, _) in joined.items()}
-        return f"with chosen as not materialized ({chosen}) {sql}", values, tables
+        if by_patient.IN_SQL in sql:
+            named += f", {by_patient.IN_SQL} as not materialized (select * {keys} from by_patient {rest})"
+            values, tables = values * 2, {"by_patient": by_patient.copy_of(dataset)}
+        return f"{named} {sql}", values, tables
 
 
-def figures(dataset: Dataset) -> str:
-    """SQL for the fields of `Totals`, over any group of lines."""
-    when = period(dataset)
-    counted = "nullif(count(distinct beneficiary_id), 0)" if dataset.has("beneficiary_id") else "null"
+def figures(dataset: Dataset, with_patients: bool = True) -> str:
+    """SQL for the fields of `Totals`, over any group of lines. Counting patients costs more than all the rest."""
+    is_counted = with_patients and dataset.has("beneficiary_id")
+    counted = "nullif(count(distinct beneficiary_id), 0)" if is_counted else "null"
     # A line that names its patient is counted by that id. Any other row of a summary may repeat a patient.
     in_summaries = "max(beneficiaries) filter (beneficiary_id is null)" if dataset.has("beneficiaries") else "null"
+    has_whole_claims = _remembered("select 1 from t where claim_total limit 1", (), (("t", dataset.lines.source),))
+    on_whole_claims = total("if(claim_total, paid, 0)") if len(has_whole_claims) else "0"
     return f"""count(*) as lines, {total("paid")} as paid, {total(views.services_of_a_line(dataset))} as services,
         greatest({counted}, {in_summaries})::double as patients, count(distinct provider_id) as providers,
         {in_summaries} is not null and count(*) > 1 as is_floor,
-        coalesce({total("if(claim_total, paid, null)")}, 0) as on_whole_claims,
-        min({when.sql if when else "null"}) as first, max({when.sql if when else "null"}) as last"""
+        coalesce({on_whole_claims}, 0)::double as on_whole_claims,
+        {extreme_period(dataset, "min")} as first, {extreme_period(dataset, "max")} as last"""
 
 
 def filter_in_words(dataset: Dataset, wanted: Filter, discreet: bool = False) -> str:

@@ -10,7 +10,7 @@ from engine.core.filters import Filter
 from engine.data import Dataset
 from engine.explore.columns import Column, column, labels, period
 from engine.explore.names import names_of
-from engine.explore.selection import Selection, figures
+from engine.explore.selection import Selection
 
 Measure = Literal["paid", "services", "patients", "providers", "lines"]
 
@@ -58,7 +58,7 @@ class View:
         held = [its.holding(group[f"key_{place}"]) for place, its in enumerate(self.columns(dataset))]
         return self.filtered(dataset, *held)
 
-    def groups(self, dataset: Dataset, limit: int = MOST_ROWS) -> pd.DataFrame:
+    def groups(self, dataset: Dataset, limit: int = MOST_ROWS, with_patients: bool = True) -> pd.DataFrame:
         """The largest first or, by time, the earliest. Each has the fields of `Totals` and its `share` of the paid.
 
         For each column there is a `key_0`, its `label_0` and any `name_0`. `groups` counts them all.
@@ -66,8 +66,9 @@ class View:
         columns = self.columns(dataset)
         keys = ", ".join(f"key_{place}" for place in range(len(columns)))
         order = f"{'key_0, ' if columns[0].is_time else ''}{self.measure} desc nulls last, {keys}"
+        summed = self.selection.summed(dataset, columns, with_patients or self.measure == "patients")
         sql = f"""select *, paid / nullif(sum(paid) over (), 0) as share, count(*) over () as groups
-            from (select {keys}, {figures(dataset)} from chosen group by {keys}) order by {order} limit {limit:d}"""
+            from ({summed}) order by {order} limit {limit:d}"""
         is_short = limit <= MOST_PERIODS
         rows = (self.selection.query if is_short else self.selection.frame)(dataset, sql, columns)
         for place, its in enumerate(columns):
@@ -76,28 +77,30 @@ class View:
             rows[f"name_{place}"] = names_of(dataset, its.name, keys_here)
         return rows
 
-    def charted(self, dataset: Dataset, listed: int) -> tuple["View", pd.DataFrame]:
+    def charted(self, dataset: Dataset, listed: int = 0) -> tuple["View", pd.DataFrame]:
         """As many groups as a chart can show, and their view, in which time comes first.
 
-        A table of `listed` groups usually holds them already.
+        Where a table of `listed` groups is shown too, it usually holds them already.
         """
         columns = self.columns(dataset)
         if len(columns) == 1:
-            rows = self.groups(dataset, listed)
-            if not columns[0].is_time:
-                return self, rows.head(MOST_BARS)
-            rows = self.groups(dataset, MOST_PERIODS) if len(rows) == listed else rows
-            return self, rows.dropna(subset="key_0")
+            most = MOST_PERIODS if columns[0].is_time else MOST_BARS
+            rows = self.groups(dataset, listed) if listed else pd.DataFrame()
+            if len(rows) == listed < most:
+                rows = self.groups(dataset, most, with_patients=False)
+            return self, rows.dropna(subset="key_0") if columns[0].is_time else rows.head(most)
         first, second = sorted(columns, key=lambda its: not its.is_time)
         view = replace(self, by=(first.name, second.name))
         largest = [self._largest(dataset, second, MOST_SERIES)]
         if not first.is_time:
             largest.append(self._largest(dataset, first, MOST_PAIRED_BARS))
-        rows = replace(view, selection=self.selection.where(*largest)).groups(dataset, MOST_PERIODS)
+        narrowed = replace(view, selection=self.selection.where(*largest))
+        rows = narrowed.groups(dataset, MOST_PERIODS, with_patients=False)
         return view, rows.dropna(subset="key_0") if first.is_time else rows
 
     def _largest(self, dataset: Dataset, its: Column, most: int) -> Filter:
-        sql = f"""select key_0::varchar as value from (select key_0, {figures(dataset)} from chosen group by key_0)
+        summed = self.selection.summed(dataset, [its], with_patients=self.measure == "patients")
+        sql = f"""select key_0::varchar as value from ({summed})
             order by {self.measure} desc nulls last, key_0 limit {most:d}"""
         return Filter(its.name, tuple(self.selection.query(dataset, sql, [its])["value"].fillna("")))
 

@@ -90,7 +90,8 @@ class Profile:
             label=[f"Services with modifier {each}" for each in rows.measure],
             unit="share",
         )
-        return pd.concat([self._levels[self._levels.measure != "visit_level"], modifiers], ignore_index=True)
+        levels = self._levels[self._levels.measure != "visit_level"]
+        return pd.concat([levels, modifiers], ignore_index=True).astype({"measure": "str", "label": "str"})
 
     @cached_property
     def codes(self) -> pd.DataFrame:

@@ -20,7 +20,7 @@ def mixed(tmp_path_factory):
         {
             "claim_id": [f"C{number}" for number in range(size)],
             "provider_id": pick(*(f"P{number}" for number in range(9)), None),
-            "beneficiary_id": pick(*(f"B{number}" for number in range(1, 40)), None),
+            "beneficiary_id": pick(*(f"B{number}" for number in range(1, 150)), None),
             "service_date": pd.Timestamp("2022-11-01") + pd.to_timedelta(rng.integers(0, 200, size), "D"),
             "code": pick("99213", "99214", "99215", "J1100", "00731", None),
             "modifier": pick("25", "59", "25 59", None),

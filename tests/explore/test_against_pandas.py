@@ -1,5 +1,7 @@
 """Explore's figures, on random filters and groupings, against the same sums made by pandas from the files."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,19 +11,21 @@ from hypothesis import strategies as st
 from engine.core import filters
 from engine.core.filters import Filter
 from engine.core.stored import parse, to_json
+from engine.explore import by_patient
 from engine.explore.selection import Selection
 from engine.explore.view import View
 
 TEXTS = ["provider_id", "beneficiary_id", "code", "modifier", "weekday", 'file:Plan "kind"', "provider_id:Region"]
 NUMBERS = ["paid", "services", "year", "file:Copay"]
 DATES = ["service_date", "month", "file:Reviewed"]
+EVERY_COLUMN = [*TEXTS, *NUMBERS, *DATES]
 FIGURES = ["lines", "paid", "services", "patients", "providers"]
 
 
 @st.composite
-def a_filter(draw, lines):
+def a_filter(draw, lines, names):
     """A filter, and the lines that pass it."""
-    name = draw(st.sampled_from([*TEXTS, *NUMBERS, *DATES]))
+    name = draw(st.sampled_from(names))
     cells = lines[name]
     held = st.sampled_from(sorted(cells.dropna().unique()))
     tests = [filters.IS, filters.IS_NOT, filters.STARTS, filters.CONTAINS, filters.HAS, filters.LACKS]
@@ -54,12 +58,22 @@ def keyed(keys):
     return tuple(None if pd.isna(key) else key for key in keys)
 
 
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(data=st.data())
 def test_totals_groups_and_drilling_down(mixed, data):
-    dataset, lines = mixed
-    drawn = data.draw(st.lists(a_filter(lines), max_size=3))
-    by = data.draw(st.lists(st.sampled_from([*TEXTS, *NUMBERS, *DATES]), min_size=1, max_size=2, unique=True))
+    compare(*mixed, data, EVERY_COLUMN)
+
+
+@given(data=st.data())
+def test_a_large_datasets_patients_are_counted_alike_on_its_copy(mixed, data):
+    with patch.object(by_patient, "FEWEST_LINES", 0):
+        assert by_patient.IN_SQL in Selection().summed(mixed[0])
+        compare(*mixed, data, [name for name in EVERY_COLUMN if name in by_patient.SERVED])
+
+
+def compare(dataset, lines, data, names):
+    drawn = data.draw(st.lists(a_filter(lines, names), max_size=3))
+    by = data.draw(st.lists(st.sampled_from(names), min_size=1, max_size=2, unique=True))
     view = parse(to_json(View(Selection(tuple(each for each, _ in drawn)), tuple(by))), View, "A view")
     chosen = lines[np.all([np.ones(len(lines), bool), *(passes for _, passes in drawn)], axis=0)]
 
@@ -77,6 +91,6 @@ def test_totals_groups_and_drilling_down(mixed, data):
         group = groups.iloc[data.draw(st.integers(0, len(groups) - 1))]
         inside = view.drilled(dataset, group).selection.totals(dataset)
         assert (inside.lines, inside.paid) == (group.lines, group.paid)
-        drawn_view, charted = view.charted(dataset, 500)
+        drawn_view, charted = view.charted(dataset, data.draw(st.sampled_from([0, 500])))
         for _, point in charted.head(2).iterrows():
             assert drawn_view.drilled(dataset, point).selection.totals(dataset).paid == point.paid

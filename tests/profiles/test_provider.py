@@ -113,6 +113,11 @@ def test_the_page_says_how_it_compares(market, page):
     assert len(app.run().dataframe[0].value) == (lines.referring_id == "R3").sum()
 
 
+def test_one_with_neither_visits_nor_modifiers_is_compared_too(claims):
+    dataset = claims(*({"provider_id": f"P{n}", "code": "36415", "paid": 10.0 + n} for n in range(12)))
+    assert "It is in their top 5% for paid" in wording.finding(Profile.open(dataset, "P11", None))
+
+
 def profile_json(cli, path, content, provider):
     path.write_text(content, encoding="utf-8")
     outcome = cli("profile", path, "--provider", provider)

@@ -26,8 +26,8 @@ FIGURES: dict[str, tuple[str, Kind]] = {
 }
 
 
-def view_chart(dataset: Dataset, view: View, height: int = 340) -> None:
-    drawn, rows = view.charted(dataset, SHOWN_ROWS)
+def view_chart(dataset: Dataset, view: View, height: int = 340, has_table: bool = False) -> None:
+    drawn, rows = view.charted(dataset, SHOWN_ROWS if has_table else 0)
     if (rows := rows.dropna(subset=view.measure).reset_index(drop=True)).empty:
         return
     columns = drawn.columns(dataset)
