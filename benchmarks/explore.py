@@ -13,7 +13,7 @@ from engine.core.table import Table
 from engine.data import Dataset, open_dataset, views
 from engine.data.build import LINES
 from engine.data.simulator.claims import simulate_claims
-from engine.explore import by_patient
+from engine.explore import shortcuts
 from engine.explore.names import codes
 from engine.explore.selection import Selection
 from engine.explore.view import View
@@ -56,7 +56,7 @@ def questions(dataset: Dataset, target: float, seed: int) -> Iterator[Measuremen
     """Each question is new to the process, so no answer is a remembered one."""
     size = f"{len(dataset.lines) / 1e6:.1f} million lines"
     yield _timed(f"Once for a version of {size}: everyone's sums", [partial(_summed, dataset)])
-    yield _timed("Once too: the copy by patient", [partial(by_patient.copy_of, dataset)])
+    yield _timed("Once too: Explore's two copies", [partial(shortcuts.copies, dataset)])
     providers = _some(views.providers(dataset), "provider_id", seed)
     yield _timed(f"A profile, on {size}", [partial(_profile, dataset, each) for each in providers], target)
     patients = _some(dataset.lines, "beneficiary_id", seed)

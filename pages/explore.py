@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from engine.core.words import count
-from engine.explore import by_patient
+from engine.explore import shortcuts
 from engine.explore.columns import period
 from engine.explore.names import with_providers
 from engine.explore.selection import Selection
@@ -39,9 +39,9 @@ with st.container():
         filters_in_force(dataset, view)
 controls(dataset, view)
 
-if by_patient.is_worthwhile(dataset):
-    with top, st.spinner("Sorting the lines by patient, once for this version…"):
-        by_patient.copy_of(dataset)
+if shortcuts.apply_to(dataset):
+    with top, st.spinner("Summing up the lines, once for this version…"):
+        shortcuts.copies(dataset)
 totals = selection.totals(dataset)
 with top:
     heading(

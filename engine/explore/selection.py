@@ -1,7 +1,7 @@
 """A set of lines, named by filters, and the one place that builds a query over it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,11 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from engine.core.filters import BLANK, RANGES, Filter
+from engine.core.filters import BLANK, RANGES, Condition, Filter
 from engine.core.table import Table, total
 from engine.core.words import dollars, listing, plural
 from engine.data import Dataset, views
-from engine.explore import by_patient
+from engine.explore import shortcuts
 from engine.explore.columns import LINE_ID, Column, column, extreme_period
 
 MOST_NAMED = 6
@@ -96,14 +96,12 @@ class Selection:
     def summed(self, dataset: Dataset, columns: Sequence[Column] = (), with_patients: bool = True) -> str:
         """SQL for `query`: a row for each group of these lines, with its keys and the fields of `Totals`."""
         keys = [f"key_{place}" for place in range(len(columns))]
-        listed, grouped = "".join(f"{key}, " for key in keys), f"group by {', '.join(keys)}" if keys else ""
-        is_apart = with_patients and self._counts_on_copy(dataset, columns)
-        sums = f"select {listed} {figures(dataset, with_patients and not is_apart)} from chosen {grouped}"
-        if not is_apart:
-            return sums
-        same = " and ".join(f"sums.{key} is not distinct from counts.{key}" for key in keys) or "true"
-        return f"""select sums.* replace (counts.patients as patients)
-            from ({sums}) sums left join ({by_patient.PATIENTS.format(keys=listed)}) counts on {same}"""
+        names = [*(each.column for each in self.filters), *(each.name for each in columns)]
+        # One provider's lines lie together already.
+        if self.only("provider_id") is None and shortcuts.apply_to(dataset, names):
+            return shortcuts.summed(dataset, keys, with_patients)
+        grouped = f"group by {', '.join(keys)}" if keys else ""
+        return f"select {', '.join([*keys, figures(dataset, with_patients)])} from chosen {grouped}"
 
     def query(self, dataset: Dataset, sql: str, columns: Sequence[Column] = ()) -> pd.DataFrame:
         """A short result of `sql`, in which these lines are `chosen`, and `columns` are `key_0`, `key_1` and so on."""
@@ -121,27 +119,27 @@ class Selection:
         whole, values, tables = self._statement(dataset, sql, columns)
         return dataset.lines.arrow(whole, values, **tables)
 
-    def _counts_on_copy(self, dataset: Dataset, columns: Sequence[Column]) -> bool:
-        """One provider's lines lie together already."""
-        names = [*(each.column for each in self.filters), *(each.name for each in columns)]
-        return self.only("provider_id") is None and by_patient.is_worthwhile(dataset, names)
-
     def _statement(
         self, dataset: Dataset, sql: str, columns: Sequence[Column]
     ) -> tuple[str, list[object], dict[str, Table]]:
         filtered = [column(dataset, each.column) for each in self.filters]
+        if shortcuts.SUMS in sql:
+            tables = shortcuts.copies(dataset)
+            as_copied = [[replace(each, sql=each.name) for each in part] for part in (filtered, columns)]
+            parts = {f"chosen_{name}": self._chosen(name, *as_copied) for name in tables}
+        else:
+            tables = {each.sql: each.table for each in (*filtered, *columns) if each.table is not None}
+            parts = {"chosen": self._chosen("t", filtered, columns)}
+        named = ", ".join(f"{name} as not materialized ({rows})" for name, (rows, _) in parts.items())
+        return f"with {named} {sql}", [value for _, values in parts.values() for value in values], tables
+
+    def _chosen(self, table: str, filtered: Sequence[Column], columns: Sequence[Column]) -> Condition:
         conditions = [each.condition(its.sql) for each, its in zip(self.filters, filtered, strict=True)]
-        joined = {each.sql: (each.table, each.join) for each in (*filtered, *columns) if each.table is not None}
+        joins = " ".join(dict.fromkeys(each.join for each in (*filtered, *columns)))
         keys = "".join(f", {each.sql} as key_{place}" for place, each in enumerate(columns))
-        rest = f"""{" ".join(join for _, join in joined.values())}
-            where {" and ".join(test for test, _ in conditions) or "true"}"""
-        named = f"with chosen as not materialized (select t.* {keys} from t {rest})"
+        tests = " and ".join(test for test, _ in conditions) or "true"
         values = [value for _, own in conditions for value in own]
-        tables = {name: table for name, (table, _) in joined.items()}
-        if by_patient.IN_SQL in sql:
-            named += f", {by_patient.IN_SQL} as not materialized (select * {keys} from by_patient {rest})"
-            values, tables = values * 2, {"by_patient": by_patient.copy_of(dataset)}
-        return f"{named} {sql}", values, tables
+        return f"select {table}.* {keys} from {table} {joins} where {tests}", values
 
 
 def figures(dataset: Dataset, with_patients: bool = True) -> str:
@@ -150,12 +148,10 @@ def figures(dataset: Dataset, with_patients: bool = True) -> str:
     counted = "nullif(count(distinct beneficiary_id), 0)" if is_counted else "null"
     # A line that names its patient is counted by that id. Any other row of a summary may repeat a patient.
     in_summaries = "max(beneficiaries) filter (beneficiary_id is null)" if dataset.has("beneficiaries") else "null"
-    has_whole_claims = _remembered("select 1 from t where claim_total limit 1", (), (("t", dataset.lines.source),))
-    on_whole_claims = total("if(claim_total, paid, 0)") if len(has_whole_claims) else "0"
     return f"""count(*) as lines, {total("paid")} as paid, {total(views.services_of_a_line(dataset))} as services,
         greatest({counted}, {in_summaries})::double as patients, count(distinct provider_id) as providers,
         {in_summaries} is not null and count(*) > 1 as is_floor,
-        coalesce({on_whole_claims}, 0)::double as on_whole_claims,
+        coalesce({total("if(claim_total, paid, null)")}, 0) as on_whole_claims,
         {extreme_period(dataset, "min")} as first, {extreme_period(dataset, "max")} as last"""
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from engine.core import filters
 from engine.core.filters import Filter
 from engine.core.stored import parse, to_json
-from engine.explore import by_patient
+from engine.explore import shortcuts
 from engine.explore.selection import Selection
 from engine.explore.view import View
 
@@ -65,10 +65,10 @@ def test_totals_groups_and_drilling_down(mixed, data):
 
 
 @given(data=st.data())
-def test_a_large_datasets_patients_are_counted_alike_on_its_copy(mixed, data):
-    with patch.object(by_patient, "FEWEST_LINES", 0):
-        assert by_patient.IN_SQL in Selection().summed(mixed[0])
-        compare(*mixed, data, [name for name in EVERY_COLUMN if name in by_patient.SERVED])
+def test_a_large_datasets_copies_give_the_same(mixed, data):
+    with patch.object(shortcuts, "FEWEST_LINES", 0):
+        assert shortcuts.SUMS in Selection().summed(mixed[0])
+        compare(*mixed, data, [name for name in EVERY_COLUMN if name in shortcuts.USUAL])
 
 
 def compare(dataset, lines, data, names):
@@ -79,6 +79,7 @@ def compare(dataset, lines, data, names):
 
     totals = view.selection.totals(dataset)
     assert [getattr(totals, name) or 0 for name in FIGURES] == pytest.approx(figures_of(chosen))
+    assert (totals.first, totals.last) == keyed([chosen.month.min(), chosen.month.max()])
     assert sorted(view.selection.rows(dataset).claim_id) == sorted(chosen.claim_id)
 
     groups = view.groups(dataset)
