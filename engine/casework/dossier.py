@@ -103,19 +103,6 @@ class Dossier:
             [self.provider_id],
         )
 
-    def orders(self) -> pd.DataFrame:
-        """Whom else its orders, referrals and prescriptions paid, the best paid first."""
-        return self.dataset.lines.query(
-            f"""
-            select provider_id, coalesce(name, provider_id) as name, specialty, ordered.* exclude (provider_id)
-            from (
-                select provider_id, {total("paid")} as amount, count(distinct beneficiary_id) as patients
-                from t where referring_id = $1 and provider_id <> $1 group by provider_id
-            ) ordered join providers using (provider_id) order by amount desc, provider_id""",
-            [self.provider_id],
-            providers=views.providers(self.dataset),
-        )
-
     def exhibits(self) -> list[Exhibit]:
         """Strongest first. A provider who is no lead gets what came closest, to show why not."""
         dataset, settings, evidence = self.dataset, self.queue.settings, self.queue.evidence
@@ -135,9 +122,14 @@ class Dossier:
 
     def rows(self, check: str | None = None, code: str | None = None, limit: int | None = None) -> pd.DataFrame:
         """Its lines: all of them, those that a check marks, or those of a code."""
+        own = lines_of(PROVIDER)
+        if not self.bills and check is None:
+            own = f"""(select t.*, in_question, detail from t
+                left join (select line_id, in_question, detail from {own}) using (line_id)
+                where $1 in ({", ".join(PARTIES)}) or in_question is not null)"""
         return self.dataset.lines.query(
             f"""
-            select *, count(*) over () as matching from {lines_of(PROVIDER)}
+            select *, count(*) over () as matching from {own}
             where ($2::text is null or in_question is not null) and ($3::text is null or code = $3)
             order by service_date, line_id
             {f"limit {limit:d}" if limit else ""}""",

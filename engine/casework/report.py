@@ -19,16 +19,20 @@ from engine.casework.demands import Audit, audits_of
 from engine.casework.dossier import Dossier
 from engine.casework.leads import Queue, current_queue
 from engine.casework.masking import Mask
+from engine.casework.profiles import profile_under
 from engine.casework.totals import Total, total_of
 from engine.checks.shared.runs import runs_table
 from engine.checks.shared.tables.using import UsesTables
 from engine.core import documents
 from engine.data import Dataset
 from engine.errors import InputError
+from engine.figures.profiles import trend_among_peers
 from engine.figures.samples import overpayment_limits
+from engine.profiles import wording
+from engine.profiles.provider import role_of
 from engine.sampling.projection import METHODS
 
-TOP_CODES = TOP_PAYEES = 10
+TOP_PARTNERS = 10
 ROWS_A_FINDING = 15
 FIGURE_WIDTH = 670  # Fits between the margins of A4 and of Letter.
 
@@ -96,11 +100,24 @@ class _Parts:
             "report/provider.html",
             dossier=dossier,
             exhibits=[(exhibit, self.picture(exhibit.figure())) for exhibit in dossier.exhibits()],
-            trend=self.picture(dossier.trend_figure()),
-            codes=_records(dossier.codes().head(TOP_CODES)),
-            orders=_records(dossier.orders().head(TOP_PAYEES)),
+            trend=self.picture(dossier.trend_figure() if dossier.lead else None),
+            profile=self.profile(dossier),
             rows={check.label: self.lines(dossier.rows(check.name, limit=ROWS_A_FINDING)) for check in checks},
             history=_records(dossier.history()),
+        )
+
+    def profile(self, dossier: Dossier) -> str:
+        if role_of(dossier.dataset, dossier.provider_id) is None:
+            return ""
+        found = profile_under(dossier.dataset, dossier.queue.settings, dossier.provider_id)
+        compared = {"Its whole practice": found.overall, wording.HABITS: found.habits, wording.CODES: found.codes}
+        return self._filled(
+            "report/profile.html",
+            finding=wording.finding(found),
+            comparisons={title: wording.readable(rows) for title, rows in compared.items() if len(rows)},
+            notes=[wording.HOW_TO_READ, *wording.cautions(found)],
+            trend=self.picture(trend_among_peers(found.trend, found.when.kind) if found.when else None),
+            partners={title: rows.head(TOP_PARTNERS) for title, rows in wording.partners(found).items()},
         )
 
     def audits(self, dataset: Dataset | None, audits: Sequence[Audit], total: Total) -> str:

@@ -13,6 +13,7 @@ from engine.profiles.sums import BILLING, ORDERING
 
 HIGH = 95  # The percentile from which a measure is named as high
 ORDERERS_FILES = ("CMS equipment referrers", "CMS Part D prescribers")  # Their provider ordered, and others were paid.
+HABITS, CODES = "Visit levels and modifiers", "Top codes, among the peers who bill each"
 HOW_TO_READ = (
     "The usual range holds the middle 8 in 10 peers, and the percentile is the share of peers who are lower. High is "
     "not wrong: a large or specialised practice is high on many measures, and 1 in 20 is high on any one by chance."

@@ -8,6 +8,7 @@ from scipy import stats
 from engine.analyses.outliers import default_settings, outliers
 from engine.casework.leads import QueueSettings
 from engine.casework.profiles import profile_under
+from engine.casework.report import current_report
 from engine.data import open_dataset
 from engine.outliers.findings import peer_group
 from engine.profiles import wording
@@ -102,11 +103,15 @@ def test_its_peers_are_those_that_outliers_names(demo):
     assert (sorted(peers.ids), peers.description) == (named.provider_ids, named.description)
 
 
-def test_the_page_says_how_it_compares(market, page):
+def test_the_page_and_the_report_say_how_it_compares(market, page):
     dataset, lines = market
     paid = lines[lines.specialty == "Psychology"].groupby("provider_id").paid.sum()
     said = wording.finding(Profile.open(dataset, "P0", None))
     assert f"{paid['P0'] / paid.drop('P0').median():.0f} times the median" in said and "dollars a patient" in said
+    report = current_report(dataset, "P0")
+    assert wording.finding(profile_under(dataset, QueueSettings.current(dataset), "P0")) in report
+    assert f">${paid['P0']:,.0f}<" in report and "Services with modifier 25" in report
+    assert "Its orders came to" in current_report(dataset, "R3")
     app = page("provider", dataset, provider="R3")
     assert any("Its orders came to" in text.value for text in app.markdown)
     app.query_params["provider_tab"] = "Source rows"

@@ -54,12 +54,12 @@ def _draw(dossier: Dossier) -> None:
     notes([wording.HOW_TO_READ, *wording.cautions(profile)])
     if profile.when and (figure := trend_among_peers(profile.trend, profile.when.kind)):
         chart(figure)
-    _comparisons(profile.habits, "levels-and-modifiers", "Visit levels and modifiers")
+    _comparisons(profile.habits, "levels-and-modifiers", wording.HABITS)
     codes = profile.codes
     links: dict[str, Action] = {
         OPEN: lambda row: open_explore(dataset, own.where(Filter("code", (codes.code[row.name],))))
     }
-    _comparisons(codes, "codes", "Top codes, among the peers who bill each", links)
+    _comparisons(codes, "codes", wording.CODES, links)
     for title, rows in wording.partners(profile).items():
         st.markdown(f"**{title}**")
         table(rows, title.lower(), PARTNERS, provider="provider_id")
