@@ -46,6 +46,16 @@ select id, key, handovers.started, handovers.stopped,
     count(distinct provider_id) filter (provider_id not in (id, key) and coalesce(t.suite = handovers.suite, true))
         as neighbours
 from handovers join t using (town, door) group by all order by id, key"""
+# Any handover of patients can make the two look like a group, so a group that holds both is no suspicion.
+SUSPECTS = f"""
+select handovers.id, handovers.key, bool_or("check" = 'exclusion') as excluded,
+    list(distinct "check" order by "check") as checks
+from handovers join t old on old.id = handovers.key
+where subject = '{PROVIDER}' and (strength >= {MODERATE} or "check" = 'exclusion') and not exists (
+    from t new
+    where new.id = handovers.id and new."check" = old."check" and new.key = old.key
+        and list_contains($1::text[], new."check")
+) group by all"""
 INHERITED = """
 with patients as (select distinct provider_id, beneficiary_id from t
 where provider_id in (select id from found union select key from found))
@@ -94,7 +104,7 @@ class Address(Check):
         found = tenants.query(SUCCESSIONS, [month_start(span.start), month_start(span.stop), self.longest_gap])
         if found.empty:
             return Evidence()
-        found = found.merge(self._suspects(dataset, runner)).astype({"id": "str", "key": "str"})
+        found = found.merge(self._suspects(dataset, runner, found[["id", "key"]])).astype({"id": "str", "key": "str"})
         found = found.merge(
             dataset.lines.query(INHERITED, found=found[["id", "key"]]).astype({"id": "str", "key": "str"})
         )
@@ -120,14 +130,11 @@ class Address(Check):
         title = f"This provider's payments begin as those of {finding.key} end"
         return parts(rows, title, "Paid a month", ("This provider", f"{finding.key}, at the same address"))
 
-    def _suspects(self, dataset: Dataset, runner: Runner) -> pd.DataFrame:
-        """Those whom the other checks name: `key`, whether `excluded`, and the `labels` of those checks."""
+    def _suspects(self, dataset: Dataset, runner: Runner, handovers: pd.DataFrame) -> pd.DataFrame:
+        """The handovers from one whom other checks name, with whether `excluded`, and the `labels` of those checks."""
         findings = combined(Evidence(run(dataset, check, runner)[1].findings) for check in self.others).findings
-        suspects = findings.query(
-            f"""select id as key, bool_or("check" = 'exclusion') as excluded,
-                list(distinct "check" order by "check") as checks
-            from t where subject = '{PROVIDER}' and (strength >= {MODERATE} or "check" = 'exclusion') group by id"""
-        )
+        of_groups = [check.name for check in self.others if check.of_groups]
+        suspects = findings.query(SUSPECTS, [of_groups], handovers=handovers)
         labels = {check.name: f'"{check.label}"' for check in self.others}
         return suspects.assign(labels=[listing(labels[name] for name in names) for names in suspects.checks])
 

@@ -26,20 +26,30 @@ RING_LINES = """
 select provider_id as id, key, line_id, provider_id, paid, 'Patient of ring ' || ring as detail
 from t join pairs using (provider_id, beneficiary_id) where paid <> 0"""
 # A clinician's patients turn up together at whichever laboratory, imaging centre and supplier it sends its orders to.
-# That is so where every member but one saw most of the ring's patients on orders, a tenth or more on a member's.
+# That is so where the others saw most of the ring's patients on orders: a tenth or more on a member's, or under a
+# third on any one orderer's. A clinician and a successor, who overlap by under 45 days, count as one.
 REFERRAL_STARS = """
 with served as (
-    select ring, provider_id, beneficiary_id, nullif(referring_id, provider_id) as orderer
+    select ring, provider_id, beneficiary_id, service_date, nullif(referring_id, provider_id) as orderer
     from t join pairs using (provider_id, beneficiary_id)
 ), members as (
     select distinct ring, provider_id as orderer, true as by_a_member from pairs
 ), by_member as (
-    select ring, count(distinct beneficiary_id) filter (orderer is not null) > count(distinct beneficiary_id) / 2
-        and count(distinct beneficiary_id) filter (by_a_member) >= count(distinct beneficiary_id) / 10
-        as fills_orders
-    from served left join members using (ring, orderer) group by ring, provider_id
+    select ring, provider_id, min(service_date) as first, max(service_date) as last,
+        count(distinct beneficiary_id) as patients,
+        count(distinct beneficiary_id) filter (orderer is not null) as ordered,
+        count(distinct beneficiary_id) filter (by_a_member) as by_members, max(with_this_orderer) as by_chief
+    from (
+        select *, if(orderer is null, 0, count(distinct beneficiary_id) over (partition by ring, provider_id, orderer))
+            as with_this_orderer
+        from served left join members using (ring, orderer)
+    ) group by ring, provider_id
+), clinicians as (
+    select ring, count(*) as people, min(last) - max(first) < 45 and max(last) - min(first) > 180 as is_handover
+    from by_member where not (ordered > patients / 2 and (by_members >= patients / 10 or by_chief < patients / 3))
+    group by ring
 )
-select ring from by_member group by ring having count(*) filter (not fills_orders) = 1"""
+select ring from clinicians where people = 1 or (people = 2 and is_handover)"""
 
 
 @dataclass(frozen=True)
