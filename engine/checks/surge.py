@@ -27,6 +27,7 @@ from engine.figures.schemes import parts, with_level
 
 WIDTHS = (2, 3)
 FEWEST_ESTABLISHED = 3  # For a group to have a trend of its own
+SEASONAL = 1.5  # Times the usual payments. Less, in the same months of another year, is chance and not a season.
 OWN_HISTORY, NEWCOMERS_HISTORY = 3, 6  # Months of billing before a provider's own past is its only baseline
 NEWCOMERS_QUANTILE, STRANGERS_QUANTILE = 0.75, 0.9  # The second is for one with no peers, set against all providers.
 
@@ -111,9 +112,8 @@ class Surge(Scan):
         scores, levels = [], []
         for width in WIDTHS:
             observed = window(monthly, 0, width)
-            expected = np.maximum(
-                baseline * width * _trend(observed / width, own, established), _season(monthly, width)
-            )
+            usual, season = baseline * width * _trend(observed / width, own, established), _season(monthly, width)
+            expected = np.where(season >= SEASONAL * usual, season, usual)
             passes = (observed >= self.times_usual * expected) & (observed >= self.least_dollars) & (expected > 0)
             passes[:, 0] = passes[:, monthly.shape[1] - width + 1 :] = False
             scores.append(np.where(passes, deviance(observed, expected), 0))
