@@ -150,4 +150,4 @@ def _finish(figure: go.Figure, title: str, axis: str, form: str) -> None:
     finish(figure, title, y=axis, height=HEIGHT, wrap=WRAP)
     figure.update_traces(hovertemplate=f"%{{y:{form}}}")
     figure.update_xaxes(showgrid=False)
-    figure.update_yaxes(tickformat=form, rangemode="tozero", title_standoff=10)
+    figure.update_yaxes(tickformat=form, rangemode="tozero", title_standoff=16)

@@ -81,7 +81,7 @@ class Check(ABC):
             [self.name, finding.subject, finding.id],
         ).iloc[0, 0]
         how_common = plural(others, f"other {finding.subject}") if others else f"no other {finding.subject}"
-        sentence = f"{finding.sentence} The same was found for {how_common}."
+        sentence = f"{finding.sentence} This check names {how_common}."
         picture = partial(self.picture, dataset, finding, evidence)
         yield Exhibit(self.label, grade(finding.strength), sentence, self.innocent, picture)
 

@@ -51,7 +51,6 @@ def candidate_section(dataset: Dataset, candidates: pd.DataFrame) -> None:
     st.markdown(
         "**Candidates.** Check the date of birth and address against the provider's enrollment before you confirm."
     )
-    table(candidates, "exclusion-candidates", CANDIDATES, provider="provider_id")
     # Neither the order nor the labels depend on rulings, so the box stays on a candidate until the user moves it.
     labels = {key: f"{place}. {_label(row)}" for place, (key, row) in enumerate(rows.items(), 1)}
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -68,6 +67,7 @@ def candidate_section(dataset: Dataset, candidates: pd.DataFrame) -> None:
     listed.markdown(_facts(f"On {row['listed_list']}, {row['listed_row']}", row, ON_THE_LIST))
     pair = row["provider_id"], row["entry"]
     _buttons(dataset, chosen, pair, standing.get(pair))
+    table(candidates, "exclusion-candidates", CANDIDATES, provider="provider_id")
 
 
 def _label(row: dict[Any, Any]) -> str:

@@ -26,10 +26,12 @@ def exclusion_section(dataset: Dataset) -> None:
         st.markdown("No list is in use, so nobody has been checked for exclusion.")
     elif result := fitted_so_far(matching, dataset, settings):
         st.markdown(plain(summary(dataset, settings, result)))
-        if not result.matches.empty:
-            table(worded_matches(result), "exclusion-matches", MATCHES, provider="id")
+        # Candidates come first, so that their buttons are in view and stay put as the matches grow.
         if not result.candidates.empty:
             candidate_section(dataset, result.candidates)
+        if not result.matches.empty:
+            st.markdown("**On a list**")
+            table(worded_matches(result), "exclusion-matches", MATCHES, provider="id")
     # A container keeps its place, and so the uploader its files, whatever is drawn above.
     with st.container(key="exclusion lists"):
         _lists_in_use(dataset.workspace)
