@@ -25,6 +25,12 @@ def main() -> None:
         for step in ("Draw a sample of claims", "Draw the sample", "Appraise", "Fill in the review"):
             press(tab, step)
         shoot("appraise")
+        press(tab, "Back to the provider")
+        press(tab, "Open a case")
+        tab.get_by_label("Allegation").fill("Bills the longest office visits far more often than its peers.")
+        tab.get_by_label("Case owner").fill("Audit team")
+        press(tab, "Open the case")
+        shoot("case")
         for title in ("Rings", "Strata"):
             visit(tab, title)
             shoot(title.lower())

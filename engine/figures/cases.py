@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from engine.figures.style import ESTIMATE, UNUSUAL, finish, text
 
-MOST_BARS, LONGEST_LABEL = 8, 24
+FEWEST_PLACES, MOST_BARS, LONGEST_LABEL = 5, 8, 24
 
 
 def cases_by(groups: pd.DataFrame, title: str) -> go.Figure:
@@ -20,9 +20,10 @@ def cases_by(groups: pd.DataFrame, title: str) -> go.Figure:
             for name, counts, colour in parts
         ]
     )
-    finish(figure, title, height=240)
+    finish(figure, title, height=220)
     figure.update_layout(barmode="stack", showlegend=bool(groups["overdue"].any()), legend_traceorder="normal")
     figure.update_xaxes(tickformat="d", dtick=1 if groups["cases"].max() < 6 else None, rangemode="nonnegative")
     labels = [text(name[:LONGEST_LABEL]) for name in groups.index]
-    figure.update_yaxes(tickvals=places, ticktext=labels, autorange="reversed", showgrid=False, ticklabelstandoff=6)
+    from_the_top = [max(len(groups), FEWEST_PLACES) - 0.5, -0.5]
+    figure.update_yaxes(tickvals=places, ticktext=labels, range=from_the_top, showgrid=False, ticklabelstandoff=6)
     return figure

@@ -18,7 +18,7 @@ from pages.widgets import chart, current_dataset, download, heading, in_address,
 from pages.widgets.display import OPEN, Columns, Kind
 
 KINDS: dict[str, Kind] = {
-    **dict.fromkeys(["opened", "next_due", "on"], "date"),
+    **dict.fromkeys(["next_due", "on"], "date"),
     **dict.fromkeys(["age", "overdue", "late", "cases"], "count"),
     **dict.fromkeys(LABELS, "dollars"),
 }
@@ -58,7 +58,7 @@ def _filtered(workspace: Workspace, cases: list[Case]) -> Caseload:
     all_owners = sorted({case.owner or NOBODY for case in cases})
     worked_on = {case.records.dataset for case in cases}
     names = {entry.id: entry.name for entry in stored_datasets(workspace) if entry.id in worked_on}
-    pick = partial(st.multiselect, placeholder="All", width=190)
+    pick = partial(st.multiselect, placeholder="All", width=165)
     stages = pick("Stage", STAGES, format_func=str.capitalize, **in_address("case_stage", [], among=STAGES))
     owners = pick("Owner", all_owners, **in_address("case_owner", [], among=all_owners))
     datasets = pick("Dataset", names, format_func=names.__getitem__, **in_address("case_dataset", [], among=names))
@@ -71,7 +71,8 @@ def _filtered(workspace: Workspace, cases: list[Case]) -> Caseload:
 
 
 def _cases(caseload: Caseload) -> None:
-    table(caseload.table(), "cases", _columns(HEADERS), links={OPEN: _open}, widths={"about": 220})
+    shown = {name: label for name, label in HEADERS.items() if name not in ("opened", "outcome")}
+    table(caseload.table(), "cases", _columns(shown), links={OPEN: _open}, widths={"about": 200})
 
 
 def _due(caseload: Caseload) -> None:
