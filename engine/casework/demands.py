@@ -26,9 +26,13 @@ RESULT_COLUMNS = ["audited", "overpayment", "missing_record", "reason", "correct
 class AuditStage:
     """One sample of an audit."""
 
+    records: Records
     sample: Sample
     manifest: Manifest
-    review: Review | None
+
+    @cached_property
+    def review(self) -> Review | None:
+        return stored_review(self.records, self.sample.key)
 
     @property
     def units(self) -> pd.DataFrame:
@@ -61,6 +65,10 @@ class Audit:
     @property
     def samples(self) -> list[Sample]:
         return [stage.sample for stage in self.stages]
+
+    @property
+    def provider_id(self) -> str | None:
+        return self.samples[0].provider_id
 
     @property
     def column(self) -> str:
@@ -216,7 +224,7 @@ def audits_from(records: Records, newest_first: Sequence[Sample]) -> list[Audit]
     columns: dict[str | None, str] = {}
     for sample in newest_first:
         if (manifest := stored_manifest(records, sample.key)) and manifest.recipe.universe:
-            stage = AuditStage(sample, manifest, stored_review(records, sample.key))
+            stage = AuditStage(records, sample, manifest)
             column = columns[sample.provider_id] = sample.column or columns.get(sample.provider_id, "")
             by_scope.setdefault((column, manifest.recipe.universe.scope), []).insert(0, stage)
     return [Audit(records, tuple(stages)) for stages in by_scope.values()]

@@ -10,7 +10,7 @@ from engine.casework import audits
 from engine.casework.demands import Audit, AuditStage, audit_of
 from engine.casework.masking import Mask
 from engine.casework.reviewed_sample import Review
-from engine.casework.reviews import review_history, stored_review
+from engine.casework.reviews import review_history
 from engine.core.export import csv_bytes
 from engine.core.records import Records
 from engine.data import Dataset
@@ -62,7 +62,7 @@ def appeal_packet(dataset: Dataset, key: str) -> bytes:
         raise InputError(f"No sample {key} was drawn from {dataset.name}.")
     sample = next(sample for sample in samples if sample.key == key)
     audit = audit_of(records, key)
-    stages = audit.stages if audit else (AuditStage(sample, manifest, stored_review(records, key)),)
+    stages = audit.stages if audit else (AuditStage(records, sample, manifest),)
     sentence = f"{audit.sentence} {audit.story}".strip() if audit else (sample.appraisal or sample).sentence
     files: dict[str, str | bytes] = {"README.txt": CONTENTS.format(subject=manifest.description, sentence=sentence)}
     for stage in stages:

@@ -58,7 +58,8 @@ def total_of(
     That does not depend on the results, so no appeal moves them. `dataset` is None where its claims are not here.
     """
     demanding = [audit for audit in audits if audit.demand is not None]
-    demanding.sort(key=lambda audit: (precedence(audit), -len(audit.results), audit.samples[0].when))
+    if len(demanding) > 1:  # Counting an audit's results is slow.
+        demanding.sort(key=lambda audit: (precedence(audit), -len(audit.results), audit.samples[0].when))
     parts = []
     for place, audit in enumerate(demanding):
         rivals = [other for other in demanding[:place] if _may_overlap(audit, other)]

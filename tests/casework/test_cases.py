@@ -21,6 +21,9 @@ from engine.casework.cases.exposure import Exposure
 from engine.casework.cases.subjects import Subject, paid_since, subjects_named
 from engine.casework.demands import audits_of
 from engine.casework.leads import current_queue
+from engine.casework.letters import word
+from engine.casework.letters.templates import Template, office_template, use_template
+from engine.casework.letters.wording import built_in
 from engine.casework.loss import loss_by_deleting
 from engine.casework.packet import memo_of
 from engine.casework.report import current_report
@@ -228,10 +231,12 @@ def test_a_backup_brings_a_case_whole_to_an_office_without_its_claims(dataset, w
     for provider in ("17", "18"):
         work.reviewed(dataset, work.drawn(dataset, provider))
     case = work.recovered(dataset, work.demanded(dataset, case, 2400), 100)
+    use_template(workspace, "demand", template := Template("ours.docx", word.saved(built_in("demand"))))
     elsewhere = Workspace.open(tmp_path / "elsewhere")
     for _ in range(2):
         backup.restore(elsewhere, backup.export(workspace))
     (row,) = Caseload.open(elsewhere).rows
+    assert office_template(elsewhere, "demand") == template
     assert row.dollars == Dollars(6000, 4800, 2400, 100) and row.case.history().equals(case.history())
     assert len(lines_of(row.case.records, *row.case.findings.values())) == 60
     assert row.books.dataset_of(row.case) is None and Caseload.open(elsewhere).workbook()

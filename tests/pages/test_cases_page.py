@@ -6,13 +6,15 @@ import pytest
 from streamlit.elements.lib.mutable_expander_container import ExpanderContainer
 
 from engine.casework import backup
-from engine.casework.cases import changes
+from engine.casework.cases import changes, events
 from engine.casework.cases.evidence import lines_of
 from engine.core.access_log import access_log
 from engine.core.permissions import Role
+from engine.core.tokens import token_for
 from engine.data import load_dataset
 from engine.errors import InputError
 from engine.explore.selection import Selection
+from engine.explore.view import View
 from engine.workspace import Workspace
 from tests.casework import office_at_work as work
 
@@ -71,3 +73,34 @@ def test_some_of_a_views_claims_can_be_attached_and_one_outside_it_is_refused(wo
         changes.attach(dataset, case, "Seen.", theirs, ["C1", "C2"])
     finding = changes.attach(dataset, case, "Seen.", theirs, [" C1", "C3", ""])
     assert sorted(lines_of(case.records, finding)["claim_id"]) == ["C1", "C3"] and finding.dollars == 200
+
+
+def saved(app, button, **typed):
+    for box in (*app.text_area, *app.text_input):
+        if (name := box.label.lower().replace(" ", "_")) in typed:
+            box.set_value(typed[name])
+    next(each for each in app.button if each.label == button).click().run()
+    assert not app.exception and not app.warning
+
+
+def test_each_form_of_a_case_saves_what_it_says(page, worked):
+    dataset, case, _ = worked
+    changes.record(dataset.entry, case, events.Due("Call", work.DAY))
+    app = page("cases", dataset, case=case.key)
+    saved(app, "Done")
+    saved(app, "Withdraw it", why_it_no_longer_stands="A mistake.")
+    saved(app, "Save the finding", what_you_found="The door was locked.")
+    saved(page("cases", dataset, case=case.key, case_tab="Subjects"), "Save the subjects", whom_to_add="90\nA driver")
+    view = token_for(dataset.entry, View(Selection.of(provider_id="18")))
+    saved(page("explore", dataset, view=view), "Attach the lines", what_these_lines_show="All alike.")
+    case = case.current()
+    assert [(each.sentence, each.dollars) for each in case.findings.values()] == [
+        ("The door was locked.", 0),
+        ("All alike.", 6000),
+    ]
+    assert not case.due and len(case.subjects) == 5
+
+
+def test_a_case_of_another_dataset_brings_its_dataset_with_it(page, worked, workspace, tmp_path):
+    other = work.added(workspace, tmp_path, work.lines(range(4)), "Plan B")
+    assert "Dataset: **Plan A**" in said(page("cases", other, case=worked[1].key))

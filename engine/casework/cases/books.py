@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from engine.casework.audits import draws_in, first_draws
+from engine.casework.audits import draws_in, first_draws, same_column
 from engine.casework.cases import events
 from engine.casework.cases.case import Case, cases_in
 from engine.casework.cases.exposure import Exposure
@@ -50,6 +50,7 @@ class Books:
         cases = [case for entry in entries for case in cases_in(entry.workspace.records.of(entry.id))]
         self.cases = sorted(cases, key=lambda case: case.steps[0].record.at)
         self._datasets: dict[str, Dataset | None] = {in_hand.id: in_hand} if in_hand else {}
+        self._parts: dict[tuple, Contribution] = {}
 
     @classmethod
     def around(cls, entry: Entry, in_hand: Dataset | None = None) -> "Books":
@@ -81,7 +82,7 @@ class Books:
 
     def parts(self, case: Case, subject: Subject | None = None) -> list[Contribution]:
         """What each appraised audit adds, less the claims that count under another audit in any case."""
-        return [self._parts[_name(audit)] for audit in self.audits(case, subject) if audit.demand is not None]
+        return [self._part(audit) for audit in self.audits(case, subject) if audit.demand is not None]
 
     def identified(self, case: Case, subject: Subject | None = None) -> float:
         return round(math.fsum(part.demand for part in self.parts(case, subject)), 2)
@@ -133,23 +134,32 @@ class Books:
         return {name: case for _, name, case in sorted(claims, key=lambda claim: claim[0], reverse=True)}
 
     @cached_property
-    def _parts(self) -> dict[tuple, Contribution]:
+    def _held(self) -> list[tuple[Audit, Case]]:
+        return [(audit, case) for case in self.cases for audit in self.audits(case)]
+
+    def _part(self, audit: Audit) -> Contribution:
+        """Only its possible rivals are appraised with it, so a case's page does not slow as the office's work grows."""
+        if _name(audit) not in self._parts:
+            rivals = [
+                (other, case) for other, case in self._held if _may_be_about(audit, other.column, other.provider_id)
+            ]
+            dataset = self.dataset_of(rivals[-1][1]) if len(rivals) > 1 else None
+            total = total_of(dataset, [other for other, _ in rivals], self._precedence)
+            self._parts[_name(audit)] = next(part for part in total.parts if _name(part.audit) == _name(audit))
+        return self._parts[_name(audit)]
+
+    def _precedence(self, audit: Audit) -> tuple[int, int]:
         """Shared claims count in the older case, unless they were in a demand before its audit was appraised."""
-        demands = [
-            (step.record.at, step.event.subject)
+        earlier_demands = [
+            step
             for case in self.cases
             for step in case.steps
             if isinstance(step.event, events.Demanded)
+            and _may_be_about(audit, step.event.subject.column, step.event.subject.id)
+            and step.record.at < audit.first_appraised
         ]
-        place = {_name(audit): (n, case) for n, case in enumerate(self.cases) for audit in self.audits(case)}
-
-        def precedence(audit: Audit) -> tuple[int, int]:
-            rivals = [at for at, of in demands if of.id == audit.universe.provider_id or of.column != audit.column]
-            return sum(at < audit.first_appraised for at in rivals), place[_name(audit)][0]
-
-        held = [audit for case in self.cases for audit in self.audits(case)]
-        dataset = self.dataset_of(place[_name(held[-1])][1]) if len(held) > 1 else None
-        return {_name(part.audit): part for part in total_of(dataset, held, precedence).parts}
+        holder = self._holders[_name(audit)]
+        return len(earlier_demands), [case.key for case in self.cases].index(holder.key)
 
 
 def pools(entries: Sequence[Entry]) -> list[list[Entry]]:
@@ -165,6 +175,11 @@ def pools(entries: Sequence[Entry]) -> list[list[Entry]]:
 
 def _name(audit: Audit) -> tuple:
     return audit.records.dataset, audit.column, audit.key
+
+
+def _may_be_about(audit: Audit, column: str, provider_id: str | None) -> bool:
+    """Whether that provider may have claims in the audit. One from another column may: a biller's are its doctors'."""
+    return provider_id == audit.provider_id or not same_column(column, audit.column)
 
 
 def _claimed_since(case: Case, subject: Subject, audit: Audit) -> str | None:

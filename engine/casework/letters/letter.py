@@ -20,7 +20,7 @@ def letter(kind: str, matter: Matter, deadline: date | None = None, template: Te
     document = checked(kind, template) if template else template_for(workspace, kind)
     word.fill(document, values_of(kind, matter, deadline))
     about = listing(subject.id for subject in matter.subjects if subject.id)
-    what = " ".join(filter(None, [KINDS[kind].label, case and f"in case {case.number}", about and f"on {about}"]))
+    what = KINDS[kind].label + (f" in case {case.number}" if case else "") + (f" on {about}" if about else "")
     log_access(workspace, "wrote", what, matter.entry.name)
     return word.saved(document)
 

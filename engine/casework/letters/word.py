@@ -133,7 +133,7 @@ def _like(run: Any) -> Any:
 def _replace_paragraph(document: Document, place: Place, run: Run, block: Block) -> None:
     for part in block:
         if isinstance(part, str):
-            paragraph = Paragraph(OxmlElement("w:p"), document)  # type: ignore[arg-type]
+            paragraph = Paragraph(OxmlElement("w:p"), document)
             if place.paragraph.pPr is not None:
                 paragraph._p.append(copy.deepcopy(place.paragraph.pPr))
                 paragraph._p.pPr._remove_sectPr()  # type: ignore[union-attr]

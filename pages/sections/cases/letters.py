@@ -65,7 +65,7 @@ def _to_provider(desk: Desk, kind: str, subject: Subject) -> None:
 
 
 def _download(desk: Desk, kind: str, subject: Subject | None) -> None:
-    name = "-".join(filter(None, [kind, desk.case.number, subject and subject.id]))
+    name = f"{kind}-{desk.case.number}" + (f"-{subject.id}" if subject else "")
     label = f"Download the {KINDS[kind].label.lower()}"
     download(label, f"{name}.docx", lambda: letter(kind, Matter.of_case(*desk.afresh(), subject)))
 
