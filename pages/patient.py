@@ -14,7 +14,7 @@ from pages.sections.explore.search import search
 from pages.widgets import chart, dataset_with, fitted_so_far, heading, in_address, notes, plain, table, tabs
 from pages.widgets.display import Columns, chart_with_clicks
 from pages.widgets.memory import put_in_address
-from pages.widgets.session import ALL_WEEKS, behind
+from pages.widgets.session import ALL_WEEKS, behind, token
 
 DAYS: Columns = {"first_day": ("From", "date"), "last_day": ("To", "date")}
 PROVIDERS: Columns = {
@@ -35,7 +35,7 @@ DIAGNOSES: Columns = {
 
 
 def show_week(clicked: list) -> None:
-    put_in_address("week", [str(monday_of(date.fromisoformat(clicked[0])))] if clicked else [])
+    put_in_address("week", [token([str(monday_of(date.fromisoformat(clicked[0])))])] if clicked else [])
 
 
 dataset = dataset_with("A patient's page", "beneficiary_id", "provider_id")
@@ -49,14 +49,14 @@ if (patient_id := behind(given, str)) is None:
 about, searching = st.columns([5, 3])
 about.subheader(plain(patient_id), anchor=False)
 with searching:
-    search(dataset)
+    search(dataset, given)
 with st.container():
     ranked = fitted_so_far(queue, dataset, QueueSettings.current(dataset))
 story = Story.open(dataset, patient_id, ranked.evidence if ranked else None)
 heading(story.finding, "Click a dot to see that week. A patient may know nothing of what is billed in their name.")
 
 weeks = {str(week): week for week in story.weeks()} if story.has_days else {}
-remembered = in_address("week", ALL_WEEKS, among=[ALL_WEEKS, *weeks])
+remembered = in_address("week", ALL_WEEKS, among=[ALL_WEEKS, *weeks], opaque=True)
 week = weeks.get(st.session_state[remembered["key"]])
 if week:
     st.markdown(plain(story.week_in_words(week)))

@@ -148,6 +148,19 @@ def open_row(tab: Page, row: int, table: int = 0, row_height: int = 33, heading:
     settle(tab)
 
 
+def click_point(tab: Page, chart: int, selector: str = ".scatterlayer .point >> nth=-1") -> None:
+    """Plotly takes a click only on what the pointer has come to rest on."""
+    point = tab.get_by_test_id("stPlotlyChart").nth(chart).locator(selector)
+    point.scroll_into_view_if_needed()
+    box = point.bounding_box()
+    assert box
+    middle = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    tab.mouse.move(*middle, steps=3)
+    tab.wait_for_timeout(300)
+    tab.mouse.click(*middle, delay=50)
+    settle(tab)
+
+
 def open_demo(tab: Page, url: str) -> None:
     tab.goto(f"{url}/upload")
     tab.get_by_role("button", name="Try the demo").click()

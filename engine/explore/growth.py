@@ -78,6 +78,8 @@ def growth_in_words(dataset: Dataset, windows: Windows, selection: Selection) ->
         float(selection.where(windows.filter(window)).query(dataset, sql).iloc[0, 0])
         for window in (windows.before, windows.recent)
     )
+    if before == recent == 0:
+        return f"nothing in {windows.words(windows.recent)}, nor in {windows.words(windows.before)}"
     change = "against"
     if before > 0 and recent != before:
         change = f"{'up' if recent > before else 'down'} {percent(abs(recent / before - 1))} from"

@@ -57,4 +57,5 @@ def _about_a_code(dataset: Dataset, selection: Selection, totals: Totals) -> Ite
     # Under a filter on time, the months left out would read as a fall to nothing.
     is_dated = any(column(dataset, each.column).is_time for each in selection.filters)
     if not is_dated and (windows := windows_of(dataset)):
-        yield f"These lines came to {growth_in_words(dataset, windows, selection)}."
+        subject = "All its providers were" if totals.providers > 1 else "It was"
+        yield f"{subject} paid {growth_in_words(dataset, windows, selection)}."

@@ -20,7 +20,7 @@ def grouped(rows: pd.DataFrame, title: str, in_dollars: bool, over_time: bool, h
     figure = go.Figure()
     for number, (series, own) in enumerate(rows.groupby("series", sort=False)):
         shared = {
-            "name": text(_short(series)),
+            "name": text(shortened(series)),
             "customdata": [[place] for place in own.index],
             "hovertext": [text(", ".join(filter(None, [label, series])), 60) for label in own.label],
             "marker_color": group_colour(number),
@@ -39,10 +39,10 @@ def grouped(rows: pd.DataFrame, title: str, in_dollars: bool, over_time: bool, h
         figure.update_xaxes(showgrid=False, tickformat="d" if is_yearly else None, dtick=1 if is_yearly else None)
         return figure.update_yaxes(tickformat=form, rangemode="tozero")
     ticks = rows.drop_duplicates("place")
-    labels = [text(_short(label)) for label in ticks.label]
+    labels = [text(shortened(label)) for label in ticks.label]
     figure.update_yaxes(tickvals=ticks.place, ticktext=labels, autorange="reversed", showgrid=False, ticksuffix=" ")
     return figure.update_xaxes(tickformat="$~s" if in_dollars else "~s", nticks=6)
 
 
-def _short(label: str) -> str:
+def shortened(label: str) -> str:
     return label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 1]}…"

@@ -4,6 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from engine.core.words import dollars, plural
+from engine.figures.explore import shortened
 from engine.figures.style import ESTIMATE, PEERS, UNUSUAL, faded, finish, text
 
 MOST_PROVIDERS = 25
@@ -90,7 +91,7 @@ def timeline(
         figure.add_vrect(start, start + pd.Timedelta(days=7), fillcolor=faded(PEERS, 0.3), line_width=0, layer="below")
     finish(figure, "Who billed for this patient, and when", height=130 + 24 * len(labels))
     figure.update_layout(showlegend=True, dragmode="zoom").update_xaxes(type="date")
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": [text(label[:34]) for label in labels]}
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": [text(shortened(label)) for label in labels]}
     return figure.update_yaxes(range=[len(labels) - 0.5, -0.5], fixedrange=True, **ticks)
 
 

@@ -133,8 +133,8 @@ class Profile:
         family = max(families, key=lambda family: billed[billed.index.isin(levels_of(family).code)].sum())
         levels = levels_of(family)
         rows = self._compared(self.sums.codes, measures.BY_LEVEL, levels=levels)
-        labels = {code: f"{family.name.capitalize()} at {code}" for code in levels.code}
-        labels["visit_level"] = f"Average level of {family.name} (1 to {len(levels)})"
+        labels = {code: f"{code}, of its {family.name}" for code in levels.code}
+        labels["visit_level"] = f"Average level of visit (1 to {len(levels)})"
         return rows.assign(
             measure=[name if name == "visit_level" else f"level_{name}" for name in rows.measure],
             label=[labels[name] for name in rows.measure],

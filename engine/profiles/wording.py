@@ -12,6 +12,8 @@ from engine.profiles.provider import Profile
 from engine.profiles.sums import BILLING, ORDERING
 
 HIGH = 95  # The percentile from which a measure is named as high
+MOST_NAMED = 3
+FEW_SERVICES = 30
 ORDERERS_FILES = ("CMS equipment referrers", "CMS Part D prescribers")  # Their provider ordered, and others were paid.
 HABITS, CODES = "Visit levels and modifiers", "Top codes, among the peers who bill each"
 HOW_TO_READ = (
@@ -41,9 +43,14 @@ def finding(profile: Profile) -> str:
     if first.peers < FEWEST_PEERS:
         return f"{standing}. So few are only a rough guide."
     judged = pd.concat([rows, profile.habits[profile.habits.measure.str.startswith("modifier")]])
-    high = judged.label[(judged.percentile >= HIGH) & (judged.peers >= FEWEST_PEERS)]
-    named = listing(label[0].lower() + label[1:] for label in high)
-    return f"{standing}. It is in their top {100 - HIGH}% {f'for {named}' if named else 'on no overall measure'}."
+    high = judged[(judged.percentile >= HIGH) & (judged.peers >= FEWEST_PEERS)]
+    if high.empty:
+        return f"{standing}. No overall measure is in their top {100 - HIGH}%."
+    highest_first = high.sort_values("percentile", ascending=False, kind="stable").label
+    named = [label[0].lower() + label[1:] for label in highest_first]
+    if len(named) > MOST_NAMED + 1:
+        named[MOST_NAMED:] = [f"{len(named) - MOST_NAMED} other measures"]
+    return f"{standing}. It is in their top {100 - HIGH}% for {listing(named)}."
 
 
 def cautions(profile: Profile) -> Iterator[str]:
@@ -56,6 +63,8 @@ def cautions(profile: Profile) -> Iterator[str]:
         yield "This file lists those who order or prescribe. The payments went to suppliers or pharmacies."
     if profile.peers.is_mixed:
         yield "Too few are like it, so its peers include other kinds of provider, and a difference may mean little."
+    if pd.notna(totals.services) and totals.services < FEW_SERVICES:
+        yield f"It has fewer than {FEW_SERVICES} services, so its shares and averages can be far off by chance."
     if totals.is_floor:
         yield (
             "Patients cannot be added over a summary's rows, since one may be in several. The largest row's count is "

@@ -113,9 +113,9 @@ def open_provider(provider_id: str) -> NoReturn:
 
 
 def open_patient(patient_id: str, day: date | None = None) -> NoReturn:
-    """Go to a patient's page, and there to the week of `day`. The address holds no id."""
+    """Go to a patient's page, and there to the week of `day`. The address holds neither."""
     week = f"{day - timedelta(day.weekday()):%Y-%m-%d}" if day else ALL_WEEKS
-    open_page("patient", patient=token(patient_id), week=week)
+    open_page("patient", patient=token(patient_id), week=token([week]))
 
 
 def open_first_page(dataset: Dataset | None = None) -> NoReturn:

@@ -4,18 +4,7 @@ from playwright.sync_api import expect
 
 from app import PAGES
 from engine.data.simulator.claims import simulate_claims
-from scripts.driving import settle, visit
-
-
-def click_point(tab, chart):
-    point = tab.get_by_test_id("stPlotlyChart").nth(chart).locator(".scatterlayer .point").last
-    point.scroll_into_view_if_needed()
-    box = point.bounding_box()
-    middle = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-    tab.mouse.move(*middle, steps=3)
-    tab.wait_for_timeout(300)
-    tab.mouse.click(*middle, delay=50)
-    settle(tab)
+from scripts.driving import click_point, settle, visit
 
 
 def test_an_upload_opens_on_every_page_and_nothing_leaves_the_machine(server, tab, tmp_path):

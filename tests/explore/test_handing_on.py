@@ -11,6 +11,7 @@ from engine.casework.demands import audits_of
 from engine.casework.leads import current_queue
 from engine.casework.report import current_report
 from engine.core import filters
+from engine.core.access_log import access_log
 from engine.core.filters import Filter
 from engine.core.permissions import Role
 from engine.core.tokens import token_for
@@ -18,6 +19,7 @@ from engine.data import add_files, load_dataset
 from engine.errors import InputError
 from engine.explore.saved import SavedCheck, save_check, saved_checks, stop_using
 from engine.explore.selection import Selection
+from engine.explore.view import View
 from engine.sampling.manifest import Manifest, Recipe
 from engine.sampling.sizing import Sizing
 from engine.sampling.universe import Universe
@@ -105,3 +107,15 @@ def test_draw_keeps_a_sent_view_with_its_provider_until_it_is_dropped(plans, pag
     next(button for button in app.button if button.label == "Audit all its lines").click().run()
     assert "60 claims" in heading(app)
     assert "does not know the view" in page("draw", plans, provider="P1", lines="0" * 20).warning[0].value
+
+
+def test_a_viewer_explores_and_is_logged_but_cannot_change_the_checks(plans, page):
+    save_check(plans, SavedCheck("Gold", GOLD))
+    seen = load_dataset(replace(plans.workspace, role=Role.VIEWER), plans.id)
+    token = token_for(seen, View(GOLD, ("provider_id",)))
+    app = page("explore", seen, view=token)
+    assert app.dataframe[0].value.lines.tolist() == [40, 1]
+    assert [button.disabled for button in app.button if button.label in ("Save the check", "Stop using it")] == [
+        True
+    ] * 2
+    assert access_log(seen.workspace).what.tolist() == [f"Explore {token}"]

@@ -53,7 +53,7 @@ def test_an_unknown_patient_is_refused_without_the_id(dataset):
 
 def test_opening_a_patient_is_logged_by_token_and_a_typed_id_is_not(dataset, page):
     token = token_for(dataset, "PAT77")
-    app = page("patient", dataset, patient=token, week="2023-03-06")
+    app = page("patient", dataset, patient=token, week=token_for(dataset, ["2023-03-06"]))
     assert any("2 providers billed" in text.value for text in app.markdown)
     assert "does not know the patient" in page("patient", dataset, patient="PAT77").info[0].value
     assert access_log(dataset.workspace).what.tolist() == [f"Patient {token}", "Patient"]

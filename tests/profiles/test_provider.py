@@ -120,7 +120,9 @@ def test_the_page_and_the_report_say_how_it_compares(market, page):
 
 def test_one_with_neither_visits_nor_modifiers_is_compared_too(claims):
     dataset = claims(*({"provider_id": f"P{n}", "code": "36415", "paid": 10.0 + n} for n in range(12)))
-    assert "It is in their top 5% for paid" in wording.finding(Profile.open(dataset, "P11", None))
+    profile = Profile.open(dataset, "P11", None)
+    assert "It is in their top 5% for paid" in wording.finding(profile)
+    assert "fewer than 30 services" in " ".join(wording.cautions(profile))
 
 
 def profile_json(cli, path, content, provider):

@@ -18,4 +18,4 @@ def show(view: View) -> None:
 
 
 def open_explore(dataset: Dataset, wanted: View | Selection) -> NoReturn:
-    open_page("explore", view=token(wanted if isinstance(wanted, View) else View.of(dataset, wanted)), find="")
+    open_page("explore", view=token(wanted if isinstance(wanted, View) else View.of(dataset, wanted)))

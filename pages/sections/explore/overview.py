@@ -39,17 +39,18 @@ def _growth(dataset: Dataset) -> None:
         return
     name = "code" if dataset.has("code") else "provider_id"
     if not (rows := fastest(dataset, windows, name)).empty:
-        who = rows.key if name == "code" else rows["name"].fillna(rows.key)
-        pace = [f"up {percent(each)}" if pd.notna(each) else "new" for each in rows.growth]
-        points = pd.DataFrame({"key": rows.key, "label": who + ", " + pace, "value": rows.recent - rows.before})
-        title = f"What grew fastest, and the dollars added: {rows.key[0] if name == 'code' else who[0]} leads"
+        who = (rows.key + " " + rows["name"] if name == "code" else rows["name"]).fillna(rows.key)
+        pace = [f"+{percent(each)}: " if pd.notna(each) else "New: " for each in rows.growth]
+        points = pd.DataFrame({"key": rows.key, "label": pace + who, "value": rows.recent - rows.before})
+        title = "What grew fastest, and the dollars that it added"
 
         def drill(clicked: list) -> None:
             if clicked:
                 show(View.of(dataset, Selection.of(**{name: rows.key[clicked[0]]})))
 
         chart_with_clicks(grouped(points, title, True, False, HEIGHT), f"growth {dataset.version}", drill)
-    st.caption(plain(f"In all, {growth_in_words(dataset, windows, Selection())}. The smallest sums are held back."))
+    overall = growth_in_words(dataset, windows, Selection())
+    st.caption(plain(f"In all, {overall}. Small sums rank lower than their growth alone would put them."))
 
 
 def _at_risk(dataset: Dataset) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from engine.core.words import count, listing, percent, plural
+from engine.core.words import count, listing, percent
 from engine.data import Dataset
 from engine.data.roles import PARTIES
 from engine.explore.columns import Column, period
@@ -80,9 +80,9 @@ def _title(view: View, columns: list[Column], rows: pd.DataFrame, points: pd.Dat
     top = points.value.idxmax()
     if columns[0].is_time:
         return f"{by}: highest in {points.label[top]}"
-    share = f" has {percent(rows.share[top])}" if view.measure == "paid" and 0 < rows.share[top] <= 1 else " leads"
+    share = f"has {percent(rows.share[top])}" if view.measure == "paid" and 0 < rows.share[top] <= 1 else "is first"
     name = rows.label_0[top] if view.by[0] == "code" else points.label[top]
-    return f"{by}: {name}{share}, of {plural(rows.groups[top], 'group')}"
+    return f"{by}: {name} {share}"
 
 
 def _labels(rows: pd.DataFrame, place: int, its: Column) -> pd.Series:

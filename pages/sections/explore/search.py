@@ -1,5 +1,7 @@
 """The search box, and what it finds."""
 
+from typing import Any
+
 import streamlit as st
 
 from engine.data import Dataset
@@ -7,25 +9,19 @@ from engine.explore.search import Hit, billers, on_lines
 from engine.explore.selection import Selection
 from engine.explore.view import View
 from pages.sections.explore.address import open_explore
-from pages.widgets import in_address, open_patient, open_provider, plain
+from pages.widgets import open_patient, open_provider, plain
 
 ICONS = {"provider_id": "badge", "beneficiary_id": "person", "claim_id": "receipt_long", "code": "query_stats"}
 
 
-def search_box(name: str) -> str:
-    """What is typed may be a patient's id, so the address holds only a token."""
-    return st.text_input(
-        "Search",
-        placeholder="Provider, patient, claim or code",
-        icon=":material/search:",
-        label_visibility="collapsed",
-        **in_address(name, "", opaque=True),
-    )
+def search_box(**memory: Any) -> str:
+    looks: dict[str, Any] = {"icon": ":material/search:", "label_visibility": "collapsed"}
+    return st.text_input("Search", placeholder="Provider, patient, claim or code", **looks, **memory)
 
 
-def search(dataset: Dataset) -> None:
-    """The box and its hits, for a page with no queue to filter."""
-    if text := search_box("find").strip():
+def search(dataset: Dataset, subject: str = "") -> None:
+    """The box and its hits, for a page with no queue to filter. It empties when the page's `subject` changes."""
+    if text := search_box(key=f"find {dataset.id} {subject}").strip():
         hits = [*on_lines(dataset, text), *billers(dataset, text)]
         show_hits(dataset, hits)
         if not hits:

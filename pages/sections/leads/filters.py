@@ -32,7 +32,7 @@ def lead_filters(whole: Worklist, changes: tuple[str, ...]) -> Filters:
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         return Filters(
-            search_box(SEARCH),
+            search_box(**in_address(SEARCH, "", opaque=True)),  # It may be a patient's id.
             pick("Specialty", "lead_specialty"),
             pick("Place", "lead_place"),
             pick("Reason", "check", lambda name: all_checks()[name].label),

@@ -15,13 +15,14 @@ from engine.profiles.provider import role_of
 from engine.profiles.sums import BILLING, sums
 from pages.sections.explore.address import open_explore
 from pages.widgets import chart, fitted_so_far, in_address, notes, plain, table, when_opened
-from pages.widgets.display import OPEN, Action, Columns
+from pages.widgets.display import Action, Columns
 
 COMPARISONS: Columns = {
     **{header: header for header in ("Measure", "This provider", "Peers' median", "Usual range")},
     "Percentile": ("Percentile", "count"),
     "Peers": ("Peers", "count"),
 }
+WIDTHS = {"Measure": 182, "This provider": 88, "Peers' median": 94, "Percentile": 72, "Peers": 50}
 PARTNERS: Columns = {
     "name": "Provider",
     "paid": ("Paid", "dollars"),
@@ -57,7 +58,7 @@ def _draw(dossier: Dossier) -> None:
     _comparisons(profile.habits, "levels-and-modifiers", wording.HABITS)
     codes = profile.codes
     links: dict[str, Action] = {
-        OPEN: lambda row: open_explore(dataset, own.where(Filter("code", (codes.code[row.name],))))
+        "Measure": lambda row: open_explore(dataset, own.where(Filter("code", (codes.code[row.name],))))
     }
     _comparisons(codes, "codes", wording.CODES, links)
     for title, rows in wording.partners(profile).items():
@@ -74,8 +75,7 @@ def _comparisons(rows: pd.DataFrame, name: str, title: str = "", links: dict[str
         return
     if title:
         st.markdown(f"**{title}**")
-    widths = {"Measure": 170 if links else 236, "Percentile": 72, "Peers": 54}
-    table(wording.readable(rows), name, COMPARISONS, links=links, widths=widths, height="content")
+    table(wording.readable(rows), name, COMPARISONS, links=links, widths=WIDTHS, height="content")
 
 
 def _runs(dossier: Dossier) -> None:
