@@ -44,7 +44,7 @@ def search(tab, text):
 
 
 def says(tab, words):
-    expect(tab.get_by_test_id("stMain")).to_contain_text(words, timeout=120_000)
+    expect(tab.get_by_test_id("stMain")).to_contain_text(words, timeout=60_000)
 
 
 def test_who_bills_this_code_most_and_since_when(leads, lines):
@@ -85,7 +85,7 @@ def test_is_this_provider_unusual_for_its_specialty(leads, lines):
 
 def test_whom_else_did_this_patient_see_that_week(leads, lines, server):
     visits = lines[lines.admission_date.isna().groupby(lines.beneficiary_id).transform("all")]
-    visits = visits.assign(week=visits.service_date - pd.to_timedelta(visits.service_date.dt.weekday, "D"))
+    visits = visits.assign(week=visits.service_date - pd.to_timedelta(visits.service_date.dt.day_of_week, "D"))
     first_weeks = visits[visits.week == visits.groupby("beneficiary_id").week.transform("min")]
     patient = first_weeks.groupby("beneficiary_id").provider_id.nunique().idxmax()
     seen = first_weeks[first_weeks.beneficiary_id == patient].sort_values(["service_date", "provider_id"])
@@ -93,8 +93,9 @@ def test_whom_else_did_this_patient_see_that_week(leads, lines, server):
 
     search(leads, patient)
     driving.press(leads, f"Patient {patient}")
-    leads.get_by_test_id("stPlotlyChart").first.wait_for()
-    driving.click_point(leads, 0, ".scatterlayer .point >> nth=0")
+    (dots := leads.locator(".scatterlayer .point")).first.wait_for()
+    across = dots.evaluate_all("dots => dots.map(dot => dot.getBoundingClientRect().x)")
+    driving.click_point(leads, 0, f".scatterlayer .point >> nth={across.index(min(across))}")
     says(leads, f"In the week of {monday.day} {monday:%B %Y}, {len(names) + 1} providers billed for this patient")
     says(leads, f"{', '.join(names)} and {last}")
     assert leads.evaluate("window.clicks") <= 5
