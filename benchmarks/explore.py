@@ -9,9 +9,8 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.measurement import Measurement
-from engine.core.table import Table
-from engine.data import Dataset, open_dataset, views
-from engine.data.build import LINES
+from engine.core.table import Table, connect
+from engine.data import Dataset, line_files, open_dataset, views
 from engine.data.simulator.claims import simulate_claims
 from engine.explore import shortcuts
 from engine.explore.names import codes
@@ -46,9 +45,13 @@ def copied(market: Dataset, copies: int, folder: Path) -> Dataset:
     if copies <= 1:
         return market
     folder.mkdir()
-    ids = "'M{0:02d}' || provider_id as provider_id, beneficiary_id || '{0:02d}' as beneficiary_id"
-    parts = [f"select * replace ({ids.format(n)}, line_id + {n << 48} as line_id) from t" for n in range(copies)]
-    market.lines.save_query(folder / LINES, " union all ".join(parts))
+    with connect(folder) as db:
+        market.lines.attach(db, "market")
+        line_files.write_header(db, folder)
+        for copy in range(copies):
+            ids = f"'M{copy:02}' || provider_id as provider_id, beneficiary_id || '{copy:02}' as beneficiary_id"
+            lines = f"select * replace ({ids}, line_id + {copy << 48} as line_id) from market"
+            line_files.write_lines(db, lines, market.account.filled, line_files.final_part(folder, copy), True)
     return replace(market, version=f"{market.version}x{copies}", folder=folder)
 
 

@@ -100,6 +100,6 @@ def test_whom_else_did_this_patient_see_that_week(leads, lines, server):
     says(leads, f"{', '.join(names)} and {last}")
     assert leads.evaluate("window.clicks") <= 5
 
-    logged = access_log(Workspace.open(server.home)).to_csv()
+    logged = access_log(Workspace.open(server.home).demo()).to_csv()
     assert f"Patient {address(leads)['patient']}" in logged
     assert patient not in leads.url + logged + server.log.read_text(encoding="utf-8")
