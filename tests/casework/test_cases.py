@@ -109,6 +109,12 @@ def test_a_line_is_at_risk_once_however_often_and_wherever_it_is_attached(datase
     assert Caseload.open(workspace).table()["at_risk"].tolist()[2:] == [2 * expected, 0]
 
 
+def test_monthly_totals_tell_what_was_paid_since(workspace, tmp_path):
+    rows = work.lines().drop(columns=["claim_id", "beneficiary_id"]).rename(columns={"service_date": "service_month"})
+    dataset = work.added(workspace, tmp_path, rows.assign(service_month=rows["service_month"].str[:7]))
+    assert paid_since(dataset, subjects_named(dataset, ["17"]), date(2024, 9, 15)).paid == 1500
+
+
 def test_identical_lines_are_each_at_risk(workspace, tmp_path):
     dataset = work.added(workspace, tmp_path, work.lines([0, 0, 0]).drop(columns="claim_id"))
     case = work.attached(dataset, work.opened(dataset, "17"), provider_id="17")

@@ -15,6 +15,7 @@ from engine.data.roles import PARTIES
 from engine.errors import InputError
 
 MOST_NAMED = 3
+DATES = ("paid_date", "service_date", "service_month")
 IDENTIFIERS = ["beneficiary_id", "claim_id"]
 
 
@@ -90,8 +91,8 @@ class PaidSince:
 
 
 def paid_since(dataset: Dataset | None, subjects: Sequence[Subject], opened: date) -> PaidSince:
-    """By the date of payment or, for a line that has none, of service."""
-    if not (dataset and dataset.has("paid") and (dataset.has("paid_date") or dataset.has("service_date"))):
+    """By the date of payment or, for a line that has none, of service. A month's total counts from its first day."""
+    if not (dataset and dataset.has("paid") and any(map(dataset.has, DATES))):
         return PaidSince(None, "Without dated payments, what was paid since it was opened is not known.")
     theirs, values = paid_to(dataset, subjects)
     if not values:
@@ -99,7 +100,7 @@ def paid_since(dataset: Dataset | None, subjects: Sequence[Subject], opened: dat
     paid, last = dataset.lines.query(
         f"""
         select coalesce({total(f"if(dated >= ? and ({theirs}), paid, null)")}, 0), max(dated)
-        from (select *, coalesce(paid_date, service_date) as dated from t)""",
+        from (select *, coalesce({", ".join(DATES)}) as dated from t)""",
         [opened, *values],
     ).iloc[0]
     if last.date() < opened:
