@@ -8,7 +8,7 @@ from engine.figures.style import ESTIMATE, UNUSUAL, finish, text
 FEWEST_PLACES, MOST_BARS, LONGEST_LABEL = 5, 8, 24
 
 
-def cases_by(groups: pd.DataFrame, title: str) -> go.Figure:
+def cases_by(groups: pd.DataFrame, title: str, with_legend: bool) -> go.Figure:
     """`groups` has `cases` and `overdue`, and is indexed by their names."""
     if len(groups) > MOST_BARS:
         groups, title = groups.nlargest(MOST_BARS, "cases"), f"{title}: the {MOST_BARS} with most"
@@ -21,7 +21,7 @@ def cases_by(groups: pd.DataFrame, title: str) -> go.Figure:
         ]
     )
     finish(figure, title, height=220)
-    figure.update_layout(barmode="stack", showlegend=bool(groups["overdue"].any()), legend_traceorder="normal")
+    figure.update_layout(barmode="stack", showlegend=with_legend, legend_traceorder="normal")
     figure.update_xaxes(tickformat="d", dtick=1 if groups["cases"].max() < 6 else None, rangemode="nonnegative")
     labels = [text(name[:LONGEST_LABEL]) for name in groups.index]
     from_the_top = [max(len(groups), FEWEST_PLACES) - 0.5, -0.5]

@@ -47,7 +47,7 @@ def caseload_view(workspace: Workspace) -> None:
     for column, (grouping, label) in zip(st.columns(len(GROUPINGS)), GROUPINGS.items(), strict=True):
         with column:
             title = f"{'Open cases' if grouping == 'age_band' else 'Cases'} by {label.lower()}"
-            chart(cases_by(caseload.by(grouping).set_index(grouping), title))
+            chart(cases_by(caseload.by(grouping).set_index(grouping), title, with_legend=grouping == "owner"))
     views = {"Cases": partial(_cases, caseload), "Due": partial(_due, caseload)}
     tabs(
         "cases_tab", views | {f"By {label.lower()}": partial(_by, caseload, name) for name, label in GROUPINGS.items()}
@@ -72,7 +72,7 @@ def _filtered(workspace: Workspace, cases: list[Case]) -> Caseload:
 
 def _cases(caseload: Caseload) -> None:
     shown = {name: label for name, label in HEADERS.items() if name not in ("opened", "outcome")}
-    table(caseload.table(), "cases", _columns(shown), links={OPEN: _open}, widths={"about": 200})
+    table(caseload.table(), "cases", _columns(shown), links={OPEN: _open}, widths={"about": 160})
 
 
 def _due(caseload: Caseload) -> None:
