@@ -24,7 +24,7 @@ from sklearn.metrics import adjusted_rand_score
 from benchmarks.block_draws import calibration
 from benchmarks.measurement import Measurement
 from engine.coclustering.families import FAMILIES
-from engine.coclustering.fit import fit
+from engine.coclustering.fit import best_clusters, fit
 from engine.coclustering.matrix import LinkMatrix, answer_columns, answer_matrix, link_matrix
 from engine.coclustering.model import model_of, partition
 from engine.coclustering.result import Fit
@@ -138,7 +138,7 @@ def _whole_run(links: pd.DataFrame) -> tuple[LinkMatrix, Fit, float]:
     start = time.process_time()
     matrix = link_matrix(links)
     fitted = fit(matrix, Settings(), Runner())
-    find_rings(matrix.links, fitted.providers.cluster, fitted.beneficiaries.cluster, Runner())
+    find_rings(matrix.links, *best_clusters(matrix, 0, Runner()), Runner())
     return matrix, fitted, time.process_time() - start
 
 

@@ -1,19 +1,20 @@
 """Ring finding at default settings, block model included, on markets that it has never seen."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.cluster import SpectralCoclustering
 
 from benchmarks.measurement import Measurement
-from engine.coclustering.fit import fit
+from benchmarks.ring_markets import Extras, dated_market
+from engine.coclustering.fit import best_clusters
 from engine.coclustering.matrix import LinkMatrix, link_matrix
+from engine.coclustering.rings.days import meetings_of
 from engine.coclustering.rings.find import Ring, find_rings
-from engine.coclustering.settings import Settings
 from engine.core.runner import Runner, task_seed
-from engine.data.simulator.market import Market, MarketShape, simulate_market
+from engine.data.simulator.market import Group, MarketShape, simulate_market
 
 TOP = 5  # only the first few groups count, or a method would win by reporting hundreds
 FULL = MarketShape()
@@ -27,11 +28,18 @@ CASES = [  # job, shape, markets, target
     ("Rings among laboratories and many referrals", replace(HALF, hubs=8, referring=0.3), 2, None),
     ("Rings among 40 neighbourhoods", replace(HALF, neighbourhoods=10, locality=0.6), 1, None),
 ]
+LOOKALIKES = [
+    ("laboratories and many referrals", replace(HALF, hubs=6, referring=0.4), Extras()),
+    ("40 neighbourhoods each", replace(HALF, neighbourhoods=10, locality=0.6), Extras()),
+    ("160 tight neighbourhoods each", replace(HALF, neighbourhoods=40, locality=0.7), Extras()),
+    ("40 providers each who refer to two or three colleagues", HALF, Extras(senders=40)),
+    ("20 teams each that work the same day", HALF, Extras(teams=20)),
+]
 
 
 @dataclass(frozen=True)
 class Trial:
-    market: Market
+    planted: Sequence[Group]
     matrix: LinkMatrix
     rings: tuple[Ring, ...]
 
@@ -41,7 +49,12 @@ class Trial:
 
     @property
     def false_rings(self) -> int:
-        return sum(all(_f1(group, ring.members) < 0.3 for ring in self.market.rings) for group in self.groups)
+        return sum(all(_f1(group, ring.members) < 0.3 for ring in self.planted) for group in self.groups)
+
+    @property
+    def scores(self) -> list[float]:
+        """Each planted ring's F1, among the first few groups reported."""
+        return _scores(self.planted, self.groups[: max(TOP, len(self.planted))])
 
 
 def measure(seed: int) -> Iterator[Measurement]:
@@ -49,8 +62,8 @@ def measure(seed: int) -> Iterator[Measurement]:
     for job, shape, markets, target in CASES:
         trials = [_trial(shape, task_seed(seed, job, n)) for n in range(markets)]
         everything += trials
-        scores = [score for trial in trials for score in _scores(trial.market, trial.groups[:TOP])]
-        peer = np.mean(_scores(trials[0].market, _spectral_groups(trials[0].matrix, shape)))
+        scores = [score for trial in trials for score in trial.scores]
+        peer = np.mean(_scores(trials[0].planted, _spectral_groups(trials[0].matrix, shape)))
         false = sum(trial.false_rings for trial in trials)
         result = f"F1 {np.mean(scores):.3f} over {len(scores)} rings, {false} false; SpectralCoclustering {peer:.2f}"
         met = None if target is None else bool(np.mean(scores) >= target)
@@ -58,6 +71,7 @@ def measure(seed: int) -> Iterator[Measurement]:
 
     false = sum(len(_trial(replace(FULL, rings=0), task_seed(seed, "honest", n)).rings) for n in range(5))
     yield Measurement("Five ring-free markets with honest referrals", "at most 1 ring", f"{false} rings", false <= 1)
+    yield from faint_rings(seed)
     yield _calibration(everything)
     yield _scaling(seed)
 
@@ -65,16 +79,45 @@ def measure(seed: int) -> Iterator[Measurement]:
 def _trial(shape: MarketShape, seed: int) -> Trial:
     market = simulate_market(shape, seed)
     matrix = link_matrix(market.links())
-    model = fit(matrix, Settings(seed=seed), Runner())
-    return Trial(market, matrix, find_rings(matrix.links, *(side.cluster for side in model.sides), Runner()).rings)
+    return Trial(market.rings, matrix, find_rings(matrix.links, *best_clusters(matrix, seed, Runner()), Runner()).rings)
+
+
+def faint_rings(seed: int) -> Iterator[Measurement]:
+    job = "Fainter rings, whose members each bill 50 to 70% of the list, 10 markets"
+    without, dated = _dated_trials(HALF, Extras(faint_rings=4, on_one_day=0.3), 10, task_seed(seed, "fainter"))
+    for trials, given in ((without, "links alone"), (dated, "30% of the list seen on one day")):
+        mean, false = np.mean([trial.scores for trial in trials]), sum(trial.false_rings for trial in trials)
+        yield Measurement(
+            f"{job}: {given}", "mean F1 at least 0.75", f"F1 {mean:.3f}, {false} false", bool(mean >= 0.75)
+        )
+    for job, shape, extras in LOOKALIKES:
+        without, dated = (
+            [ring for trial in own for ring in trial.rings] for own in _dated_trials(shape, extras, 2, seed)
+        )
+        result = (
+            f"{len(without)} from links; {len(dated)} with dates, {sum(ring.team for ring in dated)} marked as teams"
+        )
+        yield Measurement(f"False rings in 2 honest markets: {job}", "", result, None)
+
+
+def _dated_trials(shape: MarketShape, extras: Extras, markets: int, seed: int) -> tuple[list[Trial], list[Trial]]:
+    """The same markets without their dates, and with them."""
+    trials: tuple[list[Trial], list[Trial]] = [], []
+    for number in range(markets):
+        market = dated_market(shape, extras, task_seed(seed, number))
+        matrix = link_matrix(market.visits)
+        clusters = best_clusters(matrix, seed, Runner())
+        for own, meetings in zip(trials, (None, meetings_of(market.visits.drop_duplicates(), matrix)), strict=True):
+            own.append(Trial(market.rings, matrix, find_rings(matrix.links, *clusters, Runner(), meetings).rings))
+    return trials
 
 
 def _f1(found: set[str], planted: set[str]) -> float:
     return 2 * len(found & planted) / (len(found) + len(planted))
 
 
-def _scores(market: Market, groups: list[set[str]]) -> list[float]:
-    return [max((_f1(group, ring.members) for group in groups), default=0) for ring in market.rings]
+def _scores(planted: Sequence[Group], groups: list[set[str]]) -> list[float]:
+    return [max((_f1(group, ring.members) for group in groups), default=0) for ring in planted]
 
 
 def _spectral_groups(matrix: LinkMatrix, shape: MarketShape) -> list[set[str]]:
@@ -86,7 +129,7 @@ def _spectral_groups(matrix: LinkMatrix, shape: MarketShape) -> list[set[str]]:
 def _calibration(trials: list[Trial]) -> Measurement:
     given, right = [], []
     for trial in trials:
-        planted = set().union(*(ring.members for ring in trial.market.rings))
+        planted = set().union(*(ring.members for ring in trial.planted))
         for ring in trial.rings:
             middling = (ring.beneficiary_probability > 0.65) & (ring.beneficiary_probability < 0.92)
             given += list(ring.beneficiary_probability[middling])

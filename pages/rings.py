@@ -33,18 +33,17 @@ with st.expander("Settings"):
 with findings:
     report = fitted(new_rings, dataset, RingPeriods(split)) if split else fitted(rings, dataset, RingSettings())
     found = report.rings
-    since = f" since {split.day} {split:%B %Y}" if split else ""
     if found.empty:
         heading(
-            f"No group of providers shares unusually many patients{since}.",
+            "No group of providers shares unusually many patients.",
             "A ring is three or more providers who see one list of patients far more than their size, their place "
             "and one-to-one referrals explain. A ring with under about 20 patients can go unseen.",
         )
     else:
         finding = f"{words.plural(len(found), 'group')} of providers {'shares' if len(found) == 1 else 'share'}"
-        finding += f" far more patients than chance or referrals explain{since}."
+        finding += " far more patients than chance or referrals explain."
         if split:
-            finding += f" Not seen before then: {found['new'].sum()}."
+            finding += f" New since {split.day} {split:%B %Y}: {found['new'].sum()}."
         elif explained := (found["signs"] != "").sum():
             finding += f" {explained} {'shows' if explained == 1 else 'show'} signs of an innocent explanation."
         heading(

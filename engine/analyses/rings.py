@@ -1,7 +1,10 @@
 """A dataset's rings: ranked, with their members, their dollars and the signs of an innocent explanation."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from itertools import count
+from typing import Any
 
 import pandas as pd
 
@@ -9,8 +12,9 @@ from engine.analyses import coclusters
 from engine.coclustering.matrix import LinkMatrix
 from engine.coclustering.rings import tables
 from engine.coclustering.rings.chance import MOST_PROVIDERS
+from engine.coclustering.rings.days import meetings_of
 from engine.coclustering.rings.find import Ring, find_rings, same_ring
-from engine.coclustering.rings.signs import FACILITY, ORGANISATION, Sign, signs
+from engine.coclustering.rings.signs import FACILITY, ORGANISATION, Sign, referrers, signs
 from engine.coclustering.settings import Settings
 from engine.core import words
 from engine.core.cache import analysis
@@ -19,13 +23,35 @@ from engine.data import Dataset, views
 from engine.errors import InputError
 
 RING_COLUMNS = ["ring", "key", "providers", "beneficiaries", "at_least", "shared", "expected", "evidence", "paid"]
-RING_COLUMNS += ["sentence", "one_organisation", "in_facility", "signs"]
+RING_COLUMNS += ["sentence", "one_organisation", "in_facility", "same_day_team", "signs"]
 MEMBER_COLUMNS = ["ring", "role", "id", "probability", "links", "all_patients", "paid"]
+BY_RING = ("rings", "members", "signs", "cells")
 ABOUT_PROVIDERS = ["provider_id", "name", "specialty", "city", "state", "zip", "billing_id"]
-VISITS = """select distinct ring, provider_id, beneficiary_id, service_date, place_of_service from t
+IN_PERIOD = "($1::date is null or service_date >= $1) and ($2::date is null or service_date <= $2)"
+MEETINGS = f"""from (select distinct provider_id, beneficiary_id, service_date from t where {IN_PERIOD}
+        and provider_id is not null and beneficiary_id is not null and service_date is not null)
+    qualify count(*) over (partition by beneficiary_id, service_date) > 1"""
+# A provider who names itself has not been sent anyone.
+REFERRERS = f"""
+with seen as (
+    select distinct ring, beneficiary_id, nullif(referring_id, provider_id) as referring_id,
+        listed is not null as listed
+    from t join (select ring, id as provider_id from members where role = 'provider') using (provider_id)
+    left join (select ring, id as beneficiary_id, true as listed from members where role = 'beneficiary')
+        using (ring, beneficiary_id)
+    where {IN_PERIOD}
+), others as (
+    select ring, nullif(count(distinct beneficiary_id) filter (not listed), 0) as others from seen group by ring
+)
+select ring, referring_id, name, count(*) filter (listed) as patients,
+    count(beneficiary_id) filter (not listed) / any_value(others) as usual
+from seen join others using (ring) left join (select provider_id as referring_id, name from people) using (referring_id)
+where referring_id is not null group by ring, referring_id, name having patients > 0
+order by ring, patients desc, referring_id"""
+VISITS = f"""select distinct ring, provider_id, beneficiary_id, service_date, place_of_service from t
     join (select ring, id as provider_id from members where role = 'provider') using (provider_id)
     join (select ring, id as beneficiary_id from members where role = 'beneficiary') using (ring, beneficiary_id)
-    where ($1::date is null or service_date >= $1) and ($2::date is null or service_date <= $2)"""
+    where {IN_PERIOD}"""
 
 
 @dataclass(frozen=True)
@@ -49,6 +75,10 @@ class RingReport:
     def provider_ids(self, ring: int) -> list[str]:
         return list(self.members.loc[(self.members["ring"] == ring) & (self.members["role"] == "provider"), "id"])
 
+    @property
+    def groups(self) -> dict[int, set[str]]:
+        return {ring: set(self.provider_ids(ring)) for ring in self.rings["ring"]}
+
 
 @analysis("Looking for rings")
 def rings(dataset: Dataset, settings: RingSettings, runner: Runner) -> RingReport:
@@ -58,7 +88,10 @@ def rings(dataset: Dataset, settings: RingSettings, runner: Runner) -> RingRepor
     model_settings = Settings(seed=settings.seed, start=settings.start, end=settings.end)
     matrix = coclusters.matrix_of(dataset, model_settings)
     provider_cluster, beneficiary_cluster = best_clusters(matrix, settings.seed, runner)
-    search = find_rings(matrix.links, provider_cluster, beneficiary_cluster, runner)
+    meetings = None
+    if dataset.has("service_date"):
+        meetings = meetings_of(dataset.lines.query(MEETINGS, [settings.start, settings.end]), matrix)
+    search = find_rings(matrix.links, provider_cluster, beneficiary_cluster, runner, meetings)
 
     notes = []
     if search.placeholders:
@@ -86,19 +119,34 @@ class RingPeriods:
 
 @analysis("Comparing rings between the periods")
 def new_rings(dataset: Dataset, periods: RingPeriods, runner: Runner) -> RingReport:
-    """The later period's rings, with a column `new` for those that the earlier period did not show."""
+    """The rings, with a column `new` for those that the later period shows and the earlier does not.
+
+    A ring keeps the number, patients and dollars that the whole file gives it. Searched alone, a period would draw
+    up a slightly different list, which could even hold more dollars.
+    """
     dataset.require("Comparing periods", "service_date")
     first, last = coclusters.period_of(dataset) or (periods.split, periods.split)
     if not first < periods.split <= last:
         raise InputError(f"Two periods need claims both before {periods.split} and from that day on.")
     earlier = rings(dataset, RingSettings(periods.seed, end=periods.split - timedelta(days=1)), runner)
     later = rings(dataset, RingSettings(periods.seed, start=periods.split), runner)
-    before, after = ([set(report.provider_ids(ring)) for ring in report.rings["ring"]] for report in (earlier, later))
-    new = [not any(same_ring(ring, old) for old in before) for ring in after]
-    gone = sum(not any(same_ring(ring, old) for ring in after) for old in before)
+    report = rings(dataset, RingSettings(periods.seed), runner)
+    before, after = earlier.groups.values(), later.groups.values()
+    gone = sum(not _among(ring, after) for ring in before)
     note = f"The earlier period shows {words.plural(len(before), 'ring')}, of which the later no longer shows {gone}."
-    note += " A short period can hide a ring. Rings are numbered afresh here, and figures are for the later period."
-    return replace(later, rings=later.rings.assign(new=pd.Series(new, dtype=bool)), notes=(note, *later.notes))
+    note += " A short period can hide a ring. Figures are for the whole file"
+
+    known = report.groups.values()
+    if diluted := [number for number, ring in later.groups.items() if not _among(ring, known)]:
+        numbers = dict(zip(diluted, count(len(known) + 1)))
+        report = _joined(report, _renumbered(later, numbers))
+        note += f", or for the later period where only that shows the ring (number {words.listing(numbers.values())})"
+    new = [_among(ring, after) and not _among(ring, before) for ring in report.groups.values()]
+    return replace(report, rings=report.rings.assign(new=pd.Series(new, dtype=bool)), notes=(f"{note}.", *report.notes))
+
+
+def _among(ring: set[str], others: Iterable[set[str]]) -> bool:
+    return any(same_ring(ring, other) for other in others)
 
 
 def _report(
@@ -117,9 +165,16 @@ def _report(
     about = providers.set_index("provider_id")
     visits = dataset.lines.query(VISITS, [settings.start, settings.end], members=members)
     found_signs = [
-        list(signs(about.loc[matrix.providers[found[number - 1].providers]], own))
+        list(signs(about.loc[matrix.providers[found[number - 1].providers]], own, found[number - 1].team))
         for number, own in visits.astype({"place_of_service": "str"}).groupby("ring")
     ]
+    if dataset.has("referring_id"):
+        sent = dataset.lines.query(
+            REFERRERS, [settings.start, settings.end], members=members, people=views.providers(dataset)
+        )
+        for number, (ring, own_signs) in enumerate(zip(found, found_signs, strict=True), 1):
+            ids = pd.Index(matrix.providers[ring.providers])
+            own_signs.append(referrers(sent[sent["ring"] == number], ids, len(ring.beneficiaries)))
     summaries = []
     for ring, own_signs in zip(found, found_signs, strict=True):
         innocent = {sign.topic: sign.finding for sign in own_signs if sign.innocent}
@@ -143,17 +198,25 @@ def _numbered(frames: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def _ranked(report: RingReport) -> RingReport:
-    """By evidence, but with a facility's team below strangers, and one organisation's staff below both."""
-    order = report.rings.sort_values(["one_organisation", "in_facility", "ring"])["ring"]
-    rank = {number: position for position, number in enumerate(order, 1)}
+    """By evidence, but with teams below strangers, and one organisation's staff below both."""
+    order = report.rings.sort_values(["one_organisation", "in_facility", "same_day_team", "ring"])["ring"]
+    return _renumbered(report, dict(zip(order, count(1))))
+
+
+def _renumbered(report: RingReport, numbers: dict[int, int]) -> RingReport:
+    """Only the rings in `numbers`, under their new ones."""
 
     def renumbered(table: pd.DataFrame) -> pd.DataFrame:
-        return table.assign(ring=table["ring"].map(rank)).sort_values("ring", kind="stable", ignore_index=True)
+        kept = table[table["ring"].isin(numbers)]
+        return kept.assign(ring=kept["ring"].map(numbers)).sort_values("ring", kind="stable", ignore_index=True)
 
-    return replace(
-        report,
-        rings=renumbered(report.rings),
-        members=renumbered(report.members),
-        signs=renumbered(report.signs),
-        cells=renumbered(report.cells),
-    )
+    tables: dict[str, Any] = {name: renumbered(getattr(report, name)) for name in BY_RING}
+    return replace(report, **tables)
+
+
+def _joined(first: RingReport, second: RingReport) -> RingReport:
+    if first.rings.empty:
+        return second
+    tables = {name: pd.concat([getattr(first, name), getattr(second, name)], ignore_index=True) for name in BY_RING}
+    providers = pd.concat([first.providers, second.providers]).drop_duplicates("provider_id")
+    return RingReport(**tables, providers=providers, notes=first.notes)

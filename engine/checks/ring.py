@@ -19,8 +19,8 @@ from engine.data import Dataset, views
 from engine.figures.rings import ring_block
 from engine.figures.style import text
 
-# Colleagues, and a facility's team, are expected to share patients: their ring keeps this much of its strength.
-ONE_ORGANISATION, IN_FACILITY = 0.3, 0.45
+# Colleagues and teams are expected to share patients: their ring keeps this much of its strength.
+EXPLAINED = {"one_organisation": 0.3, "in_facility": 0.45, "same_day_team": 0.3}
 FIGURES = ["ring", "providers", "beneficiaries", "shared", "expected", "probability"]
 RING_LINES = """
 select provider_id as id, key, line_id, provider_id, paid, 'Patient of ring ' || ring as detail
@@ -77,7 +77,7 @@ class SharedPatients(Check):
             return Evidence(notes=report.notes)
         providers, patients = (report.members[report.members.role == role] for role in ("provider", "beneficiary"))
         members = providers.merge(report.rings.drop(columns=["paid", "key"]), on="ring")
-        explained = np.select([members.one_organisation, members.in_facility], [ONE_ORGANISATION, IN_FACILITY], 1)
+        explained = np.select([members[sign] for sign in EXPLAINED], list(EXPLAINED.values()), 1)
         found = members.assign(
             key=members.ring.map(ring_keys(providers)),
             dollars=members.paid.fillna(0),

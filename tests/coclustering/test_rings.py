@@ -8,8 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
+from benchmarks.ring_markets import Extras, dated_market
+from benchmarks.rings import Trial
+from engine.coclustering.fit import best_clusters
+from engine.coclustering.matrix import link_matrix
 from engine.coclustering.rings import seeds
 from engine.coclustering.rings.chance import CERTAIN, chance_of
+from engine.coclustering.rings.days import meetings_of
 from engine.coclustering.rings.find import find_rings
 from engine.coclustering.rings.mixture import fit_mixture
 from engine.coclustering.rings.signs import signs
@@ -99,6 +104,43 @@ def test_small_practices_that_refer_to_two_colleagues_are_no_rings():
         for receiver in rng.choice(colleagues, 2, replace=False):
             links[receiver] |= links[sender] & (rng.random(links.shape[1]) < 0.6)
     assert rings_in(market, links) == ()
+
+
+def test_a_faint_trio_is_found_by_its_three_pairs():
+    market = simulate_market(HONEST, 118)
+    links = dense(market)
+    providers, patients = np.argsort(links.sum(axis=1))[[200, 230, 260]], np.arange(28)
+    links[np.ix_(providers, patients)] = np.arange(3)[:, None] != patients % 3
+    links[np.ix_(providers, patients[:4])] = True
+    assert mean_f1(rings_in(market, links), [Group(providers, patients)]) > 0.8
+
+
+def rings_by_date(extras, seed, dated):
+    market = dated_market(SHAPE, extras, seed)
+    matrix = link_matrix(market.visits)
+    meetings = meetings_of(market.visits.drop_duplicates(), matrix) if dated else None
+    found = find_rings(matrix.links, *best_clusters(matrix, 0, Runner()), Runner(), meetings).rings
+    return Trial(market.rings, matrix, found)
+
+
+def test_dates_help_with_faint_rings():
+    without, dated = (rings_by_date(Extras(faint_rings=10, on_one_day=0.3), 119, dated) for dated in (False, True))
+    assert np.mean(dated.scores) > np.mean(without.scores)
+    assert not dated.false_rings
+
+
+def test_dates_never_count_against_a_team_that_works_the_same_day():
+    without, dated = (rings_by_date(Extras(teams=10), 120, dated).rings for dated in (False, True))
+    evidence = {tuple(ring.providers): ring.evidence for ring in without}
+    assert dated and all(ring.team and ring.evidence == evidence[tuple(ring.providers)] for ring in dated)
+
+
+def test_one_date_for_every_claim_makes_nobody_a_team():
+    links = simulate_market(SHAPE, 121).links()
+    matrix = link_matrix(links.drop(columns="visits"))
+    meetings = meetings_of(links.assign(service_date=1), matrix)
+    found = find_rings(matrix.links, *best_clusters(matrix, 0, Runner()), Runner(), meetings).rings
+    assert [ring.team for ring in found] == [False] * 3
 
 
 def test_a_short_list_of_light_users_is_no_neighbourhood():
@@ -229,7 +271,7 @@ def test_signs_read_the_file_and_skip_what_it_lacks():
     visits = pd.DataFrame(
         {"provider_id": list("pqrs"), "beneficiary_id": "b", "service_date": [1, 1, 1, 2], "place_of_service": "11"}
     )
-    found = {sign.topic: sign for sign in signs(providers, visits)}
+    found = {sign.topic: sign for sign in signs(providers, visits, team=True)}
     assert {topic: sign.innocent for topic, sign in found.items()} == {
         "Billing organisation": True,
         "Place of care": False,

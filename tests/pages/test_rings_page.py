@@ -22,7 +22,7 @@ def test_a_link_opens_its_ring(page, demo):
 def test_new_rings_are_marked(page, demo):
     app = page("rings", demo)
     app.toggle[0].set_value(True).run()
-    assert "since 1 January 2024. Not seen before then: 1." in words_on(app)
+    assert "New since 1 January 2024: 1." in words_on(app)
 
 
 def test_no_rings_is_a_finding(page, workspace):

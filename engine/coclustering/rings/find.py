@@ -3,25 +3,38 @@
 import math
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit
 
 from engine.coclustering.rings.chance import Chance, chance_of
+from engine.coclustering.rings.days import Meetings, with_dates
 from engine.coclustering.rings.lookalikes import is_neighbourhood, is_referral_star
 from engine.coclustering.rings.mixture import Mixture, fit_mixture, member_evidence, newcomer_evidence
 from engine.coclustering.rings.seeds import seed_trios
+from engine.coclustering.rings.trios import is_faint_ring
 from engine.core.runner import Runner
 
 FEWEST_PROVIDERS = 3
-FEWEST_SHARED = 8
+FAINT = 1.5  # the log odds of a member whom only the rule for trios holds
 TIMES_CHANCE = 2  # a smaller excess may be no more than the block model's own error
 LONGEST_LIST = 0.25  # of all beneficiaries: providers who share more than this are the market itself
 GROWTH = (1, 2, 4, 16, 64)  # newcomers at each step: few at first, so that two rings with a common member stay apart
 # Before the evidence, an overlap is this many times likelier a referral than a ring. Each seed adds one,
 # since a market full of overlaps offers that many more chances to be misled.
 REFERRAL_ODDS = 20
+
+
+class Bar(NamedTuple):
+    """So many patients must each see so many of the members."""
+
+    patients: int
+    members: int
+
+
+USUALLY, OF_A_TRIO, OF_A_TEAM = Bar(8, 3), Bar(4, 2), Bar(12, 3)  # a few operations together are no lead
 
 
 @dataclass(frozen=True)
@@ -32,10 +45,11 @@ class Ring:
     provider_probability: np.ndarray
     beneficiaries: np.ndarray
     beneficiary_probability: np.ndarray
-    at_least: int  # a number of providers: what a typical listed beneficiary sees or more, and no fewer than three
-    shared: int  # beneficiaries who see at least that many of them
-    expected: float  # how many would by chance
+    at_least: int  # a number of providers: what a typical listed beneficiary sees or more
+    shared: int  # listed beneficiaries who see at least that many of them
+    expected: float  # how many in the whole file would by chance
     evidence: float  # log10 likelihood ratio against chance
+    team: bool  # they see most of their shared patients on one day
 
 
 @dataclass(frozen=True)
@@ -45,9 +59,13 @@ class RingSearch:
 
 
 def find_rings(
-    links: csr_array, provider_cluster: np.ndarray, beneficiary_cluster: np.ndarray, runner: Runner
+    links: csr_array,
+    provider_cluster: np.ndarray,
+    beneficiary_cluster: np.ndarray,
+    runner: Runner,
+    meetings: Meetings | None = None,
 ) -> RingSearch:
-    """The rings in a 0/1 matrix, given each side's clusters in a block model."""
+    """The rings in a 0/1 matrix, given each side's clusters in a block model. Dates count where there are any."""
     chance = chance_of(links, provider_cluster, beneficiary_cluster)
     trios = seed_trios(chance, runner)
     examined: set[tuple[int, ...]] = set()  # trios and pairs that would only lead to the same group again
@@ -60,7 +78,7 @@ def find_rings(
         examined.update(combinations(group.providers.tolist(), 3))
         if is_neighbourhood(chance, group):
             examined.update(combinations(group.providers.tolist(), 2))
-        elif ring := _prune(chance, group, REFERRAL_ODDS + len(trios)):
+        elif ring := _prune(chance, meetings, group, REFERRAL_ODDS + len(trios)):
             rings.append(ring)
             examined.update(combinations(ring.providers.tolist(), 2))
     return RingSearch(_distinct(rings), chance.placeholders)
@@ -87,47 +105,57 @@ def _grow(chance: Chance, trio: np.ndarray) -> Mixture:
     return group
 
 
-def _prune(chance: Chance, group: Mixture, referral_odds: float) -> Ring | None:
+def _prune(chance: Chance, meetings: Meetings | None, group: Mixture, referral_odds: float) -> Ring | None:
     while not is_neighbourhood(chance, group):
+        dated, team = with_dates(meetings, group)
         over_chance, over_referrals = member_evidence(chance, group)
-        log_odds = -np.logaddexp(-over_chance - _prior_log_odds(chance), np.log(referral_odds) - over_referrals)
+        if dated is not group:  # Referrals are often on the same day too, so dates count against chance alone.
+            over_chance, _ = member_evidence(chance, dated)
+        not_chance = over_chance + _prior_log_odds(chance)
+        log_odds = -np.logaddexp(-not_chance, np.log(referral_odds) - over_referrals)
+        if not team and not_chance.min() > 0 and is_faint_ring(chance, dated):
+            log_odds = np.maximum(log_odds, np.minimum(not_chance, FAINT))
+            return _if_convincing(chance, dated, expit(log_odds), OF_A_TRIO, team)
         if log_odds.min() > 0:
-            return _if_convincing(chance, group, expit(log_odds))
+            ring = _if_convincing(chance, dated, expit(log_odds), OF_A_TEAM if team else USUALLY, team)
+            return ring if ring and not is_referral_star(chance, group.providers) else None
         if len(log_odds) == FEWEST_PROVIDERS or log_odds.max() <= 0:
             break
         group = fit_mixture(chance, np.delete(group.providers, log_odds.argmin()))
     return None
 
 
-def _if_convincing(chance: Chance, group: Mixture, provider_probability: np.ndarray) -> Ring | None:
+def _if_convincing(chance: Chance, group: Mixture, probability: np.ndarray, bar: Bar, team: bool) -> Ring | None:
     # The group was picked from all the groups of its size, so its evidence must outweigh their number.
     groups = math.comb(len(chance.size), len(group.providers))
     listed = group.listed > 0.5
     if group.evidence + _prior_log_odds(chance) < math.log(groups) or listed.sum() > LONGEST_LIST * len(chance.degree):
         return None
-    if not (excess := _plain_excess(chance, group)) or is_referral_star(chance, group.providers):
+    if not (excess := _plain_excess(chance, group, bar)):
         return None
     at_least, shared, expected = excess
     return Ring(
         providers=group.providers,
-        provider_probability=provider_probability,
+        provider_probability=probability,
         beneficiaries=group.beneficiaries[listed],
         beneficiary_probability=group.listed[listed],
         at_least=at_least,
         shared=shared,
         expected=expected,
         evidence=float(group.evidence / np.log(10)),
+        team=team,
     )
 
 
-def _plain_excess(chance: Chance, group: Mixture) -> tuple[int, int, float] | None:
-    """A count that anyone can check: `shared` beneficiaries see `at_least` members, where chance gives `expected`.
+def _plain_excess(chance: Chance, group: Mixture, bar: Bar) -> tuple[int, int, float] | None:
+    """A count that anyone can check: `shared` of the list see `at_least` members, where chance gives `expected`.
 
     Large providers share many by chance, so it may take more members than a typical listed beneficiary sees.
     """
-    for at_least in range(max(FEWEST_PROVIDERS, int(group.shares.sum())), len(group.providers) + 1):
-        shared = int(np.sum(group.links.sum(axis=1) >= at_least))
-        if shared < FEWEST_SHARED:
+    members_seen = group.links[group.listed > 0.5].sum(axis=1)
+    for at_least in range(max(bar.members, int(group.shares.sum())), len(group.providers) + 1):
+        shared = int(np.sum(members_seen >= at_least))
+        if shared < bar.patients:
             break
         if shared >= TIMES_CHANCE * (expected := chance.expected_shared(group.providers, at_least)):
             return at_least, shared, expected

@@ -12,11 +12,11 @@ from scipy.special import rel_entr
 from engine.coclustering.rings.chance import CERTAIN, Chance
 from engine.core.runner import Runner
 
-FEWEST_SHARED = 6
+FEWEST_SHARED = 4
 PARTNERS = 8  # kept for each provider, so that the work grows with the providers and not with their pairs
 THIRDS = 2  # kept for each pair
 PAIR_SURPRISE = 3.0  # surprises are log likelihood ratios
-TRIO_SURPRISE = 7.0
+TRIO_SURPRISE = 5.0
 BATCH = 4_000_000  # cells of a sparse product held at once
 
 
@@ -25,13 +25,25 @@ def seed_trios(chance: Chance, runner: Runner) -> np.ndarray:
     shared = _shared(chance, runner)
     pairs = _surprising_pairs(chance, shared)
     needs = chance.by_cluster(chance.need(chance.beneficiary_cluster, chance.degree))
-    trios, surprises = [np.empty((0, 3), int)], [np.empty(0)]
+    # A faint trio shows in its pairs alone, and is looked at last.
+    triangles = _lone_triangles(pairs, len(chance.size))
+    trios, surprises = [triangles], [np.zeros(len(triangles))]
     for batch in _batches(chance.size[pairs].sum(axis=1) * chance.degree.mean()):
         runner.report("Looking for a third provider", batch[0] / len(pairs))
         trio, surprise = _with_thirds(chance, shared, needs, pairs[batch])
         trios.append(trio)
         surprises.append(surprise)
     return np.concatenate(trios)[np.argsort(-np.concatenate(surprises), kind="stable")]
+
+
+def _lone_triangles(pairs: np.ndarray, providers: int) -> np.ndarray:
+    """Three surprising pairs that close, and of which none is in another such triangle, as in a neighbourhood it is."""
+    partners = csr_array((np.ones(len(pairs)), pairs.T), (providers, providers))
+    partners = partners + partners.T
+    thirds = csr_array(partners[pairs[:, 0]].multiply(partners[pairs[:, 1]]))
+    lone = np.flatnonzero(np.diff(thirds.indptr) == 1)
+    trios, sides = np.unique(np.sort(np.column_stack([pairs[lone], thirds[lone].indices])), axis=0, return_counts=True)
+    return np.asarray(trios[sides == 3])
 
 
 def _shared(chance: Chance, runner: Runner) -> csr_array:

@@ -8,7 +8,8 @@ import pandas as pd
 from engine.core import words
 
 MOST = 0.75
-ORGANISATION, FACILITY = "Billing organisation", "Place of care"
+CHIEF, FEWEST_SENT = 0.2, 3  # a referrer is named from this share of the list, and this many patients
+ORGANISATION, FACILITY, REFERRERS = "Billing organisation", "Place of care", "Who sends the patients"
 # CMS's place of service codes for where patients live or stay, and so share whoever works there.
 FACILITIES = {
     "13": "assisted living",
@@ -31,10 +32,10 @@ class Sign(NamedTuple):
     innocent: bool = False
 
 
-def signs(providers: pd.DataFrame, visits: pd.DataFrame) -> Iterator[Sign]:
+def signs(providers: pd.DataFrame, visits: pd.DataFrame, team: bool = False) -> Iterator[Sign]:
     """What the file says about one ring, from its providers' attributes and their visits to its beneficiaries.
 
-    A topic that the file cannot speak to is left out.
+    A topic that the file cannot speak to is left out. `team` is the ring search's reading of the dates.
     """
     count = len(providers)
     organisations = providers["billing_id"].value_counts()
@@ -61,7 +62,8 @@ def signs(providers: pd.DataFrame, visits: pd.DataFrame) -> Iterator[Sign]:
         finding = (
             f"{words.percent(together).capitalize()} of the visits fell on a day when another member saw that patient"
         )
-        yield Sign("Same-day visits", finding + (", as a team's do." if together > 0.5 else "."), bool(together > 0.5))
+        as_a_team = ". Most of the shared patients had such a day, as a team's do." if team else "."
+        yield Sign("Same-day visits", finding + as_a_team, team)
 
     if providers["zip"].notna().all() and providers["zip"].str[:5].nunique() == 1:
         yield Sign("Location", "They all work in one ZIP code, so may share a building.", True)
@@ -71,3 +73,22 @@ def signs(providers: pd.DataFrame, visits: pd.DataFrame) -> Iterator[Sign]:
 
     if len(specialties := providers["specialty"].value_counts().sort_index()):
         yield Sign("Specialties", words.listing(f"{name} ({n})" for name, n in specialties.items()) + ".")
+
+
+def referrers(sent: pd.DataFrame, providers: pd.Index, patients: int) -> Sign:
+    """Who sends a ring its patients. `sent` has a row for each referrer, the chief first."""
+    if sent.empty:
+        return Sign(REFERRERS, "No claim for these patients names a referrer.")
+    chief = sent[sent["patients"] >= max(FEWEST_SENT, CHIEF * patients)].head(3)
+    if chief.empty:
+        most = words.count(sent["patients"].max())
+        return Sign(
+            REFERRERS, f"Nobody stands out: no referrer is named for more than {most} of the {patients:,} patients."
+        )
+    sentences = []
+    for referrer, name, own, usual in chief[["referring_id", "name", "patients", "usual"]].to_numpy():
+        who = f"{name} ({referrer})" if isinstance(name, str) else referrer
+        who += ", a member," if referrer in providers else ""
+        others = "" if pd.isna(usual) else f", and for {words.percent(usual)} of the members' other patients"
+        sentences.append(f"{who} is named as the referrer for {own:,} of the {patients:,} patients{others}.")
+    return Sign(REFERRERS, " ".join(sentences))

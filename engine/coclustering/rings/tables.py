@@ -21,18 +21,21 @@ def ring_key(provider_ids: Iterable[str]) -> str:
 def summary(matrix: LinkMatrix, ring: Ring) -> dict[str, object]:
     paid = np.nan if matrix.paid is None else matrix.paid[ring.providers][:, ring.beneficiaries].sum()
     expected = "fewer than 1" if ring.expected < 1 else f"about {words.count(ring.expected)}"
-    providers = len(ring.providers)
-    how_many = f"all {providers}" if ring.at_least == providers else f"at least {ring.at_least} of these {providers}"
+    providers, patients = len(ring.providers), len(ring.beneficiaries)
+    who = "All" if ring.shared == patients else f"Of those, {ring.shared:,}"
+    whom = f"all {providers}" if ring.at_least == providers else f"at least {ring.at_least} of them"
+    shares = f"These {providers} providers share a list of {patients:,} patients."
     return {
         "key": ring_key(matrix.providers[ring.providers]),
         "providers": providers,
-        "beneficiaries": len(ring.beneficiaries),
+        "beneficiaries": patients,
         "at_least": ring.at_least,
         "shared": ring.shared,
         "expected": ring.expected,
         "evidence": ring.evidence,
         "paid": round(float(paid), 2),
-        "sentence": f"{ring.shared:,} patients saw {how_many} providers, where chance would give {expected}.",
+        "sentence": f"{shares} {who} saw {whom}, where chance would give {expected}.",
+        "same_day_team": ring.team,
     }
 
 

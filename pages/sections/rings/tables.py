@@ -78,8 +78,8 @@ def all_rings(report: RingReport) -> None:
     }
     table(report.rings, "rings", {name: label for name, label in columns.items() if name in report.rings})
     st.caption(
-        "“Shared” counts the patients who saw several members, as the ring's picture states, and “Expected” how many "
-        "would by chance. Rings are ranked by evidence, with a facility's team and one organisation's staff last."
+        "“Shared” counts those who saw several members, as the ring's picture states, and “Expected” how many "
+        "would by chance. Rings are ranked by evidence, with teams and one organisation's staff last."
     )
 
 
@@ -92,4 +92,5 @@ def _label(ring: Mapping[Any, Any]) -> str:
     if pd.notna(ring["paid"]):
         parts.append(f"{words.dollars(ring['paid'])} paid inside it")
     tags = {"new": "new", "one_organisation": "one organisation's staff", "in_facility": "a facility's team"}
+    tags |= {} if ring["in_facility"] else {"same_day_team": "a team that works the same day"}
     return " · ".join([", ".join(parts), *(tag for column, tag in tags.items() if ring.get(column))])
