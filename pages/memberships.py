@@ -26,13 +26,11 @@ with body:
     notes(result.remarks)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        axis = st.radio(
-            "Show",
-            (0, 1),
-            format_func=lambda at: f"{result.sides[at].noun.capitalize()}s",
-            horizontal=True,
-            **in_address("side", 0, among=(0, 1)),
-        )
+        switch = in_address("side", 0, among=(0, 1))
+        # The browser knows a choice by its label, which a refit can change, so the choice is always sent again.
+        st.session_state[switch["key"]] = st.session_state[switch["key"]]
+        labels = [f"{side.noun.capitalize()}s" for side in result.sides]
+        axis = st.radio("Show", (0, 1), format_func=labels.__getitem__, horizontal=True, **switch)
         side = result.sides[axis]
         looked_up = with_dataset(f"{side.noun} looked up", "")  # It may be a patient's id, so not in the address.
         typed = st.text_input(

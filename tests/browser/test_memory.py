@@ -178,3 +178,43 @@ def test_a_bare_address_gains_the_dataset_that_was_opened(server, tab):
     expect(tab).to_have_url(re.compile(r"/coclusters\?dataset=demo-"))
     tab.goto(f"{server.url}/memberships")
     expect(tab).to_have_url(re.compile(r"/memberships\?dataset=demo-"))
+
+
+def test_the_switch_names_the_side_shown_after_a_refit(go):
+    tab = go("memberships")
+    tab.get_by_text("Patients", exact=True).click()
+    expand(tab, "Settings")
+    tab.get_by_label("Number of patient clusters").fill("2")
+    press(tab, "Fit again")
+    expect(tab.get_by_label("Look up a patient")).to_be_visible()
+    expect(tab.get_by_role("radio", name="Patients")).to_be_checked()
+
+    tab.get_by_text("Group providers by the codes").click()
+    settle(tab)
+    press(tab, "Fit again")
+    expect(tab.get_by_label("Look up a code")).to_be_visible()
+    expect(tab.get_by_role("radio", name="Codes")).to_be_checked()
+    press(tab, "Back to the defaults")
+    expect(tab.get_by_role("radio", name="Patients")).to_be_checked()
+
+
+def click_in_plot(tab, chart, across, down):
+    """At a share of the plot's width and height."""
+    area = tab.get_by_test_id("stPlotlyChart").nth(chart).locator(".nsewdrag")
+    area.scroll_into_view_if_needed()
+    box = area.bounding_box()
+    tab.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"], steps=3)
+    tab.wait_for_timeout(300)
+    tab.mouse.down()
+    tab.mouse.up()
+    settle(tab)
+
+
+def test_a_click_on_a_blocks_corner_or_far_along_an_interval_counts(go):
+    tab = go("coclusters")
+    click_in_plot(tab, 1, 0.01, 0.01)
+    expect(tab.get_by_text("Provider cluster 1 and patient cluster 1")).to_be_visible()
+
+    tab = go("outliers")
+    click_in_plot(tab, 0, 0.98, 0.5)
+    assert "outlier" in address(tab)
