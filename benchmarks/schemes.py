@@ -109,7 +109,10 @@ def public_files(folder: Path) -> Iterator[Measurement]:
         yield Measurement("Leads in the public files", "At most 5%", "Skipped: the files are absent", None)
         return
     for name, files in PUBLIC_FILES.items():
-        dataset = open_dataset(Workspace.open(folder / name), [PUBLIC / file for file in files])
+        paths = [PUBLIC / file for file in files]
+        dataset = open_dataset(Workspace.open(folder / name), paths)
+        if not dataset.has("paid"):  # Its headers are its own, so its user would accept the suggested columns.
+            dataset = open_dataset(dataset.workspace, paths, dataset.suggestions)
         leads, providers = current_queue(dataset).leads.frame(), len(views.providers(dataset))
         result = f"{len(leads):,} of {providers:,} ({len(leads) / providers:.1%})"
         yield Measurement(f"Providers who are leads: {name}", "At most 5%", result, len(leads) <= 0.05 * providers)
