@@ -37,15 +37,15 @@ COLUMNS: dict = {
     "rank": ("Rank", "count"),
     "provider_id": "Provider",
     "name": "Name",
-    "specialty": "Specialty",
     "flagged": ("Flagged", "yes/no"),
     "excess_paid": ("Above peers", "dollars"),
     "excess_low": ("At least (95%)", "dollars"),
     "excess_high": ("At most (95%)", "dollars"),
     "reason": ("Reason", "long"),
+    "specialty": "Specialty",
 }
-WIDTHS = {"rank": 50, "provider_id": 90, "name": 120, "specialty": 110, "flagged": 65, "reason": 260}
-WIDTHS |= dict.fromkeys(["excess_paid", "excess_low", "excess_high"], 95)
+WIDTHS = {"rank": 46, "provider_id": 88, "name": 100, "flagged": 62, "reason": 290}
+WIDTHS |= dict.fromkeys(["excess_paid", "excess_low", "excess_high"], 94)
 
 dataset = dataset_with("Finding outliers")
 if not can_score(dataset):
@@ -94,8 +94,8 @@ with section("Filters, peers and strictness", "outlier_filters"):
 with top:
     heading(
         listing.finding(),
-        f"Chance alone flags about 1 in {listing.strictness:,} providers, and honest differences flag more. Those "
-        "furthest above peers, on the most dollars, come first. Click a dot to see that provider against peers.",
+        f"Chance alone flags about 1 in {listing.strictness:,} providers, and honest differences flag more. The most "
+        "unusual come first, and more dollars count for more. Click a dot to see that provider against peers.",
     )
 
 names = views.providers(dataset)

@@ -12,9 +12,9 @@ from engine.outliers.billing import Billing
 from engine.outliers.pipeline import fit_pipeline, sample_student_t
 from engine.outliers.pooling import magnitude, pooled
 from engine.outliers.predictors import predictors
-from engine.outliers.ranking import dollar_floor
-from engine.outliers.result import PROBABILITIES, MeasureFit, OutlierSettings
-from engine.outliers.tuning import LARGEST_ADJUSTMENT, PLAINLY_HIGH, REPEATS, SMALL_PRACTICE, TESTS, Measure
+from engine.outliers.ranking import TEST_COLUMNS, dollar_floor
+from engine.outliers.result import MeasureFit, OutlierSettings
+from engine.outliers.tuning import LARGEST_ADJUSTMENT, PLAINLY_HIGH, REPEATS, SMALL_PRACTICE, TESTS, VOLUME, Measure
 
 LIMITS = {"": 0.975, "_80": 0.9}  # The upper ends of the 95% and the 80% interval, by the suffix of their columns.
 
@@ -55,11 +55,11 @@ def modelled(
     residuals = comparisons["residual"].to_numpy(float)
     of_comparisons = sample_student_t(residuals, model.priors, settings.pipeline.sampler, seed, stan_folder)
     dollars = _dollars(comparisons, first["noise"], nu=model.posterior.medians[2])
-    token = SMALL_PRACTICE * dollar_floor(billing.providers)
-    # An innocent reason can excuse a ratio, but lacking one adds nothing to it.
-    dollars["magnitude"] = magnitude(rows, rows["ratio"] / np.maximum(factor, 1), token)
-    found = pd.concat(tests)[["test", "measure", "stake", "residual", "log_tail", *PROBABILITIES]]
-    return Modelled(comparisons, found.join(dollars), MeasureFit(measure.name, fits, of_comparisons))
+    if measure == VOLUME:  # An innocent reason can excuse a ratio, but lacking one adds nothing to it.
+        token = SMALL_PRACTICE * dollar_floor(billing.providers)
+        tests[0] = first.assign(magnitude=magnitude(rows, rows["ratio"] / np.maximum(factor, 1), token))
+    found = pd.concat(tests).join(dollars).reindex(columns=list(TEST_COLUMNS))
+    return Modelled(comparisons, found, MeasureFit(measure.name, fits, of_comparisons))
 
 
 def _upper_tail(judged: pd.DataFrame, location: float) -> pd.Series:

@@ -36,7 +36,7 @@ def pooled(rows: pd.DataFrame, test: tuning.Test, has_codes: bool = True) -> pd.
 
 
 def magnitude(rows: pd.DataFrame, ratio: pd.Series, token: float) -> pd.Series:
-    """How large each provider's excess is, whether or not it is rare. With r = the ratio, or 1 if that is more:
+    """How large each provider's excess use is, whether or not it is rare. With r = the ratio, or 1 if that is more:
 
     magnitude = log √(Σ w r² / Σ w) × (Σ dollars × (1 − 1 / r))^¼
 
@@ -46,7 +46,8 @@ def magnitude(rows: pd.DataFrame, ratio: pd.Series, token: float) -> pd.Series:
     w, r = rows["weight"].to_numpy(float), ratio.clip(lower=1).to_numpy(float)
     level = np.log((by.total(w * r**2) + token) / (by.total(w) + token)) / 2
     dollars = by.total(rows["dollars"].to_numpy() * (1 - 1 / r))
-    return pd.Series(level * dollars**tuning.DOLLAR_POWER, rows["provider"].to_numpy()[by.starts])
+    found = (level * dollars**tuning.DOLLAR_POWER).round(4)  # Rounding error must not put anyone above peers.
+    return pd.Series(found, rows["provider"].to_numpy()[by.starts])
 
 
 class _ByProvider:

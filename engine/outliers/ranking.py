@@ -9,7 +9,7 @@ from engine.outliers.result import PROBABILITIES
 AMOUNTS = ["excess_paid", "excess_low", "excess_high", "excess_low_80", "excess_high_80"]
 FIGURES = ["log_tail", "residual", "quoted", "above", *AMOUNTS, *PROBABILITIES]
 SHOWN = {"test": "str", "measure": "str", **dict.fromkeys(FIGURES, float)}
-TEST_COLUMNS = SHOWN | {"stake": float, "magnitude": float}
+TEST_COLUMNS = SHOWN | {"stake": float, "magnitude": float}  # Only heavy use has a magnitude.
 TIE_BREAK = 1e-12  # Many discoveries share one rate, and must keep their order.
 
 
@@ -19,10 +19,9 @@ def ranking(tests: pd.DataFrame, providers: pd.DataFrame) -> pd.DataFrame:
     The flagged come first. They, and then the rest, stand in the order of the best place that any test gives them.
     """
     tests = _with_tails(tests.reset_index(names="provider"), dollar_floor(providers))
-    tests["use"] = _shows_use(tests)
     tests["place"] = places(tests)
     best = tests.groupby("provider")[["tail", "place"]].min().reindex(providers.index)
-    use = tests[tests["use"]].groupby("provider")["residual"].max().reindex(providers.index)
+    use = tests[tests["test"] == tuning.HEAVY_USE.name].set_index("provider")["residual"].reindex(providers.index)
 
     ranked = providers.join(_speaking(tests)[list(SHOWN)]).round(dict.fromkeys(AMOUNTS, 2)).fillna({"excess_paid": 0.0})
     ranked["tail"] = best["tail"].fillna(1.0)
@@ -38,9 +37,8 @@ def places(tests: pd.DataFrame) -> pd.Series:
     A test thus takes many places only where the file shows a surplus on it, as where upcoding is rife. Where its
     highest are as many as honest variety gives, only the very rarest come before heavy use.
     """
-    by_use = tests["magnitude"].where(tests["use"]).rank(ascending=False, pct=True)
-    by_tail = np.exp(tests["log_tail"].clip(upper=0)).where(tests["test"] != tuning.HEAVY_USE.name) / tuning.NOTABLE
-    place = 1 + np.fmin(by_use, by_tail)
+    by_use = tests["magnitude"].rank(ascending=False, method="max", pct=True)
+    place = 1 + by_use.fillna(np.exp(tests["log_tail"]) / tuning.NOTABLE)
     for name, rows in tests.groupby("test"):
         test = tuning.TESTS[str(name)]
         rates = false_discovery_rates(rows["own_tail"])
@@ -73,12 +71,6 @@ def _with_tails(tests: pd.DataFrame, floor: float) -> pd.DataFrame:
     log_tail = own - np.log(share * tests["provider"].nunique() / share.sum())
     tail = np.exp(log_tail.clip(upper=0)).where(tests["excess_paid"] >= floor, 1.0)
     return tests.assign(own_tail=np.exp(own), log_tail=log_tail, tail=tail)
-
-
-def _shows_use(tests: pd.DataFrame) -> pd.Series:
-    """The test of heavy use. For a provider who has none, every other test stands in."""
-    is_heavy_use = tests["test"] == tuning.HEAVY_USE.name
-    return is_heavy_use | ~is_heavy_use.groupby(tests["provider"]).transform("any")
 
 
 def _speaking(tests: pd.DataFrame) -> pd.DataFrame:

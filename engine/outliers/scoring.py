@@ -65,7 +65,7 @@ def score(
             circumstances[LOCAL_PRICES] = local_prices(pooled(rows, PRICES)["excess"], providers)
         model = modelled(rows, measure, billing, circumstances, settings, stan_folder)
         comparisons = pa.concat_tables([comparisons, pa.table(dict(model.comparisons), COMPARISONS)])
-        tests.append(model.tests[list(TEST_COLUMNS)])
+        tests.append(model.tests)
         fits.append(model.fit)
         del rows, model
 
