@@ -18,12 +18,12 @@ def ranking(tests: pd.DataFrame, providers: pd.DataFrame) -> pd.DataFrame:
 
     The flagged come first. They, and then the rest, stand in the order of the best place that any test gives them.
     """
-    tests = _with_tails(tests.reset_index(names="provider"), dollar_floor(providers))
+    tests = _with_tails(tests.reset_index(names="provider").astype({"test": "category"}), dollar_floor(providers))
     tests["place"] = places(tests)
     best = tests.groupby("provider")[["tail", "place"]].min().reindex(providers.index)
     use = tests[tests["test"] == tuning.HEAVY_USE.name].set_index("provider")["residual"].reindex(providers.index)
 
-    ranked = providers.join(_speaking(tests)[list(SHOWN)]).round(dict.fromkeys(AMOUNTS, 2)).fillna({"excess_paid": 0.0})
+    ranked = providers.join(_speaking(tests)).round(dict.fromkeys(AMOUNTS, 2)).fillna({"excess_paid": 0.0})
     ranked["tail"] = best["tail"].fillna(1.0)
     ranked["flagged"] = ranked["tail"] < 1 / tuning.STRICTNESS
     order = np.lexsort((-ranked["paid"], -use, best["place"], ~ranked["flagged"]))  # The last key decides first.
@@ -39,7 +39,7 @@ def places(tests: pd.DataFrame) -> pd.Series:
     """
     by_use = tests["magnitude"].rank(ascending=False, method="max", pct=True)
     place = 1 + by_use.fillna(np.exp(tests["log_tail"]) / tuning.NOTABLE)
-    for name, rows in tests.groupby("test"):
+    for name, rows in tests[["test", "own_tail", "magnitude"]].groupby("test"):
         test = tuning.TESTS[str(name)]
         rates = false_discovery_rates(rows["own_tail"])
         rates = rates[rates < test.most_false]
@@ -74,10 +74,11 @@ def _with_tails(tests: pd.DataFrame, floor: float) -> pd.DataFrame:
 
 
 def _speaking(tests: pd.DataFrame) -> pd.DataFrame:
-    """Each provider's strongest notable test, those over the floor first. Without one, the test that places it."""
-    say = tests["log_tail"].where(tests["log_tail"] < np.log(tuning.NOTABLE), tests["place"])
-    in_turn = tests.iloc[np.lexsort((say, tests["tail"] >= tuning.NOTABLE))]
-    return in_turn.drop_duplicates("provider").set_index("provider")
+    """Each provider's strongest notable test over the floor, or else one under it, or else the test that places it."""
+    say = tests["place"].mask(tests["log_tail"] < np.log(tuning.NOTABLE), -1)  # Any place is above this.
+    say = say.mask(tests["tail"] < tuning.NOTABLE, tests["log_tail"])
+    first = say.groupby(tests["provider"]).idxmin()
+    return tests.loc[first, list(SHOWN)].astype(SHOWN).set_axis(first.index)
 
 
 def _of_test(tests: pd.DataFrame, setting: str) -> pd.Series:

@@ -144,15 +144,17 @@ def test_magnitudes_match(billing, judged):
 
 
 def naive_places(test, rows):
-    """Where each row of one test puts its provider, as a pair: discoveries have 0 first, and the rest 1."""
+    """Where each row of one test puts its provider, in sorting order: discoveries begin with 0, and the rest 1."""
     by_tail, by_magnitude = (sorted(rows, key=key) for key in (lambda row: row["own"], lambda row: -row["magnitude"]))
     by_chance = [row["own"] * len(rows) for row in by_tail if row["own"] < tuning.NOTABLE]
     rates = [(expected + expected**0.5) / rank for rank, expected in enumerate(by_chance, 1)]
     for turn, row in enumerate(by_magnitude if test == tuning.HEAVY_USE else by_tail):
         if (rate := min(rates[turn:], default=1)) < test.most_false:
             yield row, (0, rate, turn)
+        elif test == tuning.HEAVY_USE:
+            yield row, (1, sum(other["magnitude"] >= row["magnitude"] for other in rows) / len(rows), -row["residual"])
         else:
-            yield row, (1, (turn + 1) / len(rows) if test == tuning.HEAVY_USE else 20 * row["tail"], 0)
+            yield row, (1, 20 * row["tail"], 0)
 
 
 def test_flags_and_ranks_match(judged):
