@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 from engine.errors import InputError
 
@@ -65,8 +66,8 @@ class Filter:
         ends = {sign: end for sign, end in zip((">=", "<="), self._ends(), strict=True) if end is not None}
         return " and ".join(f"{cell} {sign} ?" for sign in ends), list(ends.values())
 
-    def _ends(self) -> tuple[object, object]:
-        read = {NUMBER_RANGE: _number, DATE_RANGE: date.fromisoformat}.get(self.test, str)
+    def _ends(self) -> tuple[Any, Any]:
+        read: Any = {NUMBER_RANGE: _number, DATE_RANGE: date.fromisoformat}.get(self.test, str)
         try:
             low, high = (None if end == BLANK else read(end) for end in self.values)
         except ValueError:

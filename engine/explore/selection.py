@@ -76,8 +76,9 @@ class Selection:
 
     def totals(self, dataset: Dataset) -> Totals:
         row = self.query(dataset, self.summed(dataset)).astype(object).iloc[0]
-        known = {name: None if pd.isna(value) else value for name, value in row.items()}
-        return Totals(**known | {"patients": known["patients"] and int(known["patients"])})
+        known: dict[str, Any] = {name: None if pd.isna(value) else value for name, value in row.items()}
+        known["patients"] = known["patients"] and int(known["patients"])
+        return Totals(**known)
 
     def rows(self, dataset: Dataset, limit: int | None = None) -> pd.DataFrame:
         """Its lines, the earliest first, with the columns of `Dataset.lines`."""
@@ -93,13 +94,18 @@ class Selection:
         written = views.source_rows(dataset, lines.line_id)
         return written.query(f"{counted} order by line_id", paid_on=lines.rename(columns={"paid": "amount"}))
 
-    def summed(self, dataset: Dataset, columns: Sequence[Column] = (), with_patients: bool = True) -> str:
-        """SQL for `query`: a row for each group of these lines, with its keys and the fields of `Totals`."""
+    def summed(
+        self, dataset: Dataset, columns: Sequence[Column] = (), with_patients: bool = True, shown: str = ""
+    ) -> str:
+        """SQL for `query`: a row for each group of these lines, with its keys and the fields of `Totals`.
+
+        `shown` is the order and limit that the caller will apply. Other groups' patients may then go uncounted.
+        """
         keys = [f"key_{place}" for place in range(len(columns))]
         names = [*(each.column for each in self.filters), *(each.name for each in columns)]
         # One provider's lines lie together already.
         if self.only("provider_id") is None and shortcuts.apply_to(dataset, names):
-            return shortcuts.summed(dataset, keys, with_patients)
+            return shortcuts.summed(dataset, keys, with_patients, shown)
         grouped = f"group by {', '.join(keys)}" if keys else ""
         return f"select {', '.join([*keys, figures(dataset, with_patients)])} from chosen {grouped}"
 

@@ -42,8 +42,11 @@ def copies(dataset: Dataset) -> dict[str, Table]:
     }
 
 
-def summed(dataset: Dataset, keys: list[str], with_patients: bool) -> str:
-    """SQL for each group's `keys` and the fields of `Totals`, over the copies' chosen rows."""
+def summed(dataset: Dataset, keys: list[str], with_patients: bool, shown: str = "") -> str:
+    """SQL for each group's `keys` and the fields of `Totals`, over the copies' chosen rows.
+
+    With `shown`, an order and a limit, patients are counted only in the groups that it keeps.
+    """
     listed, when = "".join(f"{key}, " for key in keys), period(dataset)
     sums = f"""select {listed} coalesce(sum(lines), 0)::bigint as lines, sum(paid)::double as paid,
             sum(services)::double as services, null::double as patients, count(distinct provider_id) as providers,
@@ -52,9 +55,10 @@ def summed(dataset: Dataset, keys: list[str], with_patients: bool) -> str:
         from chosen_{SUMS} group by all"""
     if not with_patients:
         return sums
+    same = " and ".join(f"sums.{key} is not distinct from seen.{key}" for key in keys) or "true"
+    wanted = f"semi join (from sums {shown}) sums on {same}" if shown else ""
     words = f"""select {listed} patient >> 6 as word, bit_or(1::ubigint << (patient & 63)::ubigint) as bits
-        from chosen_{PATIENTS} group by all"""
+        from chosen_{PATIENTS} seen {wanted} group by all"""
     counts = f"select {listed} sum(bit_count(bits))::double as patients from ({words}) group by all"
-    same = " and ".join(f"sums.{key} is not distinct from counts.{key}" for key in keys) or "true"
-    joined = f"({sums}) sums left join ({counts}) counts on {same}"
-    return f"select sums.* replace (counts.patients as patients) from {joined}"
+    return f"""from (with sums as materialized ({sums})
+        select sums.* replace (seen.patients as patients) from sums left join ({counts}) seen on {same})"""

@@ -66,10 +66,12 @@ class View:
         columns = self.columns(dataset)
         keys = ", ".join(f"key_{place}" for place in range(len(columns)))
         order = f"{'key_0, ' if columns[0].is_time else ''}{self.measure} desc nulls last, {keys}"
-        summed = self.selection.summed(dataset, columns, with_patients or self.measure == "patients")
+        shown, is_short = f"order by {order} limit {limit:d}", limit <= MOST_PERIODS
+        by_patients = self.measure == "patients"
+        is_few_of_many = is_short and "provider_id" in self.by and not by_patients
+        summed = self.selection.summed(dataset, columns, with_patients or by_patients, shown if is_few_of_many else "")
         sql = f"""select *, paid / nullif(sum(paid) over (), 0) as share, count(*) over () as groups
-            from ({summed}) order by {order} limit {limit:d}"""
-        is_short = limit <= MOST_PERIODS
+            from ({summed}) {shown}"""
         rows = (self.selection.query if is_short else self.selection.frame)(dataset, sql, columns)
         for place, its in enumerate(columns):
             keys_here = rows[f"key_{place}"]

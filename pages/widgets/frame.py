@@ -175,8 +175,9 @@ def _announce_new_version(before: Dataset | None, dataset: Dataset) -> None:
 
 def _log_visit(dataset: Dataset, title: str) -> None:
     subject = st.query_params.get("provider", "") if title in ("Provider", "Draw") else ""
-    if title in BY_TOKEN and behind(given := token_in_address(BY_TOKEN[title]), object):
-        subject = given
+    if title in BY_TOKEN:
+        given = token_in_address(BY_TOKEN[title])
+        subject = "" if behind(given, object) is None else given  # What was typed there by hand may be an id.
     if title == CASES and (found := cases_in(dataset.records, st.query_params.get("case", ""))):
         subject = found[0].number
     visit = f"{title} {subject}".strip()

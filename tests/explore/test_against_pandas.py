@@ -87,6 +87,7 @@ def compare(dataset, lines, data, names):
     found = dict(zip(keys, groups[FIGURES].fillna(0).to_numpy().tolist(), strict=True))
     expected = {keyed(key): pytest.approx(figures_of(rows)) for key, rows in chosen.groupby(by, dropna=False)}
     assert found == expected and len(found) == len(groups)
+    pd.testing.assert_frame_equal(view.groups(dataset, 3)[FIGURES], groups.head(3)[FIGURES])
     if totals.paid:
         assert groups.share.tolist() == pytest.approx((groups.paid / chosen.paid.sum()).tolist())
         group = groups.iloc[data.draw(st.integers(0, len(groups) - 1))]

@@ -103,5 +103,8 @@ def _drill(dataset: Dataset, view: View, row: pd.Series) -> None:
 
 
 def _open_person(its: Column, key: str, row: pd.Series) -> None:
-    if pd.notna(row[key]):
-        (open_patient if its.name == "beneficiary_id" else open_provider)(row[key])
+    if pd.isna(row[key]):
+        return
+    if its.name == "beneficiary_id":
+        open_patient(row[key])
+    open_provider(row[key])
