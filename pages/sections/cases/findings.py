@@ -13,7 +13,7 @@ from engine.data import Dataset
 from pages.sections.cases.desk import Desk
 from pages.sections.cases.forms import at_once, behind_button
 from pages.sections.provider.tabs import BADGES
-from pages.widgets import fitted_so_far, may_edit, notes, plain, table, when_opened
+from pages.widgets import current_entry, fitted_so_far, may_edit, notes, plain, table, when_opened
 from pages.widgets.display import Columns
 from pages.widgets.memory import digest
 
@@ -68,7 +68,9 @@ def _finding(desk: Desk, finding: HeldFinding, number: int) -> None:
 
 
 def _lines(desk: Desk, finding: HeldFinding, number: int) -> None:
-    table(lines_of(desk.case.records, finding), f"case-{desk.case.number}-finding-{number}", LINES)
+    is_in_use = (entry := current_entry()) and entry.id == desk.entry.id  # A patient's page is of the dataset in use.
+    name = f"case-{desk.case.number}-finding-{number}"
+    table(lines_of(desk.case.records, finding), name, LINES, patient="beneficiary_id" if is_in_use else None)
 
 
 def _add_own(desk: Desk, dataset: Dataset, sentence: str) -> None:

@@ -1,6 +1,7 @@
 """The tabs of the Memberships page."""
 
 import re
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -34,7 +35,7 @@ def least_certain(side: Grouping) -> None:
         side.members.query(f"{LEAST_CERTAIN} limit {SHOWN_ROWS}"),
         f"{side.noun} memberships",
         {"id": side.noun.capitalize(), **columns},
-        provider=_provider_column(side),
+        **_opening(side),
         everything=lambda: side.members.query(LEAST_CERTAIN),
     )
 
@@ -49,7 +50,7 @@ def out_of_place(side: Grouping, dependable: bool) -> None:
     if not dependable:
         st.caption("The grouping is only a rough guide, so another might place these members without trouble.")
     columns: Columns = {"id": side.noun.capitalize(), "sentence": ("What is unusual", "long")}
-    table(side.misfits, f"{side.noun}s out of place", columns, provider=_provider_column(side))
+    table(side.misfits, f"{side.noun}s out of place", columns, **_opening(side))
 
 
 def changed_cluster(dataset: Dataset, settings: Settings, axis: int) -> None:
@@ -83,7 +84,7 @@ def changed_cluster(dataset: Dataset, settings: Settings, axis: int) -> None:
         "known_links": ("Later links that this rests on", "count"),
     }
     if len(rows):
-        table(rows, f"{side.noun}s who changed cluster", columns, provider=_provider_column(side))
+        table(rows, f"{side.noun}s who changed cluster", columns, **_opening(side))
 
 
 def place_newcomer(dataset: Dataset, settings: Settings, result: Coclusters, axis: int) -> None:
@@ -110,5 +111,6 @@ def place_newcomer(dataset: Dataset, settings: Settings, result: Coclusters, axi
     )
 
 
-def _provider_column(side: Grouping) -> str | None:
-    return "id" if side.noun == "provider" else None
+def _opening(side: Grouping) -> dict[str, Any]:
+    """Providers and patients have pages of their own."""
+    return {side.noun: "id"} if side.noun in ("provider", "patient") else {}
