@@ -26,8 +26,9 @@ def opened(app, section):
 
 
 def test_every_scheme_has_a_page_with_a_finding(page, demo, truth):
-    for provider in truth.groupby("scheme").provider_id.first():
-        app = page("provider", demo, provider=provider)
+    for first in truth.drop_duplicates("scheme").itertuples():
+        asked = {"provider_tab": "Why"} if pd.isna(first.rank) else {}  # One who is no lead opens on its profile.
+        app = page("provider", demo, provider=first.provider_id, **asked)
         assert not app.warning
         assert any("-badge[" in text.value for text in app.markdown)
     for tab in ("Profile", "Source rows"):
