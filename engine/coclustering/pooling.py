@@ -91,7 +91,7 @@ def _renaming(overlap: np.ndarray, free: bool) -> csr_array:
 def _spare(renaming: csr_array, overlap: np.ndarray) -> np.ndarray:
     """Which of a chain's clusters have only borrowed their name, from one with a better claim to it."""
     claims = renaming.toarray() * overlap
-    return np.asarray(claims < renaming.toarray() * claims.max(axis=0)).any(axis=1)
+    return np.asarray((claims < renaming.toarray() * claims.max(axis=0)).any(axis=1))
 
 
 def _rate_weights(renaming: csr_array, overlap: np.ndarray, mass: np.ndarray) -> np.ndarray:

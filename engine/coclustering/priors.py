@@ -58,10 +58,9 @@ def with_belief(fit: Fit, links: csr_array, belief: Belief, named: list[np.ndarr
     for noun, old, new, mask, cluster in zip(("provider", "patient"), fit.sides, sides, named, block, strict=True):
         before, after = (percent(side.probabilities[mask, cluster].mean(), 1) for side in (old, new))
         moved = f"{count(np.sum(old.cluster != new.cluster))} of {count(mask.sum())} changed cluster"
-        changes.append(
-            f"those {noun}s' average probability of cluster {cluster + 1} from {before} to {after} ({moved})"
-        )
-    note = f"{subject} took {changes[0]}, and {changes[1]}. Clear links outweigh a belief."
+        change = f"stayed at {after}" if before == after else f"went from {before} to {after}"
+        changes.append(f"Those {noun}s' average probability of cluster {cluster + 1} {change}, and {moved}.")
+    note = " ".join([f"{subject} was used.", *changes, "Clear links outweigh a belief."])
     return replace(fit, providers=sides[0], beneficiaries=sides[1], notes=(*fit.notes, note))
 
 

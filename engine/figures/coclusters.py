@@ -176,7 +176,7 @@ def evidence_curve(result: Coclusters, axis: int) -> go.Figure:
     """The best score that the search saw for each number of one side's clusters."""
     side = result.sides[axis]
     best = result.evidence.groupby(("provider_clusters", "beneficiary_clusters")[axis])["log_evidence"].max()
-    chosen = best.idxmax() if result.asked[axis] is None else result.asked[axis]
+    chosen = result.asked[axis] or int(best.idxmax())
     figure = go.Figure(
         go.Scatter(
             x=best.index,

@@ -163,7 +163,7 @@ def test_a_belief_draws_its_patients_to_the_cluster_that_its_providers_serve():
     before, after = (own.beneficiaries.probabilities[200, home] for own in (plain, believed))
     assert after / (1 - after) == pytest.approx(9 * before / (1 - before), rel=0.01)
     assert believed.beneficiaries.shares.mean(axis=0) == pytest.approx([0.5, 0.5], abs=0.02)
-    assert "Your belief that A providers serve old patients took" in believed.notes[0]
+    assert "Your belief that A providers serve old patients was used" in believed.notes[0]
 
 
 def test_a_belief_about_no_cluster_changes_nothing_and_says_why():

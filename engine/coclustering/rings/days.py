@@ -59,7 +59,7 @@ def with_dates(meetings: Meetings | None, group: Mixture) -> tuple[Mixture, bool
     if _planned(pairs * listed, met, usually) > TEAM:
         return group, True
 
-    met, usually = met.any(axis=0), 1 - np.prod(1 - usually, axis=0)  # now by patient
+    met, usually = np.asarray(met.any(axis=0)), 1 - np.prod(1 - usually, axis=0)  # now by patient
     planned = _planned(listed, met, usually)
     log_odds = group.log_odds.copy()
     log_odds[shared] += np.log(1 - planned + met * planned / usually)

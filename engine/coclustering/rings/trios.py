@@ -24,8 +24,10 @@ def is_faint_ring(chance: Chance, group: Mixture) -> bool:
     length = group.listed.sum() / (1 - np.prod(1 - group.shares))
     due = length * np.prod(group.shares) * (1 - group.shares) / group.shares
     evidence = np.logaddexp(0, group.log_odds) @ just_the_pair - due
-    listed = group.listed @ just_the_pair
-    if evidence.min() < PAIR_EVIDENCE or listed.min() < ALIKE * listed.max() or not _ends_with_them(chance, group):
+    # Many doubtful patients can add up to a pair, so the list itself must not be lopsided either.
+    likely, listed = group.listed @ just_the_pair, (group.listed > 0.5) @ just_the_pair
+    alike = likely.min() >= ALIKE * likely.max() and listed.min() + 1 >= ALIKE * listed.max()
+    if evidence.min() < PAIR_EVIDENCE or not alike or not _ends_with_them(chance, group):
         return False
     return bool(evidence.min() > AGAINST_A_STAR or not is_referral_star(chance, group.providers))
 
