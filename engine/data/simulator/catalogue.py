@@ -45,11 +45,19 @@ _STAYS = [  # DRG, description, fee, usual nights
     ("352", "Stay for hernia repair", 4_700, 2),
     ("419", "Stay for gallbladder removal", 6_900, 3),
 ]
-CODES = pd.DataFrame(
+BRACE, PANEL = "L0650", "80053"
+PANEL_TESTS = "82040 82247 82310 82374 82435 82565 82947 84075 84132 84155 84295 84450 84460 84520".split()  # noqa: SIM905
+_IN_SCHEMES = [
+    (BRACE, "Back brace", 1_040, 1, "12", ""),
+    *((code, "One blood test", 7, 1, "81", "") for code in PANEL_TESTS),
+]
+EVERY_CODE = pd.DataFrame(
     [(*service, 0) for service in _SERVICES]
-    + [(drg, text, fee, 1, "21", "", nights) for drg, text, fee, nights in _STAYS],
+    + [(drg, text, fee, 1, "21", "", nights) for drg, text, fee, nights in _STAYS]
+    + [(*service, 0) for service in _IN_SCHEMES],
     columns=["code", "description", "fee", "units", "place_of_service", "add_on", "nights"],
 ).set_index("code")
+CODES = EVERY_CODE[: -len(_IN_SCHEMES)]  # Those that any specialty bills by habit
 
 OFFICE_LEVELS = ["99212", "99213", "99214", "99215"]
 IMAGES = ["71046", "74177", "70553"]

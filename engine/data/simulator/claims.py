@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 
 from engine.data.simulator.billing import DAYS, EXCLUSION_DAY, FIRST_DAY, bill
 from engine.data.simulator.cast import DEFAULT_PROVIDERS, PARTS, REGIONS, cast_providers, form_teams, scaled
-from engine.data.simulator.catalogue import CODES
+from engine.data.simulator.catalogue import EVERY_CODE
 from engine.data.simulator.market import Indices, MarketShape, beneficiary_ids, simulate_market
+from engine.data.simulator.named_schemes import NAMED, with_named_schemes
 from engine.errors import InputError
 
 FEWEST_PROVIDERS = 100
@@ -89,6 +90,7 @@ def simulate_claims(providers: int = DEFAULT_PROVIDERS, seed: int = 0) -> Simula
     birth_day = -rng.integers(65 * 365, 95 * 365, shape.beneficiaries)
     death_day = rng.integers(16 * DAYS, size=shape.beneficiaries)  # one in sixteen falls inside the three years
     lines = bill(rng, market, cast, teams, death_day)
+    lines, cast = with_named_schemes(rng, lines, cast, death_day)
     return Simulation(
         claims=_claims(lines, cast, birth_day, death_day),
         owed=lines["owed"],
@@ -102,7 +104,7 @@ def _claims(lines: pd.DataFrame, cast: pd.DataFrame, birth_day: Indices, death_d
     provider, beneficiary, code = (lines[name].to_numpy() for name in ("provider", "beneficiary", "code"))
     admitted = (lines["nights"] > 0).to_numpy()
     claim, claims = pd.factorize(lines["claim"])
-    settings = CODES["place_of_service"].map({"21": "inpatient", "22": "outpatient", "23": "outpatient"})
+    settings = EVERY_CODE["place_of_service"].map({"21": "inpatient", "22": "outpatient", "23": "outpatient"})
     return pd.DataFrame(
         {
             "claim_id": ("C" + pd.RangeIndex(1, len(claims) + 1).astype("str").str.zfill(9)).take(claim),
@@ -115,12 +117,12 @@ def _claims(lines: pd.DataFrame, cast: pd.DataFrame, birth_day: Indices, death_d
             "admission_date": _dates(lines["day"]).where(admitted),
             "discharge_date": _dates(lines["day"] + lines["nights"]).where(admitted),
             "setting": spread(settings.fillna("professional"), code),
-            "place_of_service": spread(CODES["place_of_service"], code),
-            "code": spread(CODES.index, code),
+            "place_of_service": spread(EVERY_CODE["place_of_service"], code),
+            "code": spread(EVERY_CODE.index, code),
             "modifier": spread(pd.Index([None, "26"]), lines["reading"].to_numpy(dtype=np.int64)),
-            "description": spread(CODES["description"], code),
-            "drg": spread(CODES.index.where(CODES["nights"] > 0), code),
-            "drug": CODES.index.str.startswith("J")[code],
+            "description": spread(EVERY_CODE["description"], code),
+            "drg": spread(EVERY_CODE.index.where(EVERY_CODE["nights"] > 0), code),
+            "drug": EVERY_CODE.index.str.startswith("J")[code],
             "services": lines["services"],
             "paid": lines["paid"],
         }
@@ -162,14 +164,15 @@ def exclusion_list(barred: pd.DataFrame, days: str | list[str]) -> pd.DataFrame:
 
 
 def _planted(lines: pd.DataFrame, cast: pd.DataFrame) -> pd.DataFrame:
+    parts = PARTS | {name: part for name, (part, _) in NAMED.items()}
     planted = pd.DataFrame(
         {
             "provider_id": cast["provider_id"],
             "name": (cast["provider_first_name"] + " " + cast["provider_name"]).fillna(cast["provider_name"]),
             "scheme": cast["scheme"],
-            "honest": cast["scheme"].isin([name for name, part in PARTS.items() if part.honest]),
+            "honest": cast["scheme"].isin([name for name, part in parts.items() if part.honest]),
             "group": cast["team"].astype("Int64").where(cast["team"] > 0),
-            "what": cast["scheme"].map({name: part.what for name, part in PARTS.items()}),
+            "what": cast["scheme"].map({name: part.what for name, part in parts.items()}),
             "overpaid": np.bincount(lines["provider"], lines["paid"] - lines["owed"], len(cast)).round(2),
         }
     )
