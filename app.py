@@ -4,6 +4,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from engine.core.resources import resource
+from pages.sections.tour import guide
 from pages.server.faults import show_fault
 from pages.server.guard import Guard
 from pages.server.startup import serving
@@ -40,6 +41,8 @@ def navigate() -> None:
     start = st.Page(session.open_first_page, title=frame.START, default=True, visibility="hidden")
     page = st.navigation({"": [start], **sections}, expanded=True)
     frame.begin(page.title)
+    with st.container():  # Always there, so that the page's widgets keep their places.
+        guide(page.url_path)
     page.run()
 
 

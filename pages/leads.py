@@ -17,7 +17,7 @@ from pages.sections.leads.queue_table import queue_table
 from pages.sections.leads.ranking import latest_queue
 from pages.sections.leads.rule_tables import rule_table_section
 from pages.sections.leads.settings import desk_settings
-from pages.sections.leads.tour import tour
+from pages.sections.tour import behind_the_scenes
 from pages.widgets import dataset_with, fitted_so_far, heading, plain, table, when_opened
 from pages.widgets.display import SHOWN_ROWS, Columns
 
@@ -47,8 +47,6 @@ heading(
     "Start at the top: leads are ranked by evidence and dollars together, and no dollar counts twice. "
     "A lead is a reason to look, not a verdict.",
 )
-if demo.has_tour(dataset):
-    when_opened("New here? Take the five-minute tour", "tour", lambda: tour(dataset, ranked), ":material/tour:")
 
 for column, (status, total) in zip(st.columns(len(totals)), totals.iterrows(), strict=True):
     at_risk = plain(f"{dollars(total.at_risk)} at risk")
@@ -74,6 +72,8 @@ checks_section(dataset, ranked)
 when_opened("Exclusion lists", "exclusion section", lambda: exclusion_section(dataset))
 when_opened("Rule tables", "rule section", lambda: rule_table_section(dataset.workspace))
 when_opened("Settings", "desk settings", lambda: desk_settings(dataset))
+if demo.has_tour(dataset):
+    behind_the_scenes(dataset, ranked)
 
 # Last, so that the queue is on the screen while the previous version is ranked.
 if to_compare and not compared:

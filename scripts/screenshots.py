@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from scripts.driving import Server, chromium, new_tab, open_demo, press, settle, visit
+from scripts.driving import Server, chromium, new_tab, open_demo, open_row, press, settle, visit
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 
@@ -19,21 +19,17 @@ def main() -> None:
 
         open_demo(tab, server.url)
         shoot("leads")
-        tab.get_by_text("Take the five-minute tour").click()
-        press(tab, "An upcoder explained")
+        press(tab, "Take the tour")
+        for _ in range(2):
+            press(tab, "Next stop")
+        press(tab, "End the tour")
         shoot("provider")
-        for step in ("Draw a sample of claims", "Draw the sample", "Appraise", "Fill in the review"):
-            press(tab, step)
-        shoot("appraise")
-        press(tab, "Back to the provider")
-        press(tab, "Open a case")
-        tab.get_by_label("Allegation").fill("Bills the longest office visits far more often than its peers.")
-        tab.get_by_label("Case owner").fill("Audit team")
-        press(tab, "Open the case")
-        shoot("case")
-        for title in ("Rings", "Strata"):
+        for title in ("Rings", "Strata", "Appraise"):
             visit(tab, title)
             shoot(title.lower())
+        visit(tab, "Cases")
+        open_row(tab, 0, heading="Case 2")
+        shoot("case")
 
 
 if __name__ == "__main__":

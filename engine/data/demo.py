@@ -1,14 +1,22 @@
 """The two datasets that need no file, and the truth behind the first."""
 
+from datetime import date
 from functools import cache
+from pathlib import Path
 
 import pandas as pd
+from filelock import FileLock
 
-from engine.data import Dataset, load_dataset
-from engine.data.changes import set_files
+from engine.data import Dataset, catalog, load_dataset
+from engine.data.changes import add_files, set_files
 from engine.data.simulator.claims import Simulation, simulate_claims
 from engine.data.simulator.paper import paper_links
+from engine.data.sources import content_of
 from engine.workspace import Workspace
+
+Tables = dict[str, pd.DataFrame]  # By the name of its file
+
+LATEST_MONTH = date(2024, 12, 1)
 
 
 @cache
@@ -17,13 +25,22 @@ def demo_simulation() -> Simulation:
     return simulate_claims()
 
 
+def playing(scheme: str) -> str:
+    """The id of the first provider who has this part in the demo."""
+    planted = demo_simulation().planted
+    return planted.provider_id[planted.scheme == scheme].iloc[0]
+
+
 def demo_dataset(workspace: Workspace) -> Dataset:
+    """Its last month comes as a second delivery, so that there is something new to show."""
     demo = demo_simulation()
-    return _opened(workspace, "Demo claims", demo.claims, demo.providers.drop(columns=["specialty", "paid"]))
+    is_latest = demo.claims["service_date"] >= LATEST_MONTH
+    deliveries = {"Demo claims": demo.claims[~is_latest], f"Demo claims of {LATEST_MONTH:%B}": demo.claims[is_latest]}
+    return _opened(workspace, deliveries, {"Demo providers": demo.providers.drop(columns=["specialty", "paid"])})
 
 
 def paper_dataset(workspace: Workspace) -> Dataset:
-    return _opened(workspace, "Ekin et al. example", paper_links())
+    return _opened(workspace, {"Ekin et al. example": paper_links()}, {})
 
 
 def demo_review() -> pd.DataFrame:
@@ -33,10 +50,21 @@ def demo_review() -> pd.DataFrame:
     return lines.assign(paid=demo.claims["paid"], audited=demo.owed)
 
 
-def _opened(workspace: Workspace, name: str, lines: pd.DataFrame, *attributes: pd.DataFrame) -> Dataset:
-    """Go in by the same door as a user's files."""
-    with workspace.scratch() as folder:
-        paths = [folder / f"{stem}.parquet" for stem in (name, "Demo providers")[: 1 + len(attributes)]]
-        for table, path in zip((lines, *attributes), paths, strict=True):
-            table.to_parquet(path, index=False)
-        return load_dataset(workspace, set_files(workspace, name, paths[:1], paths[1:]).id)
+def _opened(workspace: Workspace, deliveries: Tables, attributes: Tables) -> Dataset:
+    """Go in by the same door as a user's files. The dataset has the name of its first."""
+    name = next(iter(deliveries))
+    with workspace.scratch() as folder, FileLock(workspace.folder("locks") / "demo.lock"):
+        (first, *later), rosters = _written(folder, deliveries), _written(folder, attributes)
+        entry = catalog.named(workspace, name)
+        if not entry or {file.digest for file in entry.state.files} != set(map(content_of, [first, *later, *rosters])):
+            entry = set_files(workspace, name, [first], rosters)
+            for path in later:
+                entry = add_files(workspace, name, [path])
+        return load_dataset(workspace, entry.id)
+
+
+def _written(folder: Path, tables: Tables) -> list[Path]:
+    paths = [folder / f"{name}.parquet" for name in tables]
+    for table, path in zip(tables.values(), paths, strict=True):
+        table.to_parquet(path, index=False)
+    return paths

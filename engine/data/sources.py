@@ -95,9 +95,7 @@ class Sources:
         status, reader = path.stat(), code_version("data")
         stamp = digest_of([str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns])
         digest = _stamped(stamp, others) if status.st_size > ALWAYS_HASHED_BYTES else None
-        if digest is None:
-            with path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
+        digest = digest or content_of(path)
         for other in [self, *others]:
             if (receipt := other.receipt(digest)) and receipt.reader == reader and other.is_intact(digest):
                 self.take(digest, other)
@@ -145,6 +143,12 @@ def _stamped(stamp: str, stored: list[Sources]) -> str | None:
                 if (receipt := sources.receipt(digest)) and receipt.stamp == stamp:
                     return digest
     return None
+
+
+def content_of(path: Path) -> str:
+    """The digest by which a file is known."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def digest_of(content: object) -> str:

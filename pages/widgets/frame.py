@@ -10,6 +10,7 @@ from engine.casework.cases.case import cases_in
 from engine.core.access_log import log_access
 from engine.core.permissions import Role
 from engine.core.records import LAST_OPENED
+from engine.core.resources import resource
 from engine.core.words import listing, plural
 from engine.data import Dataset, catalog, load_dataset
 from engine.data.catalog import Entry
@@ -45,6 +46,7 @@ def begin(title: str) -> None:
         st.session_state.update({"page": title, ARRIVALS: st.session_state.get(ARRIVALS, 0) + 1})
     # In a place of its own, so that a bar or a warning here never moves the page's widgets, which would reset them.
     with st.container():
+        st.html(resource("pages") / "style.css")
         if title != START:
             st.title(title, anchor=False)
         found = st.session_state[IN_USE] = _find(here)
@@ -136,7 +138,6 @@ def _keep_in_address(link: str) -> None:
         st.query_params[LINK] = link  # A widget writes nothing to the address on its first run.
     if st.session_state.get(LINK) != link:
         st.session_state[LINK] = link
-    st.html(f"<style>.st-key-{LINK} {{display: none}}</style>")
     st.text_input("Link to the dataset", key=LINK, bind="query-params")
 
 

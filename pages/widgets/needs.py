@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from engine.data import Dataset, demo
+from engine import demo
+from engine.data import Dataset
+from engine.data.demo import paper_dataset
 from engine.errors import InputError
 from pages.widgets.session import current_dataset, is_public, open_first_page, use_dataset, workspace
 from pages.widgets.text import plain
@@ -31,7 +33,7 @@ def demo_buttons(stay: bool = False) -> None:
         paper = st.button("The paper's 20 × 300 example", help="The small example of Ekin and colleagues (2013).")
     if claims or paper:
         with st.spinner("Simulating fictional claims…"):
-            dataset = (demo.demo_dataset if claims else demo.paper_dataset)(workspace().demo())
+            dataset = demo.opened(workspace()) if claims else paper_dataset(workspace().demo())
         use_dataset(dataset)
         if stay:
             st.rerun()

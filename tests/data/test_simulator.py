@@ -46,7 +46,8 @@ def test_the_papers_example_follows_its_theta():
 
 
 def test_only_the_planted_bill_the_impossible(claims):
-    assert set(claims.loc[claims["service_date"] > claims["death_date"], "provider_id"]) == playing("after death")
+    after_death = claims.loc[claims["service_date"] > claims["death_date"], "provider_id"]
+    assert set(after_death) == playing("after death") | playing("bust-out")
     repeats = claims.duplicated(["provider_id", "beneficiary_id", "service_date", "code"])
     assert set(claims.loc[repeats, "provider_id"]) == playing("duplicates")
     stays = claims.loc[claims["setting"] == "inpatient", ["beneficiary_id", "admission_date", "discharge_date"]]
@@ -73,6 +74,13 @@ def test_each_scheme_shows_in_its_own_measure(claims):
     assert set(price.nlargest(6).index) == playing("price")
     days = claims.groupby(["provider_id", "beneficiary_id"])["service_date"].nunique().groupby("provider_id").mean()
     assert set(days.nlargest(7).index) == playing("volume")
+
+
+def test_the_demo_has_a_day_of_26_hours_and_a_million_in_eight_weeks(claims):
+    therapy = claims[claims["code"] == "97110"].groupby(["provider_id", "service_date"])["services"].sum() / 4
+    assert therapy.max() == 26 and set(therapy[therapy > 12].index.get_level_values(0)) == playing("long days")
+    supplied = claims[claims["provider_id"].isin(playing("bust-out"))]
+    assert supplied["paid"].sum() > 1e6 and (supplied["service_date"].max() - supplied["service_date"].min()).days < 56
 
 
 def test_cheats_are_overpaid_and_look_alikes_are_not():

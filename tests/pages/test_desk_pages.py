@@ -4,6 +4,7 @@ import pytest
 from engine.casework.decisions import Decision, decide
 from engine.casework.leads import QueueSettings, current_queue, queue
 from engine.data import catalog, open_dataset
+from engine.data.demo import playing
 from engine.demo import planted
 
 
@@ -38,7 +39,7 @@ def test_every_scheme_has_a_page_with_a_finding(page, demo, truth):
 
 def test_the_demo_resets_and_keeps_its_exclusion_list(page, demo, truth):
     decide(demo, current_queue(demo), truth.provider_id[0], Decision("escalated"), after=0)
-    app = opened(page("leads", demo), "tour")
+    app = opened(page("leads", demo), "planted")
     assert app.metric[3].value == "1"
     assert press(app, "Yes, reset it").metric[3].value == "0"
     assert app.dataframe[0].value.Reason.str.contains("Exclusion list").sum() == 1
@@ -72,7 +73,7 @@ def test_a_link_to_a_newer_dataset_says_so_and_offers_a_way_on(page, workspace):
 
 
 def test_the_tours_look_alike_is_cleared_and_can_be_put_back(page, demo):
-    provider = press(opened(page("leads", demo), "tour"), ":primary[**A look-alike cleared**]").query_params["provider"]
+    provider = playing("group practice")
     app = page("provider", demo, provider=provider)
     next(box for box in app.text_input if box.label == "Which practice is it?").set_value("One clinic")
     assert "One clinic" in press(app, "Dismiss this ring").success[0].value

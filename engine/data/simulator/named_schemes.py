@@ -21,12 +21,7 @@ class Takeover:
     rng: np.random.Generator
     lines: pd.DataFrame  # The provider's own, all honest so far
     well: Indices  # The market's patients who outlive the file and are never in hospital
-    dead: Indices  # Those who died before its last year
-
-    @property
-    def visits(self) -> pd.DataFrame:
-        """Each well patient's first line."""
-        return self.lines[self.lines.beneficiary.isin(self.well)].drop_duplicates("beneficiary")
+    dead: Indices  # Those who died in its first year
 
     def forged(self, patients: ArrayLike, days: ArrayLike, code: str, units: int = 1) -> pd.DataFrame:
         """Claims for what was never given. They are numbered later."""
@@ -40,7 +35,7 @@ class Takeover:
 
 def long_days(provider: Takeover) -> pd.DataFrame:
     days = np.arange(10, DAYS, 21) + provider.rng.integers(3)
-    known = provider.visits.beneficiary.to_numpy()
+    known = np.intersect1d(provider.lines.beneficiary, provider.well)
     regulars = np.append(known, provider.rng.permutation(np.setdiff1d(provider.well, known)))[:60]
     patients = np.concatenate([provider.rng.choice(regulars, 26, replace=False) for _ in days])
     an_hour_each = provider.forged(patients, days.repeat(26), "97110", units=4)
@@ -49,16 +44,16 @@ def long_days(provider: Takeover) -> pd.DataFrame:
 
 def bust_out(provider: Takeover) -> pd.DataFrame:
     bought = np.append(provider.rng.permutation(provider.well)[:1000], provider.dead[:14])
-    return provider.forged(bought, DAYS - 1 - provider.rng.integers(EIGHT_WEEKS, size=len(bought)), BRACE)
+    return provider.forged(bought, LAST_YEAR - 1 - provider.rng.integers(EIGHT_WEEKS, size=len(bought)), BRACE)
 
 
 def padded_doses(provider: Takeover) -> pd.DataFrame:
-    times = np.where(provider.billing("J9035") & (provider.lines.day >= LAST_YEAR - 365), 5, 1)
+    times = np.where(provider.billing("J9035") & (provider.lines.day < LAST_YEAR), 5, 1)
     return provider.lines.assign(services=provider.lines.services * times, paid=(provider.lines.paid * times).round(2))
 
 
 def scans_for_all(provider: Takeover) -> pd.DataFrame:
-    visits = provider.visits
+    visits = provider.lines.drop_duplicates("beneficiary")
     scans = [provider.forged(visits.beneficiary, visits.day, code) for code in ("93306", "78452")]
     return pd.concat([provider.lines, *(each.assign(claim=visits.claim) for each in scans)])
 
@@ -99,7 +94,7 @@ def with_named_schemes(
     """The lines and the cast. Each part goes to the largest ordinary provider of its specialty, if there is one."""
     cast = cast.copy()
     well = np.setdiff1d(np.flatnonzero(death_day >= DAYS), lines.beneficiary[lines.nights > 0])
-    dead = np.flatnonzero(death_day < LAST_YEAR)
+    dead = np.flatnonzero(death_day < 365)
     rewritten = {}
     for name, (part, rewrite) in NAMED.items():
         ordinary = cast[(cast["scheme"] == "") & cast["specialty"].isin(part.specialties)]

@@ -1,18 +1,20 @@
 """All that is particular to the demo. Pages call it, and nothing else in the engine asks whether data is fictional."""
 
 import pandas as pd
+from filelock import FileLock
 
 from engine.coclustering.settings import PAPER, Settings
 from engine.core.choices import forget_choices
 from engine.core.resources import code_version
 from engine.core.table import Table
 from engine.data import Dataset
-from engine.data.demo import demo_simulation
+from engine.data.demo import demo_dataset, demo_simulation
+from engine.demo.cases import open_cases
 from engine.exclusions import lists
 from engine.workspace import Workspace
 
 LIST_NAME = "The demo's fictional list"
-LIST_LOADED = "demo list loaded"
+LIST_LOADED, CASES_OPENED = "demo list loaded", "demo cases opened"
 
 
 def store(workspace: Workspace) -> Workspace:
@@ -28,11 +30,26 @@ def store(workspace: Workspace) -> Workspace:
     return demo
 
 
+def opened(workspace: Workspace) -> Dataset:
+    """The demo's claims, with its cases under way."""
+    dataset = demo_dataset(store(workspace))
+    _with_cases(dataset)
+    return dataset
+
+
 def reset(dataset: Dataset) -> None:
-    """Forget what was done in the demo, and load its exclusion list again."""
+    """Forget what was done in the demo, and start with its exclusion list and its cases again."""
     dataset.workspace.demo().records.clear()
     forget_choices(dataset)
     store(dataset.workspace)
+    _with_cases(dataset)
+
+
+def _with_cases(dataset: Dataset) -> None:
+    with FileLock(dataset.workspace.folder("locks") / "demo cases.lock"):
+        if not dataset.records.get(CASES_OPENED, dataset.id):
+            open_cases(dataset)
+            dataset.records.add_once(CASES_OPENED, dataset.id, {})
 
 
 def has_tour(dataset: Dataset) -> bool:
