@@ -10,7 +10,7 @@ SEEN = [
     ("Provider", "Medical Supply"),
     ("Provider", "26 hours"),
     ("Rings", "share"),
-    ("Provider", "Which practice is it?"),
+    ("Provider", "Dismiss as a known practice"),
     ("Co-clusters", "clusters"),
     ("Outliers", "flagged as unusual"),
     ("Strata", "A simple random sample needs"),

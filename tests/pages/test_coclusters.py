@@ -3,6 +3,7 @@ import pandas as pd
 from engine.analyses.coclusters import coclusters
 from engine.coclustering.settings import Settings
 from engine.data import open_dataset, views
+from engine.data.demo import playing
 
 
 def words(app):
@@ -40,7 +41,7 @@ def test_a_file_without_patients_or_codes_is_told_what_it_lacks(page, workspace,
 
 def test_a_newcomer_with_a_providers_patients_joins_its_cluster(page, demo):
     providers = coclusters(demo, Settings()).providers
-    busiest = providers.members.query("from t order by links desc limit 1").iloc[0]
+    busiest = providers.members.where(id=playing("high volume")).iloc[0]
     patients = views.links(demo).where(provider_id=busiest["id"])["beneficiary_id"][:20]
     app = page("memberships", demo, membership_tab="Place a newcomer")
     app.text_area[0].set_value("\n".join([*patients, "unknown"]))
