@@ -83,13 +83,15 @@ def _trial(shape: MarketShape, seed: int) -> Trial:
 
 
 def faint_rings(seed: int) -> Iterator[Measurement]:
-    job = "Fainter rings, whose members each bill 50 to 70% of the list, 10 markets"
+    job = "Fainter rings, whose members each bill 50 to 70% of the list"
+    shape = replace(FULL, rings=4, ring_providers=FAINT.ring_providers, ring_beneficiaries=FAINT.ring_beneficiaries)
+    densities = enumerate(np.linspace(0.5, 0.7, 10))
+    yield _fainter(
+        f"{job}: 10 markets", [_trial(replace(shape, ring_density=d), task_seed(seed, n)) for n, d in densities]
+    )
     without, dated = _dated_trials(HALF, Extras(faint_rings=4, on_one_day=0.3), 10, task_seed(seed, "fainter"))
-    for trials, given in ((without, "links alone"), (dated, "30% of the list seen on one day")):
-        mean, false = np.mean([trial.scores for trial in trials]), sum(trial.false_rings for trial in trials)
-        yield Measurement(
-            f"{job}: {given}", "mean F1 at least 0.75", f"F1 {mean:.3f}, {false} false", bool(mean >= 0.75)
-        )
+    yield _fainter("The same in 10 markets of half the size", without)
+    yield _fainter("Those, with dates, where 30% of a list is seen on one day", dated)
     for job, shape, extras in LOOKALIKES:
         without, dated = (
             [ring for trial in own for ring in trial.rings] for own in _dated_trials(shape, extras, 2, seed)
@@ -98,6 +100,11 @@ def faint_rings(seed: int) -> Iterator[Measurement]:
             f"{len(without)} from links; {len(dated)} with dates, {sum(ring.team for ring in dated)} marked as teams"
         )
         yield Measurement(f"False rings in 2 honest markets: {job}", "", result, None)
+
+
+def _fainter(job: str, trials: list[Trial]) -> Measurement:
+    mean, false = np.mean([trial.scores for trial in trials]), sum(trial.false_rings for trial in trials)
+    return Measurement(job, "mean F1 at least 0.75", f"F1 {mean:.3f}, {false} false", bool(mean >= 0.75))
 
 
 def _dated_trials(shape: MarketShape, extras: Extras, markets: int, seed: int) -> tuple[list[Trial], list[Trial]]:
