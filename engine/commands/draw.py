@@ -82,7 +82,15 @@ def draw(
     from engine.sampling.manifest import Manifest, Recipe
     from engine.sampling.programmes import OURS
     from engine.sampling.rules import read_cuts
-    from engine.sampling.sizing import USUAL_ERROR_RATE, Sizing, cv_for, number_list, size_list, stratum_list
+    from engine.sampling.sizing import (
+        USUAL_ERROR_RATE,
+        Sizing,
+        cv_for,
+        number_list,
+        share_list,
+        size_list,
+        stratum_list,
+    )
     from engine.sampling.universe import Universe
 
     if verify:
@@ -132,7 +140,7 @@ def draw(
             error_rate=usual_rate if error_rate is None else error_rate,
             method=allocation,
             costs=number_list(costs, "costs"),
-            response=number_list(response, "response"),
+            response=share_list(response, "response"),
             region_minimum=region_minimum,
             take_all=stratum_list(take_all),
             per_psu=per_psu,

@@ -20,7 +20,7 @@ def dollars_plot(rows: pd.DataFrame) -> go.Figure:
     figure = _intervals(rows, rows["excess_paid"], limits)
     figure.update_xaxes(tickprefix="$", tickformat=",.0f", nticks=5, rangemode="tozero", fixedrange=True)
     title = f"The top {len(rows)} were paid about {about_dollars(rows['excess_paid'].sum())} above peers"
-    return finish(figure, title, x="Paid above peers", height=560, wrap=55)
+    return finish(figure, title, x="Paid above peers", height=560)
 
 
 def rarity_plot(rows: pd.DataFrame) -> go.Figure:
@@ -31,7 +31,7 @@ def rarity_plot(rows: pd.DataFrame) -> go.Figure:
     ticks = ["1", "10", "100", "1,000", "10,000", "100,000", "1 million", "10 million+"]
     figure.update_xaxes(type="log", tickvals=10 ** np.arange(8), ticktext=ticks, fixedrange=True)
     title = f"{count((rarity['probability'] > 100).sum())} of these {len(rows)} are rarer than 1 in 100"
-    return finish(figure, title, x="As rare as one ordinary provider in…", height=560, wrap=55)
+    return finish(figure, title, x="As rare as one ordinary provider in…", height=560)
 
 
 def _intervals(rows: pd.DataFrame, dots: pd.Series, limits: dict[int, pd.DataFrame]) -> go.Figure:

@@ -92,4 +92,4 @@ def silhouettes(clustering: Clustering) -> go.Figure:
     figure.update_xaxes(showticklabels=False, showgrid=False)
     misplaced = (clustering.silhouettes["silhouette"] < 0).mean()
     title = f"Units nearer to another of the {clustering.k} clusters than to their own: {words.percent(misplaced)}"
-    return finish(figure, title, y="Silhouette", height=320, wrap=50)
+    return finish(figure, title, y="Silhouette", height=320)

@@ -12,7 +12,7 @@ from engine.figures.style import PEERS, faded, finish, group_colour, text
 from engine.sampling.rules import Rules, Steps, Tree, leaf_count
 from engine.sampling.strata.review import StrataReview
 
-ACROSS = 118  # the characters that fit from the root to the strata's boxes, on a laptop
+ACROSS = 104  # the characters that fit from the root to the strata's boxes, in a window 1100 pixels wide
 ROOMS = range(48, 9, -2)  # the characters that a line of a label may have: the most that fit
 GAP = 3  # characters between a label and the next fork
 LINE_PIXELS = 17
@@ -95,7 +95,7 @@ def strata_tree(review: StrataReview, group: str) -> go.Figure:
             bordercolor=group_colour(row),
             bgcolor=faded(group_colour(row), 0.15),
         )
-    figure.update_xaxes(visible=False, range=[-0.01 * edge, edge], fixedrange=True)
+    figure.update_xaxes(visible=False, range=[-1, max(edge, ACROSS)], fixedrange=True)
     figure.update_yaxes(visible=False, range=[len(strata) - 0.5, -0.5], fixedrange=True)
     title = f"The rules place every unit{' of this group' if rules.by else ''} in one of {len(strata)} strata"
     lines = max((len(each.above) for each in branches), default=1) + max(

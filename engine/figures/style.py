@@ -56,10 +56,24 @@ def finish(
         },
         title_font_size=15,
         height=height,
-        margin={"l": 10, "r": 16, "t": 52 + 20 * heading.count("<br>"), "b": 10},
+        margin={"l": 10, "r": 16, "t": 16 + _title_height(heading), "b": 10},
         legend={"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"},
         hoverlabel={"align": "left"},
     )
     figure.update_xaxes(automargin=True, zeroline=False, title_text=x and text(x))
     figure.update_yaxes(automargin=True, zeroline=False, title_text=y and text(y))
     return figure
+
+
+def take_title(figure: go.Figure) -> str:
+    """Remove a finished figure's title, and give it as HTML. A page can wrap it at any width, as Plotly cannot."""
+    heading, layout = figure.layout.title.text, figure.layout
+    if not (heading and layout.height and layout.margin.t):  # It is not of `finish`'s making.
+        return ""
+    room = _title_height(heading)
+    layout.update(title_text="", height=layout.height - room, margin_t=layout.margin.t - room)
+    return heading.replace("<br>", " ")
+
+
+def _title_height(heading: str) -> int:
+    return 36 + 20 * heading.count("<br>")

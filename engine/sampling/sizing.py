@@ -111,11 +111,17 @@ def probe_rate(amounts: Values, outcomes: Values) -> float:
 
 
 def number_list(text: str, setting: str) -> tuple[float, ...]:
-    """Costs or response, as typed: "1, 1, 2.5"."""
+    """Costs, as typed: "1, 1, 2.5"."""
     try:
         return tuple(float(part) for part in text.split(","))
     except ValueError:
         raise InputError(f"Write the {setting} as numbers with commas between them, not as {text!r}.") from None
+
+
+def share_list(text: str, setting: str, bare_per: float = 1) -> tuple[float, ...]:
+    """Shares, as typed: "80%, 0.5". `bare_per` is 100 where a number with no sign is a percentage too."""
+    numbers, parts = number_list(text.replace("%", ""), setting), text.split(",")
+    return tuple(number / (100 if "%" in part else bare_per) for number, part in zip(numbers, parts, strict=True))
 
 
 def size_list(text: str) -> tuple[int | None, ...]:

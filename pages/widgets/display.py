@@ -14,6 +14,7 @@ from engine.core import words
 from engine.core.access_log import log_access
 from engine.core.export import csv_bytes
 from engine.core.table import Table
+from engine.figures.style import take_title
 from pages.widgets.memory import digest, in_address, put_in_address
 from pages.widgets.session import current_dataset, open_patient, open_provider, workspace
 
@@ -140,8 +141,10 @@ def tabs(name: str, views: Mapping[str, Callable[[], object]]) -> None:
                 draw()
 
 
-def chart(figure: go.Figure) -> None:
-    st.plotly_chart(figure, config=CHART)
+def chart(figure: go.Figure, **on_clicks: Any) -> None:
+    with st.container(gap=None):
+        st.html(f'<p class="chart-title">{take_title(figure)}</p>')
+        st.plotly_chart(figure, config=CHART, **on_clicks)
 
 
 def clickable_chart(figure: go.Figure, name: str, identify: Callable[[list], str]) -> str | None:
@@ -161,7 +164,7 @@ def chart_with_clicks(figure: go.Figure, name: str, on_click: Callable[[list], o
         points = st.session_state[key]["selection"]["points"]
         on_click(points[0].get("customdata", []) if points else [])
 
-    st.plotly_chart(figure, config=CHART, key=key, on_select=clicked, selection_mode="points")
+    chart(figure, key=key, on_select=clicked, selection_mode="points")
 
 
 def _day(row: pd.Series) -> date | None:

@@ -29,7 +29,7 @@ def test_any_member_can_be_looked_up(page, demo):
     provider = views.providers(demo).frame()["provider_id"][3]
     app = page("memberships", demo)
     app.text_input[0].set_value(provider).run()
-    assert f"Provider {provider} is likeliest in cluster" in app.get("plotly_chart")[0].proto.spec
+    assert any(f"Provider {provider} is likeliest in cluster" in title.proto.body for title in app.get("html"))
     app.text_input[0].set_value("nobody").run()
     assert "No provider with that id" in words(app)
 

@@ -15,7 +15,7 @@ from engine.sampling.design import Design
 from engine.sampling.manifest import Manifest
 from engine.sampling.rules import Rules, read_cuts
 from engine.sampling.sizer import Sizer
-from engine.sampling.sizing import Sizing, cv_for, margin_for
+from engine.sampling.sizing import Sizing, cv_for, margin_for, share_list
 from engine.sampling.survey import appraise_survey
 
 LEVELS = (0.8, 0.9, 0.95, 0.99)
@@ -147,3 +147,7 @@ def test_an_audit_by_each_aim(cli, tmp_path):
     small, large = (paid < 100).sum(), (paid >= 1000).sum()
     own = drawn("--cuts", "100,1000", "--sizes", "30,20,all")
     assert own == [(small, 30), (10_000 - small - large, 20), (large, large)]
+
+
+def test_a_response_rate_may_have_a_per_cent_sign():
+    assert share_list("80%, 0.5", "response") == share_list("80 %,50", "response", bare_per=100) == (0.8, 0.5)

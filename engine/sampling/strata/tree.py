@@ -90,7 +90,7 @@ class Grower:
 
     def _total(self, tree: Tree, leaves: NDArray[np.int8], columns: Floats) -> float:
         sums = np.column_stack([np.bincount(leaves, column, leaf_count(tree)) for column in columns])
-        return float(stratum_cost(sums, self.price, self.smallest if tree else 0).sum())
+        return float(stratum_cost(sums.astype(float), self.price, self.smallest if tree else 0).sum())
 
     def _leaves(self, tree: Tree) -> NDArray[np.int8]:
         """Where each unit would end up under this branch alone, from 0. Branches recur, so it is kept."""

@@ -16,7 +16,7 @@ from engine.sampling.allocation import METHODS
 from engine.sampling.design import Design
 from engine.sampling.manifest import Recipe
 from engine.sampling.rules import read_cuts
-from engine.sampling.sizing import USUAL_ERROR_RATE, USUAL_PER_PSU, Sizing, number_list, stratum_list
+from engine.sampling.sizing import USUAL_ERROR_RATE, USUAL_PER_PSU, Sizing, number_list, share_list, stratum_list
 from engine.sampling.universe import Universe
 from pages.sections.draw import fields
 from pages.sections.draw.aim import chosen_aim
@@ -225,7 +225,7 @@ def _allocation(recipe: Recipe, sizing: Sizing, scope: str) -> Sizing:
         take_all=stratum_list(whole),
         method=method,
         costs=number_list(costs, "costs"),
-        response=tuple(share / 100 for share in number_list(response, "response")),
+        response=share_list(response, "response", bare_per=100),
         region_minimum=fields.number("Fewest in a region", scope, 10, (1, 10**9)) if recipe.region else 0,
     )
 

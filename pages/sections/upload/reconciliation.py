@@ -15,6 +15,8 @@ LINKED = ("provider_id", "beneficiary_id")
 # Page, its name, and the roles that it needs.
 ANALYSES = (
     ("leads", "Leads", ("provider_id",)),
+    ("patient", "Patient", LINKED),
+    ("explore", "Explore", ("provider_id",)),
     ("rings", "Rings", LINKED),
     ("coclusters", "Co-clusters", LINKED),
     ("memberships", "Memberships", LINKED),
