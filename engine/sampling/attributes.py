@@ -4,7 +4,8 @@ import math
 from bisect import bisect_left
 
 import numpy as np
-from scipy import special, stats
+import scipy
+from scipy import special
 
 from engine.sampling.estimates import Estimate, Estimator, Values
 
@@ -79,7 +80,7 @@ def size_for_discovery(universe: int, rate: float, confidence: float) -> int:
     wrong = max(math.ceil(round(rate * universe, 6)), 1)
 
     def enough(sample: int) -> bool:
-        return stats.hypergeom.pmf(0, universe, wrong, sample) <= (1 - confidence) * TIE
+        return scipy.stats.hypergeom.pmf(0, universe, wrong, sample) <= (1 - confidence) * TIE
 
     return 1 + bisect_left(range(1, universe), True, key=enough)
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from engine.core.words import listing, plural
 from engine.errors import InputError
@@ -61,5 +61,5 @@ def _skipping_answers(column: pd.Series, blank: np.ndarray, is_grouping: bool) -
             yield str(answer), rows & blank
             continue
         always_blank = (is_grouping or answer in NO) and not about_response and given == rows.sum()
-        if always_blank and stats.hypergeom.pmf(given, len(blank), blank.sum(), given) < BY_CHANCE:
+        if always_blank and scipy.stats.hypergeom.pmf(given, len(blank), blank.sum(), given) < BY_CHANCE:
             yield str(answer), rows

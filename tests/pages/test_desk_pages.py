@@ -37,6 +37,12 @@ def test_every_scheme_has_a_page_with_a_finding(page, demo, truth):
         assert len(app.run().dataframe[0].value) > 0
 
 
+def test_the_demos_first_twenty_leads_show_eight_checks_and_no_honest_provider(demo, truth):
+    first = queue(demo, QueueSettings.current(demo)).leads.query("from t order by rank limit 20")
+    assert len({check for checks in first.checks for check in checks}) >= 8
+    assert set(first.provider_id) <= set(truth.provider_id[~truth.honest])
+
+
 def test_the_demo_resets_and_keeps_its_exclusion_list(page, demo, truth):
     decide(demo, current_queue(demo), truth.provider_id[0], Decision("escalated"), after=0)
     app = opened(page("leads", demo), "planted")

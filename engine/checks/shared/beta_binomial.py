@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, special
+import scipy
+from scipy import special
 
 # Some providers may have any share at all. Giving them a component of their own keeps them from widening the rest.
 ANYTHING, ROOM_FOR, MOST_ANYTHING = 0.03, 2, 0.125  # 3% of a group, or two of a small one, but at most an eighth
@@ -36,7 +37,8 @@ class BetaBinomial:
 
         median = np.clip(np.median(events / trials), 0.01, 0.99)
         bounds = [special.logit([1e-7, 1 - LEAST_CENTRE]), np.log(CONCENTRATIONS)]
-        return at(optimize.minimize(deviance, [special.logit(median), np.log(USUAL_CONCENTRATION)], bounds=bounds).x)
+        start = [special.logit(median), np.log(USUAL_CONCENTRATION)]
+        return at(scipy.optimize.minimize(deviance, start, bounds=bounds).x)
 
     def log_chance(self, events: np.ndarray, trials: np.ndarray | int) -> np.ndarray:
         alpha, beta = self.centre * self.concentration, (1 - self.centre) * self.concentration

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+import scipy
 import zipcodes
-from scipy.spatial import KDTree
 
 EARTH_RADIUS = 3958.8  # Miles
 AXES = ["x", "y", "z"]
@@ -30,7 +30,7 @@ def miles_to_nearest(starts: pd.DataFrame, ends: pd.DataFrame, places: pd.DataFr
     ends = ends[ends.place.isin(points.index)]
     chords = pd.Series(2.0, starts.index)
     for group, members in starts.groupby(by):
-        tree = KDTree(points.loc[ends.place[ends[by] == group]])
+        tree = scipy.spatial.KDTree(points.loc[ends.place[ends[by] == group]])
         chords[members.index] = tree.query(points.loc[members.place])[0]
     return 2 * EARTH_RADIUS * np.arcsin(np.minimum(chords / 2, 1))
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from scipy import stats
+from scipy import special
 
 from engine.checks.shared.check import Check
 from engine.checks.shared.findings import Evidence, Finding, evidence_of
@@ -57,7 +57,7 @@ def heavy(
         id=found.provider_id,
         in_all=found.measure == "paid",
         part=1 - 1 / found.times,
-        strength=check.strength(-stats.norm.logsf(found.z) / np.log(10)),
+        strength=check.strength(-special.log_ndtr(-found.z) / np.log(10)),
         headline=[f"{claim} its peers' median." for claim in claims],
         sentence=[
             f"{claim} the median of {plural(each.peers, 'referrer')} {who}."
@@ -89,7 +89,7 @@ def _against_peers(orders: pd.DataFrame, measure: str) -> pd.DataFrame:
         return values.groupby(orders.peer_group).transform(summary).fillna(values.agg(summary))
 
     centre, peers = among_peers(logs, "median"), among_peers(logs, "count")
-    spread = (among_peers((logs - centre).abs(), "median") / stats.norm.ppf(0.75)).clip(lower=LEAST_SPREAD)
+    spread = (among_peers((logs - centre).abs(), "median") / special.ndtri(0.75)).clip(lower=LEAST_SPREAD)
     z = ((logs - centre) / spread).where(peers >= FEWEST_PEERS)
     usual = np.exp(centre)
     return orders.assign(

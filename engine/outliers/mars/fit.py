@@ -5,8 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.outliers.mars.forward import ForwardPass
-from engine.outliers.mars.kernels import DEPENDENT
 from engine.outliers.mars.knots import KnotBins, bin_predictors
 from engine.outliers.mars.settings import MarsSettings
 from engine.outliers.mars.terms import Splines
@@ -21,6 +19,9 @@ def fit_splines(
     bins: KnotBins | None = None,
 ) -> Splines:
     """Weights are positive; `repeats` says how many observations a row stands for, if not one."""
+    from engine.outliers.mars.forward import ForwardPass  # numba is slow to import, and a cached result needs none.
+    from engine.outliers.mars.kernels import DEPENDENT
+
     repeats = np.ones(len(y)) if repeats is None else repeats
     level = float(np.median(y))  # makes a constant exactly zero, so rounding earns no terms
     grown = ForwardPass(x, y - level, weights, repeats, bins or bin_predictors(x), settings)
