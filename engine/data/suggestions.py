@@ -10,6 +10,11 @@ COUNT = r"num|number|count|cnt|n|total|tot|unique"
 PATIENT = r"benes?|beneficiar\w+|patients?|pat|members?|mbr|recipients?|recip|clients?|enrollees?"
 PROVIDER = r"providers?|prov|prvdr|physician|doctor|npi|practitioner"
 ORDERER = r"referring|referrer|ordering|orderer|prescriber|prescribing"
+OTHER_DATES = (
+    r"birth|death|end|thru|to|admit|admission|discharge|received|paid|payment|pd|adjudicat\w+|process\w*|extract|load"
+)
+# Most checks need these. Once a file is known to be claims, no other role is worth a question.
+NEEDED_BY_CHECKS = ("service_date", "beneficiary_id", "code")
 AVERAGE_WORDS = r"avg|average|mean|per"
 
 # Role -> (words that a header must have, one of each; words that it must not have). Earlier roles choose first.
@@ -20,7 +25,7 @@ HINTS = {
     "referring_id": ([ORDERER], "name|type|specialty|date|dt|city|state|zip|count"),
     "beneficiary_zip": ([PATIENT, "zip|postal|zipcode"], DERIVED),
     "paid_date": (["paid|payment|pd", "date|dt"], DERIVED),
-    "service_date": (["date|dt|dos|day"], "birth|death|end|thru|to|admit|admission|discharge|received"),
+    "service_date": (["date|dt|dos|day"], OTHER_DATES),
     "paid": (
         [r"paid|payments?|pymt|pmt|pd|reimburse\w*|amount|amt"],
         "std\\w*|national|date|dt|id|allowed|billed|charged?",
@@ -39,10 +44,19 @@ HINTS = {
 
 def suggest(headers: Sequence[str], roles: Roles) -> dict[str, str]:
     """Role -> header, for the roles still open. An amount whose name says "average" goes to its `average_` twin."""
-    if roles.layout or (
-        {"provider_id", "paid"} <= set(roles.columns) and {"code", "beneficiary_id"} & set(roles.columns)
-    ):
+    if roles.layout:
         return {}
+    known, guesses = set(roles.columns), _guesses(headers, roles)
+    if "provider_id" not in {*known, *guesses}:
+        return {}  # In a table with no provider, a word such as "amount" is only a coincidence.
+    if not ({"provider_id", "paid"} <= known and {"code", "beneficiary_id"} & known):
+        return guesses
+    if "beneficiaries" in {*known, *guesses}:
+        return {}  # A summary names no patient or day.
+    return {role: header for role, header in guesses.items() if role in NEEDED_BY_CHECKS}
+
+
+def _guesses(headers: Sequence[str], roles: Roles) -> dict[str, str]:
     free = [header for header in headers if not any(header in found for found in roles.columns.values())]
     guesses = {}
     for role, (needed, barred) in HINTS.items():
@@ -51,8 +65,7 @@ def suggest(headers: Sequence[str], roles: Roles) -> dict[str, str]:
             average = role in ("paid", "allowed", "charged") and _has(fitting[0], AVERAGE_WORDS)
             guesses[f"average_{role}" if average else role] = fitting[0]
             free.remove(fitting[0])
-    # In a table with no provider, a word such as "amount" is only a coincidence.
-    return guesses if "provider_id" in guesses or "provider_id" in roles.columns else {}
+    return guesses
 
 
 def _has(header: str, words: str) -> bool:
