@@ -18,6 +18,8 @@ from engine.data.roles import AMOUNTS, HEADERS
 # What only a line can say of itself. A header fills any other blank.
 OF_A_LINE = (*AMOUNTS, "line_number", "code", "modifier", "description", "revenue_code", "services")
 HALF_CENT = 0.005
+AS_THEY_ARE = "from live"
+REWRITTEN = ("paid", "claim_paid", "code", "services")  # The roles to which settling may give a value
 # Some extracts put revenue codes among the billing codes, or the header on line 0. Those must also add up.
 MAY_BE_TOTAL = (
     "coalesce(coalesce(revenue_code, code) = '0001' or (code is null and trim(line_number, '0') = ''), false)"
@@ -26,7 +28,7 @@ MAY_BE_TOTAL = (
 
 @dataclass
 class Settled:
-    lines: str = "from live"  # SQL
+    lines: str = AS_THEY_ARE  # SQL
     unlisted: float = 0.0  # What the files' claim payments hold beyond their lines' own
     notes: list[str] = field(default_factory=list)
 

@@ -26,7 +26,7 @@ MADE = re.compile(r"export|extract|download|pull|dump|copy|backup|snapshot|as.?o
 
 
 @dataclass(frozen=True)
-class Plan:
+class ParsingPlan:
     """How to read one file, as a scan of its cells showed."""
 
     sql: str  # For its lines
@@ -38,7 +38,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Parser(Plan):
+class Parser(ParsingPlan):
     """A plan with its file at hand, and so the means to explain a cell that it could not read."""
 
     key: str  # Of all that the plan follows from
@@ -66,18 +66,25 @@ def year_in_name(name: str) -> int | None:
     return years.pop() if len(years) == 1 and not MADE.search(name.rpartition("/")[2]) else None
 
 
-def parser(db: DuckDBPyConnection, position: int, file: Input, year: int | None, plans: dict[str, Plan]) -> Parser:
+def fingerprint(file: Input) -> str:
+    """The same wherever the same cells are read in the same way."""
+    return digest_of([file.digest, repr(file.source), asdict(file.roles)])
+
+
+def parser(
+    db: DuckDBPyConnection, position: int, file: Input, year: int | None, plans: dict[str, ParsingPlan]
+) -> Parser:
     """`year` is that of every line, for a file with no dates. `plans` holds those made before, and gains this one."""
     source, view = file.source, f"cells_{position}"
     _attach_by_role(db, view, source, file.roles)
     planner = Columns(db, view, source.name, file.roles.options, source.semicolons)
-    key = digest_of([position, file.digest, source.name, source.rows, source.columns, asdict(file.roles), year])
+    key = digest_of([position, fingerprint(file), year])
     if key not in plans:
         plans[key] = _plan(planner, position, file, year)
     return Parser(**vars(plans[key]), key=key, file=file, planner=planner)
 
 
-def _plan(planner: Columns, position: int, file: Input, year: int | None) -> Plan:
+def _plan(planner: Columns, position: int, file: Input, year: int | None) -> ParsingPlan:
     source, roles = file.source, file.roles
     own_codes = {role: codes.meanings(role, headers[0]) for role, headers in roles.columns.items()}
     columns = {
@@ -127,7 +134,9 @@ def _plan(planner: Columns, position: int, file: Input, year: int | None) -> Pla
             (case when false then null {summaries.exclusions(final)} {failures} end)::varchar as unreadable
         from (select * {read} from {planner.view})"""
     checked = {role: Reading(_bounded(role, reading.value), reading.absent) for role, reading in readings.items()}
-    return Plan(sql, columns, checked, [role for role in final if final[role] != "null"], notes, planner.date_order)
+    return ParsingPlan(
+        sql, columns, checked, [role for role in final if final[role] != "null"], notes, planner.date_order
+    )
 
 
 def _misnamed(planner: Columns, role: str, reading: Reading, roles: Roles) -> bool:

@@ -6,13 +6,13 @@ from dataclasses import replace
 from duckdb import DuckDBPyConnection
 
 from engine.data.input import Input
-from engine.data.lines import Parser, Plan, parser, year_in_name
+from engine.data.lines import Parser, ParsingPlan, parser, year_in_name
 from engine.data.reading.columns import ColumnError
 
 DATED_BY = {"year", "service_date", "service_month", "admission_date"}
 
 
-def parsers_for(db: DuckDBPyConnection, inputs: Sequence[Input], plans: dict[str, Plan]) -> list[Parser]:
+def parsers_for(db: DuckDBPyConnection, inputs: Sequence[Input], plans: dict[str, ParsingPlan]) -> list[Parser]:
     years = _years_by_name(inputs)
     parsers, in_doubt = {}, {}
     for position, file in enumerate(inputs):

@@ -12,7 +12,7 @@ from engine.core.stored import parse, to_json
 from engine.core.table import ROW_GROUP
 from engine.data.input import Input
 from engine.data.line_files import write_lines
-from engine.data.lines import Parser, Plan
+from engine.data.lines import Parser, ParsingPlan, fingerprint
 from engine.data.parsers import parsers_for
 from engine.data.roles import PATIENT_IDS
 from engine.data.sources import link_or_copy
@@ -26,7 +26,7 @@ MOST_PARTS = 13  # Fetching one provider's lines reads from every part, so after
 class Index:
     """What a folder of parts was made from."""
 
-    plans: dict[str, Plan] = field(default_factory=dict)  # By the key of each file's parser
+    plans: dict[str, ParsingPlan] = field(default_factory=dict)  # By the key of each file's parser
     parts: list[list[str]] = field(default_factory=list)  # The keys of the files in each
     crosswalks: list[str] = field(default_factory=list)  # These change the patients' ids in every part.
 
@@ -41,25 +41,28 @@ class Parsed:
 def parsed_into(folder: Path, db: DuckDBPyConnection, inputs: Sequence[Input], earlier: Path | None) -> Parsed:
     """`earlier` is the like folder of another version, from which whatever still holds is taken."""
     before = _index_of(earlier)
-    files = [file for file in inputs if not file.joined_on]
     plans = dict(before.plans)
-    every_parser = with_current_ids(db, parsers_for(db, [*files, *(file for file in inputs if file.joined_on)], plans))
-    parsers, tables = every_parser[: len(files)], every_parser[len(files) :]
-    crosswalks = [f"{file.digest} {file.choices}" for file in inputs if file.kind == PATIENT_IDS]
+    claims = [file for file in inputs if not file.joined_on]
+    tables = [file for file in inputs if file.joined_on]
+    parsers = with_current_ids(db, parsers_for(db, claims + tables, plans))
+    of_lines, of_tables = parsers[: len(claims)], parsers[len(claims) :]
+    crosswalks = [fingerprint(file) for file in tables if file.kind == PATIENT_IDS]
 
     folder.mkdir()
-    parts = _leading(before.parts, parsers) if crosswalks == before.crosswalks else []
-    for number in range(len(parts)):
-        assert earlier
-        link_or_copy(_part(earlier, number), _part(folder, number))
-    if new := parsers[sum(map(len, parts)) :]:
+    parts = []
+    if earlier and crosswalks == before.crosswalks:
+        parts = _leading(before.parts, of_lines)
+        for number in range(len(parts)):
+            link_or_copy(_part(earlier, number), _part(folder, number))
+    files_taken = sum(map(len, parts))
+    if new := of_lines[files_taken:]:
         _write(db, new, _part(folder, len(parts)))
         parts.append([each.key for each in new])
 
-    index = Index({each.key: plans[each.key] for each in every_parser}, parts, crosswalks)
+    index = Index({each.key: plans[each.key] for each in parsers}, parts, crosswalks)
     (folder / INDEX).write_bytes(to_json(index))
     seals.seal(folder)
-    return Parsed([_part(folder, number) for number in range(len(parts))], parsers, tables)
+    return Parsed([_part(folder, number) for number in range(len(parts))], of_lines, of_tables)
 
 
 def _part(folder: Path, number: int) -> Path:
@@ -80,7 +83,8 @@ def _leading(parts: list[list[str]], parsers: Sequence[Parser]) -> list[list[str
             break
         leading.append(part)
         keys = keys[len(part) :]
-    return [] if keys and len(leading) >= MOST_PARTS else leading
+    needs_one_too_many = keys and len(leading) >= MOST_PARTS
+    return [] if needs_one_too_many else leading
 
 
 def _write(db: DuckDBPyConnection, parsers: Sequence[Parser], path: Path) -> None:

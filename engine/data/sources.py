@@ -65,7 +65,7 @@ class Sources:
         # Spark and Arrow keep a partition's columns in its folders' names: state=ME/year=2019/part-0.parquet.
         own = receipt.sheet.columns
         partitions = {h: literal(value) for h, value in re.findall(r"([^/=]+)=([^/]+)/", file.name) if h not in own}
-        source = Source(**vars(receipt.sheet), data=self.cells(file.digest))
+        source = Source(**vars(receipt.sheet), data=self.cells(file.digest), checksum=receipt.checksum)
         return replace(source, name=file.name, columns=own | partitions)
 
     def keep(self, digest: str, sheet: Sheet, stamp: str = "", reader: str = "") -> None:

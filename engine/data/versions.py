@@ -56,17 +56,14 @@ def as_built(entry: Entry, files: Files) -> Dataset | None:
 
 def built(entry: Entry, files: Files, runner: Runner, arriving: Sources | None = None) -> Dataset:
     """`arriving` holds files just read. The dataset keeps them only if they can be built."""
-    new = set(arriving.digests()) if arriving else set()
     with turn(entry):
-        # Cells that are read afresh may differ from those that the stored lines came from.
-        reread = [digest for digest in new if arriving and _sheet(arriving, digest) != _sheet(entry.sources, digest)]
-        if not reread and (dataset := as_built(entry, files)):
+        is_stale = arriving is not None and _is_read_afresh(entry, arriving)
+        if not is_stale and (dataset := as_built(entry, files)):
             _take(entry, arriving)
             return dataset
         with entry.workspace.scratch() as folder:
-            is_stale = any(entry.sources.receipt(digest) for digest in reread)
-            earlier = None if is_stale else _folder(entry, entry.state.files)
-            _build(folder, inputs_of(files, arriving, entry.sources, checked=True), runner, earlier)
+            inputs = inputs_of(files, arriving, entry.sources, checked=True)
+            _build(folder, inputs, runner, earlier=_folder(entry, entry.state.files))
             if is_stale:
                 cache.forget(entry)
                 shutil.rmtree(entry.folder / "versions", ignore_errors=True)
@@ -81,7 +78,14 @@ def built(entry: Entry, files: Files, runner: Runner, arriving: Sources | None =
         return dataset
 
 
-def _build(folder: Path, found: list[Input], runner: Runner, earlier: Path | None) -> None:
+def _is_read_afresh(entry: Entry, arriving: Sources) -> bool:
+    """Whether a file is back with cells that may differ from those that the stored lines and results came from."""
+    held = {file.digest for version in entry.versions for file in version.files}  # Their cells may have been lost.
+    returning = [digest for digest in arriving.digests() if digest in held or entry.sources.receipt(digest)]
+    return any(_sheet(arriving, digest) != _sheet(entry.sources, digest) for digest in returning)
+
+
+def _build(folder: Path, found: list[Input], runner: Runner, earlier: Path) -> None:
     distinct, notes = _without_copies(found)
     account = build(folder, interpreted(distinct), runner, earlier)
     (folder / REPORT).write_bytes(to_json(BuildReport(replace(account, notes=notes + account.notes))))

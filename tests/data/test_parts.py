@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine.data import add_files, correct, lines, load_dataset, open_dataset, parsing, remove_file
+from engine.data import add_files, correct, lines, load_dataset, open_dataset, parsing, remove_file, sources
+from engine.data.sources import content_of
 from engine.workspace import Workspace
 
 HEADER = "claim_id,line_number,provider_id,billing_id,beneficiary_id,service_date,code,paid"
@@ -72,3 +73,45 @@ def test_a_damaged_part_is_parsed_again(workspace, write):
     dataset = load_dataset(workspace, add_files(workspace, "A", [write(first)]).id)
     (dataset.folder / "parsed/0.parquet").write_bytes(b"PAR1")
     assert len(load_dataset(workspace, add_files(workspace, "A", [write(second)]).id).lines) == 12
+
+
+@pytest.mark.parametrize("mishap", ["its copy was lost", "it came with a question"])
+def test_cells_that_a_later_release_reads_otherwise_are_parsed_again(workspace, write, column, monkeypatch, mishap):
+    january = write(f"{HEADER}\nC1,1,P1,G1,B1,2025-01-15,99213,50")
+    february = write(f"{HEADER}\nC2,1,P1,G1,B1,2025-02-15,99213,60")
+    misread, read = write(january.read_text().replace(",50", ",5")), sources.read_source
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(sources, "code_version", lambda package: "earlier")
+        earlier_release.setattr(sources, "read_source", lambda path, *rest: read(misread, *rest))
+        entry = add_files(workspace, "A", [january])
+    assert column(load_dataset(workspace, entry.id), "paid") == [5]
+
+    if mishap == "its copy was lost":
+        entry.sources.cells(content_of(january)).unlink()
+        add_files(workspace, "A", [january, february])
+    else:
+        assert add_files(workspace, "A", [january], {"service_date": "paid"}, hold=True).state.waiting
+        remove_file(entry, content_of(january))
+        add_files(workspace, "A", [february])
+    assert column(load_dataset(workspace, entry.id), "paid") == [50, 60]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_files_that_bear_on_each_other_end_as_if_all_had_come_at_once(workspace, write, tmp_path, seed):
+    """A later file brings a new column, a replacement, a header's total, a roster, or the order of day and month."""
+    texts = [
+        f"{HEADER}\nC1,1,P1,G1,B1,01/02/2025,99213,50\nC1,2,P1,G1,B1,01/02/2025,36415,7",
+        f"{HEADER},modifier,units\nC2,1,P2,G1,OLD1,2025-03-15,99214,80,25,2",
+        f"{HEADER},original_claim_id,adjustment\nC3,1,P1,G1,B2,2025-01-20,99213,45,C0,replacement",
+        "claim_id,provider_id,beneficiary_id,service_date,paid\nC1,P1,B1,2025-02-01,70",
+        "provider_id,specialty\nP1,Cardiology",
+        "HICN_MBI_XREF_IND,CRNT_NUM,PRVS_NUM\nM,B1,OLD1",
+    ]
+    later = np.random.default_rng(seed).permutation(texts).tolist()
+    first = f"{HEADER}\nC0,1,P1,G1,B2,20/01/2025,99213,40"
+    files = [write(text, f"m{place}.csv") for place, text in enumerate([first, *later])]
+    for file in files:
+        entry = add_files(workspace, "A", [file])
+    grown = load_dataset(workspace, entry.id)
+    assert grown.account.paid == 70 + 80 + 45
+    assert_same(grown, open_dataset(Workspace.open(tmp_path / "other"), files))

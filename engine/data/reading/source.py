@@ -56,7 +56,8 @@ class Sheet:
 
 @dataclass(frozen=True)
 class Source(Sheet):
-    data: Path | pa.Table = field(default=Path(), compare=False)
+    data: Path | pa.Table = field(default=Path(), compare=False, repr=False)
+    checksum: int = 0  # Of kept cells. One file gives others where a later release reads it afresh.
 
     def attach(self, db: DuckDBPyConnection, view: str) -> None:
         """Show the rows to `db` as a view of `columns` and source_row."""
