@@ -39,7 +39,8 @@ def navigate() -> None:
         for group, pages in PAGES.items()
     }
     start = st.Page(session.open_first_page, title=frame.START, default=True, visibility="hidden")
-    page = st.navigation({"": [start], **sections}, expanded=True)
+    case = st.Page("pages/case.py", title=frame.CASE, visibility="hidden")  # Reached from Cases, or by its link
+    page = st.navigation({"": [start, case], **sections}, expanded=True)
     frame.begin(page.title)
     with st.container():  # Always there, so that the page's widgets keep their places.
         guide(page.url_path)

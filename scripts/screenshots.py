@@ -28,7 +28,7 @@ def main() -> None:
             visit(tab, title)
             shoot(title.lower())
         visit(tab, "Cases")
-        open_row(tab, 0, heading="Case 2")
+        open_row(tab, 0, heading=r"\d{4}-")
         shoot("case")
 
 

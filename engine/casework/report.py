@@ -12,7 +12,8 @@ from plotly.offline import get_plotlyjs
 from engine.casework.audits import changes_since
 from engine.casework.cases.books import LABELS, Books
 from engine.casework.cases.case import Case, case_for
-from engine.casework.cases.evidence import lines_of
+from engine.casework.cases.cautions import cautions
+from engine.casework.cases.evidence import held_by
 from engine.casework.cases.subjects import Subject, mask_for, paid_since
 from engine.casework.check_list import office_notes
 from engine.casework.demands import Audit, audits_of
@@ -67,7 +68,7 @@ def whole_case_report(books: Books, case: Case, show_beneficiaries: bool = False
     """The case as it is on record, and then each subject as today's claims show it."""
     dataset, subjects = books.dataset_of(case), list(case.subjects.values())
     dossiers = _dossiers(dataset, subjects, queue) if dataset else []
-    held = [(finding, lines_of(case.records, finding)) for finding in case.findings.values()]
+    held = held_by(case)
     spoken_of = [*(lines for _, lines in held), *(dossier.identifiers() for dossier in dossiers)]
     report = _Parts(None if show_beneficiaries else mask_for(dataset, subjects, spoken_of))
     amounts = books.dollars(case)
@@ -76,8 +77,9 @@ def whole_case_report(books: Books, case: Case, show_beneficiaries: bool = False
         case=case,
         figures={label: getattr(amounts, name) for name, label in LABELS.items()},
         paid_since=paid_since(dataset, subjects, case.opened).sentence,
+        cautions=list(cautions(books, case)),
         findings=[(finding, report.lines(lines.head(ROWS_A_FINDING))) for finding, lines in held],
-        audited=report.audits(dataset, books.audits(case), Total(tuple(books.parts(case)))),
+        audited=report.audits(dataset, books.audits(case), Total(tuple(books.parts(case))), case),
         history=_records(case.history(report.typed)),
         providers=[(dossier, report.provider(dossier)) for dossier in dossiers],
         method=report.method(dossiers, f" --case {case.number}") if dossiers else "",
@@ -120,12 +122,13 @@ class _Parts:
             partners={title: rows.head(TOP_PARTNERS) for title, rows in wording.partners(found).items()},
         )
 
-    def audits(self, dataset: Dataset | None, audits: Sequence[Audit], total: Total) -> str:
+    def audits(self, dataset: Dataset | None, audits: Sequence[Audit], total: Total, case: Case | None = None) -> str:
         manifests = [stage.manifest for audit in audits for stage in audit.stages]
         return self._filled(
             "report/audits.html",
             audits=audits,
             total=total,
+            case=case,
             limit_methods=METHODS,
             changes={manifest.key: changes_since(dataset, manifest) for manifest in manifests} if dataset else {},
             limits=[self.picture(audit.projection and overpayment_limits(audit.projection)) for audit in audits],

@@ -40,7 +40,7 @@ def letter(
 
     if (kind := kind.strip().lower()) not in KINDS:
         raise InputError(f"--kind is {listing(KINDS, 'or')}.")
-    if own := Template(template.name, template.read_bytes()) if template else None:
+    if own := Template.read(template) if template else None:
         checked(kind, own)  # A slip in it should not have to wait for the fits.
     with options.opened() as (dataset, runner):
         if case := case_for(dataset, provider, number):

@@ -91,10 +91,10 @@ def _stops_of_the_case(dataset: Dataset) -> list[Stop]:
         Stop(
             "A demand letter",
             "The case holds the tip, the audit and the dollars. Its demand opens in Word, ready to complete.",
-            "cases",
+            "case",
             {"case": first_case.key},
             {"case_tab": "Letters"},
-            partial(_demand, dataset, first_case, provider_id),
+            partial(_demand, dataset, first_case, provider_id) if first_case.is_open else None,
         ),
     ]
 

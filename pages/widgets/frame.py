@@ -34,7 +34,7 @@ from pages.widgets.session import (
 from pages.widgets.text import plain
 from pages.widgets.waiting import attempted
 
-START, UPLOAD, CASES = "ClaimScope", "Upload", "Cases"  # The titles of the pages that need no dataset
+START, UPLOAD, CASES, CASE = "ClaimScope", "Upload", "Cases", "Case"  # The titles of the pages that need no dataset
 BY_TOKEN = {"Patient": "patient", "Explore": "view"}  # By page, the name in the address of the token that it shows
 WATCH_SECONDS = 20
 
@@ -106,7 +106,7 @@ def _rebuilt(found: InUse, entry: Entry) -> InUse:
 
 def _explain(found: InUse, title: str) -> None:
     """Say why there are no lines, and stop, lest another dataset show in their place. Upload opens, to mend it."""
-    if title in (UPLOAD, CASES):
+    if title in (UPLOAD, CASES, CASE):
         if not found.entry:
             st.warning(plain(found.problem))
         return
@@ -179,7 +179,7 @@ def _log_visit(dataset: Dataset, title: str) -> None:
     if title in BY_TOKEN:
         given = token_in_address(BY_TOKEN[title])
         subject = "" if behind(given, object) is None else given  # What was typed there by hand may be an id.
-    if title == CASES and (found := cases_in(dataset.records, st.query_params.get("case", ""))):
+    if title == CASE and (found := cases_in(dataset.records, st.query_params.get("case", ""))):
         subject = found[0].number
     visit = f"{title} {subject}".strip()
     if st.session_state.get("visit") != (dataset.id, visit):

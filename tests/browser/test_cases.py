@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
+from engine.casework.cases import changes, events
 from engine.casework.cases.case import cases_in
 from engine.core.access_log import access_log
 from scripts.driving import downloaded, expand, new_tab, open_row, press, settle, visit
@@ -15,6 +16,7 @@ from tests.casework import office_at_work as work
 from tests.casework.office_at_work import AWKWARD, text_of
 
 WAIT = {"timeout": 60_000}
+SOON = date(date.today().year + 1, 8, 1)
 TIPPED, RING = "P7", ["R0", "R1", "R2", "R3"]
 
 
@@ -110,7 +112,7 @@ def test_a_tip_and_a_ring_go_from_opening_to_a_recovery(server, tab, workspace, 
     tip = {"Whom it is about": TIPPED, "Source": "Hotline", "Opened on": date(2024, 7, 1), "Allegation": AWKWARD}
     fill_in(tab, "Open a case", tip, "Open the case")
     expect(main.locator("h3")).to_contain_text(f"-0001: {AWKWARD} ({TIPPED})", **WAIT)
-    expect(main).to_contain_text("The claims end on 28 June 2024, before it was opened")
+    expect(main).to_contain_text("The claims end on 28 June 2024, before the case was opened")
     turn_to(tab, "Subjects")
     press(tab, "Its page")
     turn_to(tab, "Source rows")
@@ -121,10 +123,11 @@ def test_a_tip_and_a_ring_go_from_opening_to_a_recovery(server, tab, workspace, 
     tip_workbook = drawn(tab)
     turn_to(tab, "Letters")
     expect(main).to_contain_text("no demand without an appraisal")
-    fill_in(tab, "Set its deadline", {"Due on": date(2024, 8, 1)}, "Save the date")
+    fill_in(tab, "Set its deadline", {"Due on": SOON}, "Save the date")
     request = text_of(downloaded(tab, "Download the records request"))
-    assert AWKWARD in request and "by 1 August 2024" in request and "SECRET" in request
+    assert AWKWARD in request and f"by 1 August {SOON.year}" in request and "SECRET" in request
     move_to(tab, "Records requested")
+    changes.record(dataset.entry, cases_in(dataset.records)[0], events.Due("Review due", date(2024, 8, 1)))
 
     visit(tab, "Rings")
     fill_in(tab, "Open a case", {"Allegation": "They pass one list of patients around."}, "Open the case")
@@ -167,11 +170,11 @@ def test_a_tip_and_a_ring_go_from_opening_to_a_recovery(server, tab, workspace, 
     assert figures(tab)[1:] == [f"${owed:,}.00"] * 3 and f"repay ${owed:,}.00" in demand
     assert AWKWARD in demand and "Incorrect code; should be 99213" in demand
 
-    press(tab, "All cases")
+    visit(tab, "Cases")
     expect(main).to_contain_text(f"2 cases are open, with 1 overdue. ${owed + 600:,} has been recovered")
     sheet = pd.read_excel(io.BytesIO(downloaded(tab, "Download the workbook")), engine="calamine")
     assert figures(tab) == [f"${sheet[name].sum():,.0f}" for name in ("At risk", "Identified", "Demanded", "Recovered")]
-    open_row(tab, 1, heading="Case .*-0001")
+    open_row(tab, 1, heading=".*-0001")
     move_to(tab, "Closed", "Recovered in full")
     tab.go_back()
     expect(main).to_contain_text("1 case is open, with none overdue", **WAIT)
@@ -185,7 +188,7 @@ def test_a_colleagues_change_is_never_overwritten_unseen_even_after_a_restart(
     dataset = work.added(workspace, tmp_path, work.lines())
     case, other = work.opened(dataset, "17"), new_tab(browser)
     for each in (tab, other):
-        each.goto(f"{server.url}/cases?case={case.key}&case_tab=History")
+        each.goto(f"{server.url}/case?case={case.key}&case_tab=History")
         each.get_by_role("button", name="Add a note").wait_for()
         settle(each)
     expect(tab.get_by_test_id("stSidebar")).to_contain_text("Plan A")

@@ -12,20 +12,23 @@ import numpy as np
 import pandas as pd
 import pytest
 from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
+from docx.oxml.ns import nsdecls, qn
 
 from engine.casework.cases import changes, events
-from engine.casework.cases.books import Books
+from engine.casework.cases.books import Books, Dollars
+from engine.casework.cases.cautions import cautions
 from engine.casework.demands import audits_of
 from engine.casework.letters import word
 from engine.casework.letters.letter import letter, values_of
-from engine.casework.letters.matter import Matter
+from engine.casework.letters.matter import Matter, deadline_of
 from engine.casework.letters.templates import Template, checked, office_template, use_template
 from engine.casework.letters.wording import KINDS, built_in
 from engine.core.access_log import access_log
 from engine.errors import InputError
 from tests.casework import office_at_work as work
 from tests.casework.office_at_work import AWKWARD, DAY, text_of
+
+SOON = date(date.today().year + 1, 2, 3)
 
 
 @pytest.fixture
@@ -52,7 +55,7 @@ def template(*paragraphs):
 def test_each_letter_says_what_the_case_holds_and_no_more(dataset, workspace, tmp_path):
     case = work.opened(dataset, "17", "18", allegation="A nurse says that SECRET9002 never came.\x0b", opened=DAY)
     case = work.attached(dataset, case, provider_id="17")
-    for event in (events.Contacted("Rang the clinic.", DAY), events.Noted("Private."), events.Due("Records due", DAY)):
+    for event in (events.Contacted("Rang the clinic.", DAY), events.Noted("Private."), events.Due("Records due", SOON)):
         case = changes.record(dataset.entry, case, event)
     with pytest.raises(InputError, match="no sample"):
         written(dataset, case, "records")
@@ -70,7 +73,11 @@ def test_each_letter_says_what_the_case_holds_and_no_more(dataset, workspace, tm
     for row in sample.itertuples():
         assert f"{row.patient}\n{row.id}\n{row.first_date}\n99215" in records
         assert f"{row.id}\n{row.first_date}\n99215\n$100.00" in demand
-    assert records.count("SECRET") == 20 and "by 1 July 2024" in records and "$" not in records.replace(AWKWARD, "")
+    assert (
+        records.count("SECRET") == 20
+        and f"by 3 February {SOON.year}" in records
+        and "$" not in records.replace(AWKWARD, "")
+    )
     amount = audits_of(dataset, "17")[0].demand
     assert f"repay ${amount:,.2f}" in demand and f"leaves ${amount - 100:,.2f}" in demand
     assert demand.count("Incorrect code; should be 99213") == 20 and "[Office to complete: the deadline]" in demand
@@ -91,7 +98,8 @@ def test_each_letter_says_what_the_case_holds_and_no_more(dataset, workspace, tm
     for kind, figure in {"records": "20 claims", "referral": "$6,000.00", "demand": f"${amount:,.2f}"}.items():
         printed = subprocess.run(["pdftotext", f"{kind}.pdf", "-"], cwd=tmp_path, check=True, capture_output=True)
         words = " ".join(printed.stdout.decode().split())
-        assert kind != "demand" or words.count("$100.00") >= 20 <= words.count("99215")  # None is broken over lines.
+        if kind == "demand":  # Nothing is broken over lines.
+            assert words.count("$100.00") >= 20 and {"Codes", *sample["id"]} <= set(words.split())
         assert AWKWARD in words and figure in words and "Page 1" in words
 
 
@@ -104,7 +112,11 @@ def test_a_demand_follows_the_office_and_then_an_appeal_and_is_never_for_nothing
         written(dataset, case, "demand")
     )
     work.reviewed(dataset, manifest, 0.9)
-    assert "repay $600.00" in text_of(written(dataset, case, "demand"))
+    work.recovered(dataset, case, 700)
+    assert (
+        "repay $600.00. This replaces our demand of 1 July 2024 for $2,000.00. "
+        "We have received $700.00, which is $100.00 more than that."
+    ) in text_of(written(dataset, case, "demand"))
     work.reviewed(dataset, manifest, 1)
     with pytest.raises(InputError, match="no overpayment"):
         written(dataset, case, "demand")
@@ -124,12 +136,61 @@ def test_the_command_writes_from_the_findings_and_latest_audit_until_there_is_a_
     assert "put $700.00 at risk" in (referral := run("referral")) and "complete: the allegation" in referral
     work.reviewed(dataset, work.drawn(dataset, start=date(2024, 8, 1)))
     work.reviewed(dataset, work.drawn(dataset, unit="patient", end=date(2024, 1, 31)))
-    assert "repay $240.00" in run("demand") and "by 3 February 2031" in run("records", "--deadline", "2031-02-03")
+    assert "repay $240.00" in run("demand") and f"by 3 February {SOON.year}" in run("records", "--deadline", SOON)
     case = work.opened(dataset, "17")
     assert "repay $1,240.00" in run("demand") and case.number in run("referral")
     assert "Its cases: " + case.number in run("demand", "--case", "1999-0001")
     (own := tmp_path / "own.docx").write_bytes(template("Pay {{ Amount }}.").content)
     assert run("demand", "--template", own) == "Pay $1,240.00."
+
+
+def test_nothing_of_a_closed_case_is_demanded_again(dataset):
+    case = work.opened(dataset, "17")
+    work.reviewed(dataset, work.drawn(dataset, end=date(2024, 3, 31)))
+    case = work.recovered(dataset, work.demanded(dataset, case, 600), 600)
+    changes.record(dataset.entry, case, events.Moved("closed", "Recovered in full"))
+    for kind in ("records", "demand"):
+        for matter in (matter_of(dataset, case, kind), Matter.of_provider(dataset, "17")):
+            with pytest.raises(InputError, match=f"case {case.number}, which is closed"):
+                letter(kind, matter)
+    work.reviewed(dataset, work.drawn(dataset))  # The whole year, of whose 60 claims the case has recovered 15
+    assert "repay $1,800.00" in text_of(letter("demand", Matter.of_provider(dataset, "17")))
+
+
+def test_each_subject_has_its_own_deadline_and_none_that_has_passed_is_given(dataset):
+    case = work.opened(dataset, "17", "18")
+    subjects = list(case.subjects.values())
+    for event in (events.Due("Records due", DAY), events.Due(deadline_of("records", subjects[1]), SOON)):
+        case = changes.record(dataset.entry, case, event)
+    for subject in subjects:
+        work.drawn(dataset, subject.id, size=5)
+    books = Books.around(dataset.entry)
+    assert [values_of("records", Matter.of_case(books, case, each))["deadline"] for each in subjects] == [
+        "[Office to complete: a new deadline, since 1 July 2024 has passed]",
+        f"3 February {SOON.year}",
+    ]
+
+
+def test_what_a_later_file_takes_back_is_said_wherever_its_dollars_are(dataset, workspace, tmp_path):
+    case = work.attached(dataset, work.opened(dataset, "17"), provider_id="17")
+    work.reviewed(dataset, work.drawn(dataset))
+    grown = work.added(workspace, tmp_path, work.lines(range(200, 210)))
+    assert not list(cautions(Books.around(grown.entry), case))
+
+    later = work.added(workspace, tmp_path, work.lines([0, 1, 2, 4]).assign(paid=[-100, -100, -100, -30]))
+    said = "Later files have reversed, replaced or reduced $230.00 of"  # One of the four is another doctor's.
+    assert [each.startswith(said) for each in cautions(Books.around(later.entry), case)] == [True, True]
+    assert said in text_of(written(later, case, "referral"))
+    assert f"[Office to complete: any credit that is due. {said}" in text_of(written(later, case, "demand"))
+    assert work.dollars_of(later, case) == Dollars(6000, 2400, 0, 0)
+
+
+def test_a_table_is_written_into_a_page_whose_margins_are_fractions():
+    document = docx.Document()
+    document.add_paragraph("{{claims}}")
+    document.sections[0]._sectPr.pgMar.set(qn("w:left"), "1440.0000000000002")
+    word.fill(document, {"claims": [pd.DataFrame({"Claim": ["C1"]})]})
+    assert text_of(word.saved(document)).split() == ["Claim", "C1"]
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -163,6 +224,13 @@ def test_a_text_box_is_filled_and_a_table_in_a_cell_leaves_the_cell_its_paragrap
     assert cell._tc[-1].tag.endswith("}p")
 
 
+def with_field(*pieces):
+    document = docx.Document()
+    run = document.add_paragraph("{{date}}").add_run()
+    run.element.extend(parse_xml(f"<w:instrText {nsdecls('w')}>{piece}</w:instrText>") for piece in pieces)
+    return Template("ours.docx", word.saved(document))
+
+
 def with_part(name, content):
     buffer = io.BytesIO(template("{{date}}").content)
     with zipfile.ZipFile(buffer, "a", zipfile.ZIP_DEFLATED) as archive:
@@ -180,6 +248,10 @@ def with_part(name, content):
         (lambda: template("Only a letterhead"), "no placeholder"),
         (lambda: Template("ours.doc", b"\xd0\xcf\x11\xe0"), "not a Word document"),
         (lambda: with_part("word/vbaProject.bin", b""), "macros"),
+        (lambda: with_part("word/embeddings/oleObject1.bin", b""), "another program"),
+        (lambda: with_field(" DDE", "AUTO excel"), "another program"),
+        (lambda: with_part("word/long.xml", bytes(word.LARGEST_TEXT)), "too large"),
+        (lambda: with_part("word/_rels/styles.xml.rels", b"<damaged/>"), "not a Word document"),
         (lambda: with_part("word/media/huge.bmp", bytes(word.LARGEST_UNZIPPED)), "too large"),
     ],
 )

@@ -35,7 +35,7 @@ def said(app):
 
 def test_it_opens_with_no_data_and_a_link_to_no_case_says_so(page):
     assert "No case has been opened yet" in said(page("cases"))
-    assert "The case in this link is not stored here" in said(page("cases", case="nothing"))
+    assert "The case in this link is not stored here" in said(page("case", case="nothing"))
 
 
 def test_a_restored_case_shows_whole_without_its_claims(page, worked, workspace, tmp_path, monkeypatch):
@@ -43,7 +43,7 @@ def test_a_restored_case_shows_whole_without_its_claims(page, worked, workspace,
     backup.restore(Workspace.open(), backup.export(workspace))
     assert "1 case is open" in said(page("cases"))
     for tab in TABS:
-        app = page("cases", case=worked[1].key, case_tab=tab)
+        app = page("case", case=worked[1].key, case_tab=tab)
         assert [each.value.replace("\\", "") for each in app.metric] == ["$6,000.00", "$2,400.00", "$2,400.00", "$0.00"]
         assert "The claims of Plan A are not here" in said(app)
 
@@ -52,16 +52,18 @@ def test_a_viewer_can_change_nothing_and_the_visit_is_logged(page, worked, works
     dataset, case, _ = worked
     monkeypatch.setattr(ExpanderContainer, "open", property(lambda _: True, lambda *_: None))
     viewers = load_dataset(replace(workspace, role=Role.VIEWER), dataset.id)
-    apps = [page("cases", viewers, case=case.key, case_tab=tab) for tab in TABS]
+    apps = [page("case", viewers, case=case.key, case_tab=tab) for tab in TABS]
     enabled = {button.label for app in apps for button in app.button if not button.disabled}
-    assert enabled == {"All cases", "Its page", "See it on Appraise", "Draw a sample of claims"}
-    assert f"Cases {case.number}" in set(access_log(workspace)["what"])
+    assert enabled == {"Its page", "See it on Appraise", "Draw a sample of claims"}
+    assert f"Case {case.number}" in set(access_log(workspace)["what"])
 
 
 def test_a_demand_that_an_appeal_has_undercut_is_pointed_out(page, worked):
     dataset, case, manifest = worked
     work.reviewed(dataset, manifest, 0.9)
-    words = said(page("cases", dataset, case=case.key, case_tab="History"))
+    work.recovered(dataset, case, 2500)
+    words = said(page("case", dataset, case=case.key, case_tab="History"))
+    assert "has repaid $2,500.00, which is more than the $2,400.00 demanded" in words
     assert "now support $600.00, which is less than the $2,400.00 demanded" in words
     assert "no payment is counted for: A van" in words
 
@@ -86,11 +88,11 @@ def saved(app, button, **typed):
 def test_each_form_of_a_case_saves_what_it_says(page, worked):
     dataset, case, _ = worked
     changes.record(dataset.entry, case, events.Due("Call", work.DAY))
-    app = page("cases", dataset, case=case.key)
+    app = page("case", dataset, case=case.key)
     saved(app, "Done")
     saved(app, "Withdraw it", why_it_no_longer_stands="A mistake.")
     saved(app, "Save the finding", what_you_found="The door was locked.")
-    saved(page("cases", dataset, case=case.key, case_tab="Subjects"), "Save the subjects", whom_to_add="90\nA driver")
+    saved(page("case", dataset, case=case.key, case_tab="Subjects"), "Save the subjects", whom_to_add="90\nA driver")
     view = token_for(dataset.entry, View(Selection.of(provider_id="18")))
     saved(page("explore", dataset, view=view), "Attach the lines", what_these_lines_show="All alike.")
     case = case.current()
@@ -103,4 +105,4 @@ def test_each_form_of_a_case_saves_what_it_says(page, worked):
 
 def test_a_case_of_another_dataset_brings_its_dataset_with_it(page, worked, workspace, tmp_path):
     other = work.added(workspace, tmp_path, work.lines(range(4)), "Plan B")
-    assert "Dataset: **Plan A**" in said(page("cases", other, case=worked[1].key))
+    assert "Dataset: **Plan A**" in said(page("case", other, case=worked[1].key))

@@ -1,7 +1,7 @@
 """Which case holds which audit, and what each has identified, with no claim in two cases' figures."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,7 +13,6 @@ from engine.casework.cases.subjects import Subject
 from engine.casework.demands import Audit, audits_from
 from engine.casework.totals import Contribution, total_of
 from engine.core.records import in_utc
-from engine.core.words import dollars, listing
 from engine.data import Dataset, load_dataset, stored_datasets
 from engine.data.catalog import Entry
 from engine.data.identity import is_audited
@@ -73,7 +72,7 @@ class Books:
     def holdings(self, case: Case) -> list[Holding]:
         """Every audit of its subjects, whoever holds it."""
         found = self._audits.get(case.key, [])
-        return [Holding(audit, subject, self._holders.get(_name(audit))) for audit, subject in found]
+        return [Holding(audit, subject, self.holder_of(audit)) for audit, subject in found]
 
     def audits(self, case: Case, subject: Subject | None = None) -> list[Audit]:
         """Those that the case holds, of all its subjects or of one."""
@@ -90,18 +89,15 @@ class Books:
     def dollars(self, case: Case) -> Dollars:
         return Dollars(Exposure.of(case).total, self.identified(case), case.demanded, case.recovered())
 
-    def cautions(self, case: Case) -> Iterator[str]:
-        """What whoever opens the case should know before trusting its figures."""
-        if self.dataset_of(case) is None:
-            yield f"The claims of {self.entry_of(case).name} are not here. The case is whole, but add them on Upload."
-        if strangers := [subject.name for subject in case.subjects.values() if not subject.id]:
-            yield f"No provider in the claims has this id or name, so no payment is counted for: {listing(strangers)}."
-        for demand in case.demands.values():
-            if demand.amount > (supported := self.identified(case, demand.subject)):
-                yield (
-                    f"The audits of {demand.subject.label} now support {dollars(supported, cents=True)}, which is less "
-                    f"than the {dollars(demand.amount, cents=True)} demanded. Record a new demand."
-                )
+    def holder_of(self, audit: Audit) -> Case | None:
+        return self._holders.get(_name(audit))
+
+    def beyond_the_cases(self, dataset: Dataset, audit: Audit) -> Contribution:
+        """What an appraised audit adds. One that no case holds yields every claim that a case's audit also covers."""
+        if self.holder_of(audit):
+            return self._part(audit)
+        rivals = [other for other, _ in self._rivals(audit)]
+        return total_of(dataset, [*rivals, audit], lambda each: (each is audit,)).parts[-1]
 
     @cached_property
     def _audits(self) -> dict[str, list[tuple[Audit, Subject]]]:
@@ -137,12 +133,13 @@ class Books:
     def _held(self) -> list[tuple[Audit, Case]]:
         return [(audit, case) for case in self.cases for audit in self.audits(case)]
 
+    def _rivals(self, audit: Audit) -> list[tuple[Audit, Case]]:
+        return [(other, case) for other, case in self._held if _may_be_about(audit, other.column, other.provider_id)]
+
     def _part(self, audit: Audit) -> Contribution:
         """Only its possible rivals are appraised with it, so a case's page does not slow as the office's work grows."""
         if _name(audit) not in self._parts:
-            rivals = [
-                (other, case) for other, case in self._held if _may_be_about(audit, other.column, other.provider_id)
-            ]
+            rivals = self._rivals(audit)
             dataset = self.dataset_of(rivals[-1][1]) if len(rivals) > 1 else None
             total = total_of(dataset, [other for other, _ in rivals], self._precedence)
             self._parts[_name(audit)] = next(part for part in total.parts if _name(part.audit) == _name(audit))

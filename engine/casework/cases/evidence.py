@@ -2,11 +2,12 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
 from engine.casework.audits import citation
+from engine.casework.cases.case import Case
 from engine.casework.cases.events import HeldFinding
 from engine.casework.cases.subjects import Subject
 from engine.casework.leads import Queue
@@ -46,9 +47,8 @@ from t where subject = ? and id = ? and "check" = ? and key = ? group by line_id
 LINE_COLUMNS = ["key", "provider_id", "beneficiary_id", "claim_id", "service_date", "year", "code", "paid", "dollars"]
 
 
-@dataclass(frozen=True)
-class Frozen:
-    """A finding and its lines, not stored yet."""
+class Frozen(NamedTuple):
+    """A finding with the copy of its lines."""
 
     finding: HeldFinding
     lines: pd.DataFrame
@@ -79,7 +79,7 @@ def frozen(dataset: Dataset, queue: Queue, subject: Subject, finding: Finding) -
         check.label,
         finding.sentence,
         finding.dollars or 0.0,
-        _version(dataset),
+        version_in_words(dataset),
         subject,
         grade(finding.strength),
         check.innocent,
@@ -104,7 +104,9 @@ def own_finding(dataset: Dataset, sentence: str, selection: Selection | None = N
         lines = _copied(dataset, Table(selection.arrow(dataset, whole)))
     digest, amount = _digest(lines), round(float(lines["dollars"].sum()), 2)
     key = hashlib.sha256(f"{sentence} {digest}".encode()).hexdigest()[:16]
-    held = HeldFinding(key, OWN_FINDING, sentence, amount, _version(dataset), lines=digest, line_count=len(lines))
+    held = HeldFinding(
+        key, OWN_FINDING, sentence, amount, version_in_words(dataset), lines=digest, line_count=len(lines)
+    )
     return Frozen(held, lines)
 
 
@@ -117,13 +119,17 @@ def lines_of(records: Records, finding: HeldFinding) -> pd.DataFrame:
     return table_from_text(record.body["parquet"], "The copy of a finding's lines")
 
 
+def held_by(case: Case) -> list[Frozen]:
+    return [Frozen(finding, lines_of(case.records, finding)) for finding in case.findings.values()]
+
+
+def version_in_words(dataset: Dataset) -> str:
+    return citation(dataset.entry, dataset.kept)["drawn_from"]
+
+
 def _copied(dataset: Dataset, chosen: Table) -> pd.DataFrame:
     return dataset.lines.query(KEPT, chosen=chosen) if len(chosen) else pd.DataFrame(columns=LINE_COLUMNS)
 
 
 def _digest(lines: pd.DataFrame) -> str:
     return hashlib.sha256(lines.to_csv(index=False).encode()).hexdigest()[:24] if len(lines) else ""
-
-
-def _version(dataset: Dataset) -> str:
-    return citation(dataset.entry, dataset.kept)["drawn_from"]

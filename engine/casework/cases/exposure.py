@@ -7,8 +7,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from engine.casework.cases.case import Case
-from engine.casework.cases.events import HeldFinding
-from engine.casework.cases.evidence import lines_of
+from engine.casework.cases.evidence import Frozen, held_by
 
 
 class Exposure:
@@ -45,9 +44,9 @@ class Exposure:
 
     def add_case(self, case: Case) -> float:
         """Gives what the case adds to those that were added before it."""
-        return self.add((finding, lines_of(case.records, finding)) for finding in case.findings.values())
+        return self.add(held_by(case))
 
-    def add(self, findings: Iterable[tuple[HeldFinding, pd.DataFrame]]) -> float:
+    def add(self, findings: Iterable[Frozen]) -> float:
         before = self.total
         for finding, lines in findings:
             if finding.is_estimate and finding.subject:

@@ -93,7 +93,7 @@ class PaidSince:
 def paid_since(dataset: Dataset | None, subjects: Sequence[Subject], opened: date) -> PaidSince:
     """By the date of payment or, for a line that has none, of service. A month's total counts from its first day."""
     if not (dataset and dataset.has("paid") and any(map(dataset.has, DATES))):
-        return PaidSince(None, "Without dated payments, what was paid since it was opened is not known.")
+        return PaidSince(None, "Without dated payments, what was paid since the case was opened is not known.")
     theirs, values = paid_to(dataset, subjects)
     if not values:
         return PaidSince(None, "No subject is in the claims, so nothing is known of their payments.")
@@ -103,11 +103,12 @@ def paid_since(dataset: Dataset | None, subjects: Sequence[Subject], opened: dat
         from (select *, coalesce({", ".join(DATES)}) as dated from t)""",
         [opened, *values],
     ).iloc[0]
+    reach = f"The claims end on {day(last)}"
     if last.date() < opened:
-        return PaidSince(None, f"The claims end on {day(last)}, before it was opened, so later payments are not known.")
+        return PaidSince(None, f"{reach}, before the case was opened, so later payments are unknown.")
     who = "the subject was" if len(subjects) == 1 else "the subjects were"
     basis = "" if dataset.has("paid_date") else ", going by dates of service"
-    return PaidSince(paid, f"Since it was opened {who} paid {dollars(paid)}{basis}. The claims run to {day(last)}.")
+    return PaidSince(paid, f"Since the case was opened {who} paid {dollars(paid)}{basis}. {reach}.")
 
 
 def _named(dataset: Dataset, text: str) -> Subject:

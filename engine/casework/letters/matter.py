@@ -1,5 +1,6 @@
 """What a letter may speak of: a case or, where there is none, one provider's findings and latest audit."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -7,16 +8,22 @@ from typing import Any
 from engine.casework.cases import events
 from engine.casework.cases.books import Books
 from engine.casework.cases.case import Case
-from engine.casework.cases.evidence import Frozen, findings_today, frozen, lines_of
+from engine.casework.cases.evidence import Frozen, findings_today, frozen, held_by
 from engine.casework.cases.subjects import Subject, providers_as_subjects
 from engine.casework.demands import Audit, audits_of
 from engine.casework.leads import Queue
-from engine.casework.totals import Contribution, total_of
+from engine.casework.totals import Contribution
 from engine.data import Dataset, views
 from engine.data.catalog import Entry
+from engine.errors import InputError
 
 # The due dates of a case that its letters give as their deadlines
 DEADLINES = {"records": "Records due", "demand": "Payment due"}
+
+
+def deadline_of(kind: str, subject: Subject) -> str:
+    """The name of a due date that is one subject's alone."""
+    return f"{DEADLINES[kind]} from {subject.label}"
 
 
 @dataclass(frozen=True)
@@ -37,10 +44,11 @@ class Matter:
 
     @classmethod
     def of_provider(cls, dataset: Dataset, provider_id: str, queue: Queue | None = None) -> "Matter":
-        audits = audits_of(dataset, provider_id)
-        parts = total_of(dataset, [audit for audit in audits if audit.demand is not None][:1]).parts
+        books, audits = Books.around(dataset.entry, dataset), audits_of(dataset, provider_id)
+        appraised = [audit for audit in audits if audit.demand is not None]
+        parts = [books.beyond_the_cases(dataset, audit) for audit in appraised[:1]]
         subjects = providers_as_subjects(dataset, [provider_id])
-        return cls(dataset.entry, dataset, subjects, audits[:1], list(parts), queue=queue)
+        return cls(dataset.entry, dataset, subjects, audits[:1], parts, queue=queue)
 
     @property
     def identified(self) -> float:
@@ -56,13 +64,22 @@ class Matter:
 
     def findings(self) -> list[Frozen]:
         if self.case:
-            return [Frozen(each, lines_of(self.case.records, each)) for each in self.case.findings.values()]
+            return held_by(self.case)
         assert self.dataset and self.queue
         today = findings_today(self.dataset, self.queue, self.subjects)
         return [frozen(self.dataset, self.queue, subject, finding) for subject, finding in today]
 
     def deadline(self, kind: str) -> date | None:
-        return self.case.due.get(DEADLINES[kind]) if self.case else None
+        """The addressee's own or, failing that, one that was set for the whole case."""
+        due = self.case.due if self.case else {}
+        return due.get(deadline_of(kind, self.subjects[0])) or due.get(DEADLINES[kind])
+
+    def require_open(self, audits: Iterable[Audit]) -> None:
+        """A closed case asks nothing more of a provider, and its audits ask nothing without it."""
+        holders = [self.case] if self.case else map(Books.around(self.entry, self.dataset).holder_of, audits)
+        for case in holders:
+            if case and not case.is_open:
+                raise InputError(f"This is part of case {case.number}, which is closed. Reopen it to write again.")
 
     def profile(self, subject: Subject) -> dict[str, Any]:
         """What the claims say of a subject. Nothing, if its id now means someone else."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from engine.casework.cases import events
+from engine.casework.cases import events, taken_back
 from engine.casework.cases.evidence import Frozen
 from engine.casework.cases.exposure import Exposure
 from engine.casework.cases.subjects import in_short, mask_for, paid_by_year, paid_since
@@ -18,7 +18,7 @@ Typed = Callable[[str], str]  # Takes patients' ids out of what a person typed
 
 def referral_values(matter: Matter) -> Values:
     case, findings, exposure = matter.case, matter.findings(), Exposure()
-    exposure.add((each.finding, each.lines) for each in findings)
+    exposure.add(findings)
     typed = mask_for(matter.dataset, matter.subjects, [each.lines for each in findings]).text
     return {
         "subject_names": in_short(matter.subjects),
@@ -31,7 +31,7 @@ def referral_values(matter: Matter) -> Values:
         "identified": dollars(matter.identified, cents=True),
         "demanded": dollars(case.demanded if case else 0, cents=True),
         "recovered": dollars(case.recovered() if case else 0, cents=True),
-        "exposure": _exposure(matter, exposure),
+        "exposure": [*_exposure(matter, exposure), *_taken_back(matter, findings)],
         "audits": _audits(matter),
         "contacts": _contacts(matter, typed),
     }
@@ -42,8 +42,9 @@ def _subjects(matter: Matter) -> pd.DataFrame:
     for subject in matter.subjects:
         profile = matter.profile(subject)
         place = matter.address(subject) or ", ".join(profile[part] for part in ("city", "state") if part in profile)
-        rows.append((subject.name, subject.id or "Not in the claims", profile.get("specialty", ""), place))
-    table = pd.DataFrame(rows, columns=["Name", "Provider id", "Specialty", "Address"])
+        name = subject.name or ToComplete("the name")
+        rows.append((name, subject.id or "Not in the claims", profile.get("specialty", ""), place))
+    table = pd.DataFrame(rows, columns=["Name", "Provider id", "Specialty", "Address"], dtype=object)
     return table.loc[:, (table != "").any()]
 
 
@@ -82,11 +83,16 @@ def _exposure(matter: Matter, exposure: Exposure) -> Block:
     return block
 
 
+def _taken_back(matter: Matter, findings: Sequence[Frozen]) -> Block:
+    gone = taken_back.from_findings(matter.dataset, findings)
+    return [f"{gone.of(taken_back.FINDINGS)} What is at risk is as the findings stood."] if gone else []
+
+
 def _audits(matter: Matter) -> Block:
     audits = {audit.key: audit for audit in [*matter.audits, *(part.audit for part in matter.parts)]}.values()
     block: Block = [f"Provider {audit.universe.provider_id}: {audit.sentence}" for audit in audits]
     if not block:
-        block.append("No sample of claims has been reviewed, so no overpayment is estimated.")
+        block.append("No audit is part of this referral, so no overpayment is estimated.")
     if matter.case and (matter.parts or matter.case.recoveries):
         figures = matter.identified, matter.case.demanded, matter.case.recovered()
         identified, demanded, recovered = (dollars(each, cents=True) for each in figures)

@@ -1,6 +1,7 @@
 """The office's own letterhead and wording: one Word file a letter, kept with the casework for every dataset."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from docx.document import Document
 
@@ -19,6 +20,12 @@ LARGEST = 5_000_000
 class Template:
     name: str
     content: bytes  # Empty once the office has gone back to ours
+
+    @classmethod
+    def read(cls, path: Path) -> "Template":
+        """No more of a file than shows it to be too large."""
+        with path.open("rb") as file:
+            return cls(path.name, file.read(LARGEST + 1))
 
 
 def office_template(workspace: Workspace, kind: str) -> Template | None:

@@ -5,6 +5,8 @@ from datetime import date
 
 import pandas as pd
 
+from engine.analyses.samples import units_available
+from engine.casework.cases import taken_back
 from engine.casework.letters.matter import Matter
 from engine.casework.letters.word import Block, Values
 from engine.casework.letters.writing import ToComplete
@@ -19,8 +21,11 @@ UNIT_HEADERS = {"claim": "Claim", "line": "Claim/line", "patient": "Patient"}
 
 def records_values(matter: Matter, deadline: date | None) -> Values:
     """For what is still to be reviewed or, once everything has been, for the whole sample."""
+    matter.require_open(matter.audits)
     if not matter.audits:
-        raise InputError(f"There is no sample of {matter.subjects[0].label} to ask about. Draw one first.")
+        has_claims = matter.dataset is None or units_available(matter.dataset)
+        advice = "Draw one first." if has_claims else "This dataset holds totals, and no claims to draw."
+        raise InputError(f"There is no sample of {matter.subjects[0].label}{_in_case(matter)} to ask about. {advice}")
     sampled = [(audit.universe.unit, audit.units) for audit in matter.audits]
     waiting = [(unit, rows[rows["audited"].isna()]) for unit, rows in sampled if rows["audited"].isna().any()]
     by_unit: dict[str, list[pd.DataFrame]] = {}
@@ -33,10 +38,11 @@ def records_values(matter: Matter, deadline: date | None) -> Values:
 
 def demand_values(matter: Matter, deadline: date | None) -> Values:
     subject = matter.subjects[0]
+    matter.require_open(part.audit for part in matter.parts)
     if not matter.parts:
         raise InputError(
             f"There is no demand without an appraisal, and none of {subject.label} is on record"
-            f"{f' in case {matter.case.number}' if matter.case else ''} under rules that recover an overpayment."
+            f"{_in_case(matter)} under rules that recover an overpayment."
         )
     if matter.asked <= 0:
         raise InputError(f"There is no overpayment to demand of {subject.label}.")
@@ -47,15 +53,40 @@ def demand_values(matter: Matter, deadline: date | None) -> Values:
         workings.append(
             f"Of the {_cents(matter.identified)} that the review supports, we ask for {_cents(matter.asked)}."
         )
-    received = matter.case.recovered(subject) if matter.case else 0.0
-    left = _cents(max(matter.asked - received, 0))
+    for part in matter.parts:
+        if gone := taken_back.from_audit(matter.dataset, part.audit):
+            workings.append(ToComplete(f"any credit that is due. {gone.of(f'the {part.audit.scope}')}"))
     return {
         **_addressed(matter, deadline),
         "amount": _cents(matter.asked),
-        "balance": f"We have received {_cents(received)}, which leaves {left} to pay." if received else "",
+        "balance": _balance(matter),
         "extrapolation": workings,
         "results": [piece for part in matter.parts for piece in _results(part)],
     }
+
+
+def _balance(matter: Matter) -> str:
+    """What has already passed, so that a second letter is never taken for a second debt."""
+    if not matter.case:
+        return ""
+    subject, sentences = matter.subjects[0], []
+    if (earlier := matter.case.demands.get(subject.key)) and earlier.amount != matter.asked:
+        sentences.append(f"This replaces our demand of {day(earlier.on)} for {_cents(earlier.amount)}.")
+    if received := matter.case.recovered(subject):
+        left = round(matter.asked - received, 2)
+        rest = f"leaves {_cents(left)} to pay" if left >= 0 else f"is {_cents(-left)} more than that"
+        sentences.append(f"We have received {_cents(received)}, which {rest}.")
+    return " ".join(sentences)
+
+
+def _in_case(matter: Matter) -> str:
+    return f" in case {matter.case.number}" if matter.case else ""
+
+
+def _deadline(on: date | None) -> str:
+    if on is None:
+        return ToComplete("the deadline")
+    return day(on) if on >= date.today() else ToComplete(f"a new deadline, since {day(on)} has passed")
 
 
 def _addressed(matter: Matter, deadline: date | None) -> Values:
@@ -64,7 +95,7 @@ def _addressed(matter: Matter, deadline: date | None) -> Values:
         "provider_name": subject.name or ToComplete("the provider's name"),
         "provider_id": subject.id,
         "provider_address": matter.address(subject) or ToComplete("the provider's address"),
-        "deadline": day(deadline) if deadline else ToComplete("the deadline"),
+        "deadline": _deadline(deadline),
     }
 
 

@@ -25,8 +25,10 @@ from engine.casework.letters.writing import gap, table_of, write
 from engine.errors import InputError
 
 PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}")
-ACTIVE_PARTS = re.compile(r"vbaProject|activeX", re.IGNORECASE)
-LARGEST_UNZIPPED = 50_000_000
+ACTIVE_PARTS = re.compile(r"vbaProject|activeX|oleObject", re.IGNORECASE)
+ACTIVE_FIELD = re.compile(r"\bDDE(AUTO)?\b", re.IGNORECASE)  # It starts another program when Word opens the letter.
+LARGEST_UNZIPPED, LARGEST_TEXT = 50_000_000, 5_000_000
+DAMAGE = (zipfile.BadZipFile, zlib.error, XMLSyntaxError, EOFError, KeyError, ValueError, AttributeError, RuntimeError)
 
 # python-docx would keep notes as bytes, and their placeholders would go out unfilled.
 PartFactory.part_type_for.update(dict.fromkeys([CONTENT_TYPE.WML_FOOTNOTES, CONTENT_TYPE.WML_ENDNOTES], XmlPart))
@@ -57,15 +59,16 @@ def opened(content: bytes, name: str) -> Document:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             parts = archive.infolist()
-        if sum(part.file_size for part in parts) > LARGEST_UNZIPPED:
-            raise InputError(f"{name} is too large for a letter's template. Make its pictures smaller.")
-        if any(ACTIVE_PARTS.search(part.filename) for part in parts):
-            raise InputError(f"{name} holds macros or controls, which a template may not. Save it as a plain .docx.")
-        return docx.Document(io.BytesIO(content))
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, RuntimeError, XMLSyntaxError):
+        is_too_large = sum(part.file_size for part in parts) > LARGEST_UNZIPPED
+        is_too_long = sum(part.file_size for part in parts if part.filename.endswith(".xml")) > LARGEST_TEXT
+        document = None if is_too_large or is_too_long else docx.Document(io.BytesIO(content))
+    except DAMAGE:
         raise InputError(f"{name} is not a Word document. In Word, save it as “Word Document (.docx)”.") from None
+    if document is None:
+        raise InputError(f"{name} is too large for a letter's template. Shorten it, or make its pictures smaller.")
+    if any(ACTIVE_PARTS.search(part.filename) for part in parts) or any(map(ACTIVE_FIELD.search, _fields(document))):
+        raise InputError(f"{name} holds macros, controls or another program's objects. Take them out in Word.")
+    return document
 
 
 def saved(document: Document) -> bytes:
@@ -102,6 +105,13 @@ def _paragraphs(document: Document) -> Iterator[tuple[Any, list[Any]]]:
         for paragraph in part.element.iter(qn("w:p")) if isinstance(part, XmlPart) else ():
             texts = paragraph.iter(qn("w:t"))
             yield paragraph, [text for text in texts if next(text.iterancestors(qn("w:p"))) is paragraph]
+
+
+def _fields(document: Document) -> Iterator[str]:
+    """The instructions of each paragraph's fields."""
+    for paragraph, _ in _paragraphs(document):
+        yield "".join(piece.text or "" for piece in paragraph.iter(qn("w:instrText")))
+        yield from (field.get(qn("w:instr"), "") for field in paragraph.iter(qn("w:fldSimple")))
 
 
 def _emptied(place: Place) -> Run:

@@ -107,6 +107,7 @@ def built_in(kind: str) -> Document:
     """Our template, which is also where an office starts its own."""
     document = docx.Document()
     _style(document)
+    _drop_leftovers(document)
     document.core_properties.title = KINDS[kind].label
     document.core_properties.author = document.core_properties.comments = ""
     for line in ["[letterhead]", OPENING, *KINDS[kind].wording.strip().splitlines(), CLOSING]:
@@ -121,6 +122,14 @@ def built_in(kind: str) -> Document:
     footer._p.append(page_number := OxmlElement("w:fldSimple", {qn("w:instr"): "PAGE"}))
     page_number.append(footer.add_run("1").element)
     return document
+
+
+def _drop_leftovers(document: Document) -> None:
+    """python-docx starts from a file with another page's thumbnail, and a second set of styles for Word 2010."""
+    for links in (document.part.rels, document.part.package.rels):
+        for key, link in list(links.items()):
+            if link.reltype.endswith(("/stylesWithEffects", "/thumbnail")):
+                del links[key]
 
 
 def _style(document: Document) -> None:

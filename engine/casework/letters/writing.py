@@ -1,7 +1,7 @@
 """Text and tables, as Word's elements."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,15 @@ from docx.document import Document
 from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_COLOR_INDEX
 from docx.oxml import OxmlElement, parse_xml
 from docx.oxml.ns import nsdecls, qn
-from docx.shared import Pt
+from docx.oxml.table import CT_Tbl
+from docx.shared import Inches, Length, Pt
+from docx.table import Table
 from docx.text.run import Run
 
 UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # XML cannot hold these.
 FIGURE = r"-?\$?[\d,.]+|"
-TABLE_TEXT, LETTER_WIDTH, CELL_MARGINS = Pt(9), Pt(5.6), Pt(12)
+TEXT_SIZES, CELL_MARGINS = (Pt(9), Pt(8), Pt(7)), Pt(12)
+LETTER_WIDTH, CAPITAL_WIDTH, BOLD = 0.64, 0.78, 1.12  # As shares of the text's size, in the widest usual font
 WIDEST_COLUMN = 32  # In letters. Longer cells wrap.
 RULES = f"""<w:tblBorders {nsdecls("w")}><w:bottom w:val="single" w:sz="4" w:color="8E9BA8"/>
     <w:insideH w:val="single" w:sz="4" w:color="C9D3DD"/></w:tblBorders>"""
@@ -43,36 +46,54 @@ def gap() -> Any:
 
 def table_of(document: Document, rows: pd.DataFrame) -> Any:
     """Ruled by its own formatting, since the office's file need have none of Word's table styles."""
-    table = document.add_table(0, len(rows.columns))
+    whole = _between_margins(document)
+    table = Table(CT_Tbl.new_tbl(0, len(rows.columns), whole), document)
     properties = table._tbl.tblPr
     properties.find(qn("w:tblW")).attrib.update({qn("w:type"): "pct", qn("w:w"): "5000"})  # The full width
     properties.find(qn("w:tblLook")).addprevious(parse_xml(RULES))
     table.autofit = False
-    whole = sum(column.width for column in table.columns)
-    for column, width in zip(table.columns, _widths(rows, whole), strict=True):
+    size, widths = _fitted(rows, whole)
+    for column, width in zip(table.columns, widths, strict=True):
         column.width = int(width)
     figures = [
         bool(cells.str.fullmatch(FIGURE).all() and cells.str.contains("$", regex=False).any())
         for _, cells in rows.items()
     ]
-    _add_row(table, list(rows.columns), figures, is_header=True)
+    _add_row(table, list(rows.columns), figures, size, is_header=True)
     for cells in rows.to_numpy():
-        _add_row(table, cells, figures)
+        _add_row(table, cells, figures, size)
     return table._tbl
 
 
-def _widths(rows: pd.DataFrame, whole: int) -> np.ndarray:
-    """Room for each column's longest word comes first, so that no amount or id is broken over two lines."""
-    words = [max(map(len, " ".join([str(name), *cells]).split())) for name, cells in rows.items()]
-    texts = [min(max(map(len, [str(name), *cells])), WIDEST_COLUMN) for name, cells in rows.items()]
-    least = np.minimum(words, WIDEST_COLUMN) * LETTER_WIDTH + CELL_MARGINS
+def _between_margins(document: Document) -> Length:
+    """Some programs write a page's measures as fractions, or not at all, and python-docx reads neither."""
+    try:
+        return document._block_width
+    except (IndexError, ValueError):
+        return Inches(6.5)
+
+
+def _fitted(rows: pd.DataFrame, whole: int) -> tuple[Pt, np.ndarray]:
+    """The text's size and the columns' widths. Each longest word comes first, so no amount or id is ever broken."""
+    words = np.array([_widest(str(name).split(), " ".join(cells).split()) for name, cells in rows.items()])
+    texts = np.array([_widest([str(name)], cells) for name, cells in rows.items()])
+    size = next((size for size in TEXT_SIZES if (words * size + CELL_MARGINS).sum() < whole), TEXT_SIZES[-1])
+    least = words * size + CELL_MARGINS
     if least.sum() >= whole:
-        return least * whole / least.sum()
-    wanted = np.maximum(np.subtract(texts, words), 1)
-    return least + (whole - least.sum()) * wanted / wanted.sum()
+        return size, least * whole / least.sum()
+    wanted = np.maximum(texts - words, LETTER_WIDTH)
+    return size, least + (whole - least.sum()) * wanted / wanted.sum()
 
 
-def _add_row(table: Any, texts: Sequence[str], figures: Sequence[bool], is_header: bool = False) -> None:
+def _widest(headers: Iterable[str], cells: Iterable[str]) -> float:
+    return max([*(BOLD * _width(header) for header in headers), *map(_width, set(cells))])
+
+
+def _width(text: str) -> float:
+    return sum(CAPITAL_WIDTH if letter.isupper() else LETTER_WIDTH for letter in text[:WIDEST_COLUMN])
+
+
+def _add_row(table: Any, texts: Sequence[str], figures: Sequence[bool], size: Pt, is_header: bool = False) -> None:
     row = table.add_row()
     row._tr.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
     if is_header:
@@ -85,4 +106,4 @@ def _add_row(table: Any, texts: Sequence[str], figures: Sequence[bool], is_heade
         if is_figure:
             paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
         write(run := paragraph.add_run(), text)
-        run.font.size, run.bold = TABLE_TEXT, is_header
+        run.font.size, run.bold = size, is_header

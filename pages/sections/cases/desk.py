@@ -17,7 +17,7 @@ from engine.data import Dataset
 from engine.data.catalog import Entry
 from engine.errors import InputError
 from pages.sections.cases.forms import at_once, behind_button, form
-from pages.sections.cases.starting import day_field, source_field
+from pages.sections.cases.starting import SOURCES, choose_or_type, day_field
 from pages.widgets import download, in_address, may_edit, plain
 
 DUE = [*DEADLINES.values(), "Review due", "Referral due", "Appeal window ends"]
@@ -79,8 +79,7 @@ def due_date_button(desk: Desk, label: str, likely: str | None = None) -> None:
 
     with behind_button(label, f"due {likely} {desk.case.key}", "event", quiet=True) as fields:
         with st.container(horizontal=True):
-            place, hint = DUE.index(likely) if likely else None, "Choose or type"
-            st.selectbox("What is due", DUE, place, placeholder=hint, accept_new_options=True, key=fields.key("what"))
+            choose_or_type("What is due", DUE, likely, fields.key("what"))
             day_field("Due on", None, fields.key("on"))
         fields.submit("Save the date", save)
 
@@ -92,18 +91,10 @@ def _stage(desk: Desk) -> None:
         is_left_over = stage != "closed" and outcome == case.outcome
         desk.record(events.Moved(stage, "" if is_left_over else (outcome or "").strip()))
 
-    outcomes = list(dict.fromkeys(filter(None, [case.outcome, *events.OUTCOMES])))
     with form(f"stage {case.key}") as fields:
         place = events.STAGES.index(case.stage)
         st.selectbox("Stage", events.STAGES, place, str.capitalize, key=fields.key("stage", case.stage))
-        st.selectbox(
-            "Outcome",
-            outcomes,
-            0 if case.outcome else None,
-            placeholder="Needed to close",
-            accept_new_options=True,
-            key=fields.key("outcome", case.outcome),
-        )
+        choose_or_type("Outcome", events.OUTCOMES, case.outcome, fields.key("outcome", case.outcome), "Needed to close")
         fields.submit("Save the stage", save)
 
 
@@ -128,7 +119,7 @@ def _details(desk: Desk) -> None:
 
     with behind_button("Change the details", f"details {case.key}", "edit") as fields:
         st.text_area("Allegation", case.allegation, key=fields.key("allegation", case.allegation))
-        source_field(case.source, fields.key("source", case.source))
+        choose_or_type("Source", SOURCES, case.source, fields.key("source", case.source))
         with st.container(horizontal=True):
             st.text_input("Case owner", case.owner, key=fields.key("owner", case.owner))
             day_field("Opened on", case.opened, fields.key("opened", case.opened))

@@ -8,9 +8,10 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from engine.casework.cases.subjects import Subject
 from engine.casework.letters import word
 from engine.casework.letters.letter import letter, values_of
-from engine.casework.letters.matter import DEADLINES, Matter
+from engine.casework.letters.matter import DEADLINES, Matter, deadline_of
 from engine.casework.letters.templates import Template, office_template, placeholders, template_for, use_template
 from engine.casework.letters.wording import KINDS
+from engine.casework.letters.writing import ToComplete
 from engine.errors import InputError
 from engine.workspace import Workspace
 from pages.sections.cases.desk import Desk, due_date_button
@@ -55,13 +56,13 @@ def _to_provider(desk: Desk, kind: str, subject: Subject) -> None:
     except InputError as refusal:
         st.caption(plain(refusal))
         return
-    if not matter.deadline(kind):
-        values["deadline"] = "a deadline that is not set yet"
+    if isinstance(values["deadline"], ToComplete):
+        values["deadline"] = "a deadline that has passed" if matter.deadline(kind) else "a deadline that is not set yet"
     st.caption(plain(SAYS[kind].format_map(values)))
     with st.container(horizontal=True, vertical_alignment="center"):
         _download(desk, kind, subject)
-        if desk.case.is_open:
-            due_date_button(desk, "Set its deadline", DEADLINES[kind])
+        is_alone = len(desk.case.subjects) == 1 and deadline_of(kind, subject) not in desk.case.due
+        due_date_button(desk, "Set its deadline", DEADLINES[kind] if is_alone else deadline_of(kind, subject))
 
 
 def _download(desk: Desk, kind: str, subject: Subject | None) -> None:

@@ -8,6 +8,7 @@ import streamlit as st
 from engine.casework.cases import events
 from engine.casework.cases.books import Books
 from engine.casework.cases.case import Case
+from engine.casework.cases.cautions import cautions
 from engine.casework.cases.subjects import Subject, paid_since, subjects_named
 from engine.data import Dataset, catalog
 from engine.workspace import Workspace
@@ -18,22 +19,22 @@ from pages.sections.cases.letters import letters_tab
 from pages.sections.cases.money import four_figures, money_tab
 from pages.sections.cases.starting import ONE_A_LINE, day_field
 from pages.widgets import current_dataset, current_entry, heading, open_provider, plain, tabs, use_dataset
-from pages.widgets.memory import put_in_address
 
 
 def one_case(workspace: Workspace, case: Case) -> None:
     desk = _desk(workspace, case)
     case, subjects = desk.case, list(desk.case.subjects.values())
     about, back = st.columns([6, 1])
-    back.button("All cases", icon=":material/arrow_back:", on_click=put_in_address, args=["case", []], width="stretch")
+    with back:
+        link_to_all_cases()
     with about, st.container(gap=None):
-        st.subheader(plain(f"Case {case.number}: {case.about}"), anchor=False)
+        st.subheader(plain(f"{case.number}: {case.about}"), anchor=False)
         st.caption(plain(f"{case.standing} · {case.identity}"))
     paid = paid_since(desk.dataset, subjects, case.opened).sentence
     heading(case.allegation, f"An allegation is not a finding of wrongdoing. {paid}")
     four_figures(desk.books.dollars(case), cents=True)
     with st.container():
-        for caution in desk.books.cautions(case):
+        for caution in cautions(desk.books, case):
             st.info(plain(caution))
     held, beside = st.columns([2, 1])
     with beside:
@@ -47,6 +48,10 @@ def one_case(workspace: Workspace, case: Case) -> None:
     }
     with held:
         tabs("case_tab", {label: partial(draw, desk) for label, draw in views.items()})
+
+
+def link_to_all_cases() -> None:
+    st.page_link("pages/cases.py", label="All cases", icon=":material/arrow_back:")
 
 
 def _desk(workspace: Workspace, case: Case) -> Desk:

@@ -15,12 +15,19 @@ from engine.core.words import plural
 from engine.data import Dataset
 from engine.errors import InputError
 from engine.explore.selection import Selection
+from engine.workspace import Workspace
 from pages.sections.cases.forms import Form, behind_button
-from pages.widgets import open_page, plain
+from pages.widgets import current_entry, open_page, plain, workspace
 
 SOURCES = ["Analysis of claims", "Hotline tip", "Patient's complaint", "Employee's complaint", "Another agency"]
 FIRST_DAY = date(1990, 1, 1)
 ONE_A_LINE = "A provider's id or full name on each line. Anyone who is not in the claims goes by name."
+
+
+def office_in_view() -> Workspace:
+    """The demo's cases are never mixed with real ones."""
+    entry = current_entry()
+    return entry.workspace if entry else workspace()
 
 
 def open_case_button(dataset: Dataset, provider_ids: Sequence[str] = (), source: str | None = None) -> None:
@@ -39,7 +46,7 @@ def open_case_button(dataset: Dataset, provider_ids: Sequence[str] = (), source:
         elif len(provider_ids) > 1:
             st.caption(f"On all {plural(len(provider_ids), 'provider')}. You can add or remove subjects afterwards.")
         st.text_area("Allegation", placeholder="What is said to have happened", height=68, key=fields.key("allegation"))
-        source_field(source, fields.key("source"))
+        choose_or_type("Source", SOURCES, source, fields.key("source"))
         with st.container(horizontal=True):
             st.text_input("Case owner", dataset.workspace.actor, key=fields.key("owner"))
             day_field("Opened on", date.today(), fields.key("opened"))
@@ -72,14 +79,12 @@ def attach_button(dataset: Dataset, lines: Callable[[], Selection], provider_id:
 
 
 def open_the_case(key: str) -> NoReturn:
-    open_page("cases", case=key, case_tab="Findings")
+    open_page("case", case=key, case_tab="Findings")
 
 
-def source_field(source: str | None, key: str) -> None:
-    sources = list(dict.fromkeys(filter(None, [source, *SOURCES])))
-    st.selectbox(
-        "Source", sources, 0 if source else None, placeholder="Choose or type", accept_new_options=True, key=key
-    )
+def choose_or_type(label: str, usual: Sequence[str], value: str | None, key: str, hint: str = "Choose or type") -> None:
+    options = list(dict.fromkeys(filter(None, [value, *usual])))
+    st.selectbox(label, options, 0 if value else None, placeholder=hint, accept_new_options=True, key=key)
 
 
 def day_field(label: str, value: date | None, key: str) -> None:
