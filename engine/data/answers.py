@@ -3,7 +3,8 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 
-from engine.data.mapping import KNOWN, assign, find, layout_of
+from engine.data.known_headers import KNOWN, find, layout_of
+from engine.data.mapping import assign
 from engine.data.reading.header import key
 from engine.data.roles import AVERAGE, OPTIONS
 from engine.workspace import Workspace

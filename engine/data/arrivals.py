@@ -3,21 +3,24 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 
 from engine.core.permissions import Role
 from engine.core.runner import Runner
+from engine.core.words import listing
 from engine.data import answers, catalog
 from engine.data.catalog import Entry, Files
 from engine.data.dataset import Dataset
 from engine.data.input import Input, KeptFile
 from engine.data.interpret import interpreted
-from engine.data.mapping import KNOWN, check_choices, find
+from engine.data.known_headers import KNOWN, ROLES_AND_AVERAGES, columns_are, find
 from engine.data.paths import Paths, tables
 from engine.data.reading.header import key, keys_of
-from engine.data.roles import KIND, OPTIONS, PROVIDERS
+from engine.data.roles import KIND, OPTIONS, PROVIDERS, ROLES
 from engine.data.sources import Sources
+from engine.errors import InputError
 from engine.workspace import Workspace
 
 
@@ -43,7 +46,19 @@ def arrivals(
 
 
 def check_columns(columns: Mapping[str, str], inputs: Sequence[Input]) -> None:
-    check_choices(columns, [header for file in inputs for header in file.source.headers])
+    """Refuse a choice that names no role, or nothing that these files have."""
+    headers, choices = [header for file in inputs for header in file.source.headers], (*ROLES_AND_AVERAGES, *OPTIONS)
+    for role, value in columns.items():
+        if role not in choices:
+            close = get_close_matches(role, choices, 1)
+            hint = f"Did you mean {close[0]}?" if close else f"The roles are {listing(ROLES)}."
+            raise InputError(f"There is no role called {role}. {hint}")
+        if not value or (role == "provider_id" and value in PROVIDERS):
+            continue
+        if role in OPTIONS and value not in OPTIONS[role]:
+            raise InputError(f"{role} is {listing(OPTIONS[role], 'or')}, not {value}.")
+        if role not in OPTIONS and not find(value, headers):
+            raise InputError(f'There is no column "{value}" for {role}. {columns_are(headers)}')
 
 
 def corrected(entry: Entry, files: Files, columns: Mapping[str, str]) -> Files:

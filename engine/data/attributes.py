@@ -10,8 +10,8 @@ from engine.core.table import quote, write_parquet
 from engine.core.words import count, listing, plural
 from engine.data.frames import typed_columns
 from engine.data.input import Input
+from engine.data.known_headers import find
 from engine.data.lines import FILE_BITS, Parser
-from engine.data.mapping import find
 from engine.data.reading import header, values
 from engine.data.roles import ATTRIBUTES, ROLES
 

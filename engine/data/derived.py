@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from engine.core.table import literal
 from engine.data import codes
-from engine.data.mapping import MOST_SIDE_BY_SIDE, Roles
+from engine.data.known_headers import MOST_SIDE_BY_SIDE
+from engine.data.mapping import Roles
 from engine.data.reading import values
 from engine.data.roles import sql_type
 

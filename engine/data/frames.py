@@ -9,9 +9,10 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from engine.core.table import connect, quote
-from engine.data.mapping import KNOWN, assign, columns_are, find
+from engine.data.known_headers import KNOWN, columns_are, find
+from engine.data.mapping import assign
 from engine.data.reading import values
-from engine.data.reading.columns import Column, Columns, Reading
+from engine.data.reading.columns import Columns, FileColumn, Reading
 from engine.data.reading.header import key
 from engine.data.reading.source import Source, read_source
 from engine.data.roles import ROLES
@@ -50,7 +51,7 @@ def read_table(
             raise InputError(f'{source.name} has two candidates for {name}: two columns are called "{header}".')
     with connect() as db:
         source.attach(db, "cells")
-        columns = {header: Column(source.columns[header], header, kinds[name]) for name, header in found.items()}
+        columns = {header: FileColumn(source.columns[header], header, kinds[name]) for name, header in found.items()}
         asked = _checked(Columns(db, "cells", source.name, {}, source.semicolons), columns)
         selected = typed_columns(db, "cells", source, [h for h in source.headers if h not in asked], {}) | asked
         for header in [h for h in source.headers if keep_na and h not in asked]:
@@ -74,18 +75,18 @@ def read_column(frame: pd.DataFrame, header: str, kind: str, name: str = "The ta
     rows = rows if len(rows) == len(frame) else range(2, len(frame) + 2)
     with connect() as db:
         db.register("cells", pa.table({"cell": pa.array(frame[header]), "source_row": pa.array(rows, pa.int64())}))
-        value = _checked(Columns(db, "cells", name, {}), {header: Column("cell", header, kind)})[header]
+        value = _checked(Columns(db, "cells", name, {}), {header: FileColumn("cell", header, kind)})[header]
         return db.execute(f"select {value} from cells").df().iloc[:, 0].set_axis(frame.index).rename(header)
 
 
-def _planned(planner: Columns, columns: Mapping[str, Column]) -> dict[str, Reading]:
+def _planned(planner: Columns, columns: Mapping[str, FileColumn]) -> dict[str, Reading]:
     return {
         header: Reading(values.bounded(reading.value), reading.absent) if columns[header].kind == "number" else reading
         for header, reading in planner.plan(columns).items()
     }
 
 
-def _checked(planner: Columns, columns: Mapping[str, Column]) -> dict[str, str]:
+def _checked(planner: Columns, columns: Mapping[str, FileColumn]) -> dict[str, str]:
     readings = _planned(planner, columns)
     for header, reading in readings.items():
         if error := planner.unreadable(columns[header], reading):
@@ -111,7 +112,7 @@ def typed_columns(
         elif types.get(column) in ("DATE", "BOOLEAN") or not _all_numbers(planner, cell):
             selected[header] = values.text(cell)
         else:
-            numbers[header] = Column(column, header, "number")
+            numbers[header] = FileColumn(column, header, "number")
     for header, reading in _planned(planner, numbers).items():
         gap = "value is null or value <> floor(value) or abs(value) >= 1e15"
         if planner.first(reading.failed):

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from engine.data.input import Input
 from engine.data.kinds import kinds_of
-from engine.data.mapping import ALIASES, Roles, assign, columns_are, find, usually_paid
+from engine.data.known_headers import ALIASES, columns_are, find, usually_paid
+from engine.data.mapping import Roles, assign
 from engine.data.reading.columns import ColumnError
 from engine.data.reading.header import key as header_key
 from engine.data.roles import ATTRIBUTES, AVERAGE, CLAIMS, HEADERS, JOINED_ON, PROVIDERS, ROLES

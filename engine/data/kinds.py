@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from engine.data.input import Input
-from engine.data.mapping import layout_of
+from engine.data.known_headers import layout_of
 from engine.data.roles import AVERAGE, CLAIMS, HEADERS, KIND, KINDS, PATIENTS, PROVIDER_TABLE, TABLE
 from engine.data.suggestions import suggest
 

@@ -11,7 +11,7 @@ from engine.data.derived import combined, derived
 from engine.data.input import Input
 from engine.data.mapping import DECISIVE, Roles
 from engine.data.reading import values
-from engine.data.reading.columns import CAUSES, FAMILY, Column, Columns, Reading
+from engine.data.reading.columns import CAUSES, FAMILY, Columns, FileColumn, Reading
 from engine.data.reading.source import Source
 from engine.data.roles import AMOUNTS, ROLES, sql_type
 from engine.data.sources import digest_of
@@ -30,7 +30,7 @@ class ParsingPlan:
     """How to read one file, as a scan of its cells showed."""
 
     sql: str  # For its lines
-    columns: dict[str, Column]
+    columns: dict[str, FileColumn]
     readings: dict[str, Reading]
     roles: list[str]  # Those that may hold a value
     notes: list[str]
@@ -88,7 +88,7 @@ def _plan(planner: Columns, position: int, file: Input, year: int | None) -> Par
     source, roles = file.source, file.roles
     own_codes = {role: codes.meanings(role, headers[0]) for role, headers in roles.columns.items()}
     columns = {
-        role: Column(role, headers[0], "text" if own_codes[role] else ROLES[role].kind)
+        role: FileColumn(role, headers[0], "text" if own_codes[role] else ROLES[role].kind)
         for role, headers in roles.columns.items()
     }
     readings = planner.plan(columns)
@@ -152,12 +152,12 @@ def _misnamed(planner: Columns, role: str, reading: Reading, roles: Roles) -> bo
     return failed and not readable and not planner.first(f"({reading.value}) is not null")
 
 
-def _left_blank(planner: Columns, column: Column, reading: Reading) -> list[str]:
+def _left_blank(planner: Columns, column: FileColumn, reading: Reading) -> list[str]:
     error = reading.absent != "true" and planner.unreadable(column, reading)
     return [f"{error} Such cells are left blank, and their lines count."] if error else []
 
 
-def _unknown_codes(planner: Columns, column: Column, reading: Reading) -> list[str]:
+def _unknown_codes(planner: Columns, column: FileColumn, reading: Reading) -> list[str]:
     """A void in a warehouse's own code would otherwise count as paid, and no one would know."""
     known = "|".join([*codes.MEANINGS[column.sql].values(), codes.ORDINARY])
     row = _any_value(planner, column.sql, f"not {values.matches(reading.value, f'(?i)({known})([.]0)?')}")

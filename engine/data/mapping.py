@@ -1,21 +1,15 @@
 """From a file's headers to the role of each column."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 
 from engine.core.words import listing
-from engine.data.layouts import HEADERS, LAYOUTS, LINES_OWN, SECOND_CHOICES, Layout
+from engine.data.known_headers import ALIASES, Headers, find, layout_of, listed_columns, series_of
+from engine.data.layouts import LINES_OWN, SECOND_CHOICES, Layout
 from engine.data.reading.columns import ColumnError
 from engine.data.reading.header import as_written, key
 from engine.data.roles import AMOUNTS, AVERAGE, LISTS, OPTIONS, PROVIDERS, ROLES
-from engine.errors import InputError
 
-Headers = dict[str, list[str]]  # By role
-
-MOST_SIDE_BY_SIDE = 45
-CHOICES = (*ROLES, *(AVERAGE + role for role in AMOUNTS), *OPTIONS)
 # A wrong guess at one of these changes who is accused or for how much, so two candidates are never settled silently.
 DECISIVE = ("provider_id", "beneficiary_id", "paid", "code", "service_date", "services", "beneficiaries", "claim_id")
 NAMES = ("provider_name", "provider_first_name", "entity_type", "address")
@@ -44,72 +38,6 @@ class Roles:
         return named | {AVERAGE + role: named[role] for role in self.averages}
 
 
-def _names(listed: str) -> list[str]:
-    return [name.strip() for name in listed.split(",")]
-
-
-def _keys(name: str) -> list[str]:
-    numbers = range(1, MOST_SIDE_BY_SIDE + 1)
-    return (
-        [key(name.replace("#", str(number))) for number in numbers]
-        if "#" in name
-        else [key(part) for part in re.split("[|+]", name)]
-    )
-
-
-def _all_keys(listed: str) -> list[str]:
-    return [k for name in _names(listed) for k in _keys(name) if k]
-
-
-ALIASES = {role: [key(role), *_all_keys(HEADERS.get(role, ""))] for role in CHOICES[: -len(OPTIONS)]}
-KNOWN = {alias for aliases in ALIASES.values() for alias in aliases} | {
-    k
-    for roles in (SECOND_CHOICES, LINES_OWN, *(layout.roles for layout in LAYOUTS))
-    for listed in roles.values()
-    for k in _all_keys(listed)
-}
-
-
-def layout_of(headers: Iterable[str]) -> Layout | None:
-    keys = {key(header) for header in headers}
-    fitting = (each for each in LAYOUTS if all(keys.intersection(_keys(name)) for name in _names(each.signature)))
-    return next(fitting, None)
-
-
-def usually_paid(headers: Iterable[str]) -> bool | None:
-    """Whether a file's layout has an amount paid, where the layout says."""
-    layout = layout_of(headers) or Layout("", "")
-    listed = [layout.roles[role] for role in ("paid", "average_paid", "claim_paid") if role in layout.roles]
-    return any(listed) if listed else None
-
-
-def find(header: str, headers: Sequence[str]) -> str | None:
-    """The header that a user means by `header`."""
-    return header if header in headers else next((h for h in headers if key(h) == key(header) != ""), None)
-
-
-def check_choices(choices: Mapping[str, str], headers: Sequence[str]) -> None:
-    for role, value in choices.items():
-        if role not in CHOICES:
-            close = get_close_matches(role, CHOICES, 1)
-            hint = f"Did you mean {close[0]}?" if close else f"The roles are {listing(ROLES)}."
-            raise InputError(f"There is no role called {role}. {hint}")
-        if role in OPTIONS and value and value not in OPTIONS[role]:
-            raise InputError(f"{role} is {listing(OPTIONS[role], 'or')}, not {value}.")
-        if (
-            role not in OPTIONS
-            and value
-            and not find(value, headers)
-            and not (role == "provider_id" and value in PROVIDERS)
-        ):
-            raise InputError(f'There is no column "{value}" for {role}. {columns_are(headers)}')
-
-
-def columns_are(headers: Sequence[str]) -> str:
-    headers = list(dict.fromkeys(headers))
-    return f"The columns are {listing([*headers[:40], 'more'] if len(headers) > 40 else headers)}."
-
-
 def assign(name: str, headers: Sequence[str], choices: Mapping[str, str], strict: bool = True) -> Roles:
     """The roles that the headers show, corrected by `choices`, in which an empty name means that no column has it."""
     layout = layout_of(headers) or Layout("", "")
@@ -117,14 +45,14 @@ def assign(name: str, headers: Sequence[str], choices: Mapping[str, str], strict
     for header in headers:
         by_key.setdefault(key(as_written(header)), []).append(header)
     candidates = {role: [h for k in dict.fromkeys(keys) for h in by_key.get(k, [])] for role, keys in ALIASES.items()}
-    published = _published(layout.roles, by_key)
+    published = listed_columns(layout.roles, by_key)
     chosen = _chosen(choices, headers, candidates)
     columns = _columns(name, candidates, published, chosen, strict)
     columns = _with_further_headers(columns, by_key, published | chosen)
 
     numbered = any("#" in layout.roles[role] for role in published if role not in LISTS)
     if numbered:
-        columns |= {role: _series(found[0], headers) for role, found in chosen.items() if found and role not in LISTS}
+        columns |= {role: series_of(found[0], headers) for role, found in chosen.items() if found and role not in LISTS}
     own = published.get("provider_id") or candidates["provider_id"]
     # A layout's line file may leave the provider to its header file, and no other party may take that place.
     columns = _with_provider(columns, choices, own, () if "provider_id" in layout.roles else PROVIDERS)
@@ -162,7 +90,9 @@ def _columns(name: str, candidates: Headers, published: Headers, chosen: Headers
     taken = {header for role, found in chosen.items() if role != "provider_id" for header in found}
     # A sampling frame may well have two ids, but nothing that pays providers has two amounts paid.
     is_claims = any(candidates[role] for role in CLAIM_SIGNS)
-    decisive = DECISIVE if is_claims else ["paid"] if candidates["provider_id"] else []
+    decisive = list(DECISIVE) if is_claims else []
+    if candidates["provider_id"]:
+        decisive.append("paid")
     columns = {}
     for role, found in candidates.items():
         plain_role = role.removeprefix(AVERAGE)
@@ -186,7 +116,7 @@ def _with_further_headers(columns: Headers, by_key: Headers, fixed: Headers) -> 
     taken = {header for found in columns.values() for header in found}
 
     def free(roles: Mapping[str, str]) -> Headers:
-        present = _published(roles, by_key).items()
+        present = listed_columns(roles, by_key).items()
         return {role: found for role, found in present if taken.isdisjoint(found) and not _is_given(role, fixed)}
 
     columns = free(SECOND_CHOICES) | columns
@@ -226,9 +156,10 @@ def _with_provider(columns: Headers, choices: Mapping[str, str], usual: list[str
     """Settle whom to audit. The choice may name a role, such as billing_id, in place of a header."""
     choice = choices.get("provider_id")
     usual = usual or next((columns[role] for role in stand_ins if role in columns), [])
-    audited = (
-        columns.get(choice, []) if choice in PROVIDERS else columns.get("provider_id", [] if choice == "" else usual)
-    )
+    if choice in PROVIDERS:
+        audited = columns.get(choice, [])
+    else:
+        audited = columns.get("provider_id", [] if choice == "" else usual)
     # The file's names are its usual provider's, and must never be put to someone else's id.
     someone_else = usual and audited and audited[0] not in usual
     dropped = ["provider_id", *(role for role in NAMES if someone_else and role not in choices)]
@@ -236,23 +167,6 @@ def _with_provider(columns: Headers, choices: Mapping[str, str], usual: list[str
         dropped.append("provider_npi")
     kept = {role: found for role, found in columns.items() if role not in dropped}
     return kept | {"provider_id": audited} if audited else kept
-
-
-def _published(roles: Mapping[str, str], by_key: Headers) -> Headers:
-    """The columns of the roles that a layout lists. A role that it lacks has none."""
-    columns = {}
-    for role, listed in roles.items():
-        found = [_present(name, by_key) for name in _names(listed)]
-        headers = [h for each in found for h in each] if role in LISTS else next(filter(None, found), [])
-        if headers or not listed:
-            columns[role] = headers
-    return columns
-
-
-def _present(name: str, by_key: Headers) -> list[str]:
-    keys = _keys(name)
-    found = [by_key[k][0] for k in keys if k and k in by_key]
-    return [] if "+" in name and len(found) < len(keys) else found
 
 
 def _chosen(choices: Mapping[str, str], headers: Sequence[str], candidates: Headers) -> Headers:
@@ -280,9 +194,3 @@ def _settled(name: str, role: str, found: list[str], ask: bool) -> list[str]:
             about=role,
         )
     return found[:1]
-
-
-def _series(header: str, headers: Sequence[str]) -> list[str]:
-    """A numbered column and the others of its series: TAX_NUM_1, TAX_NUM_2 and so on."""
-    keys = _keys(re.sub(r"\d+$", "#", header.strip()))
-    return [found for k in keys for found in headers if key(found) == k]

@@ -14,6 +14,8 @@ NO_DATE = rf"(?i){values.NO_DATE}|na|null|none|no?|false|0?1/0?1/1900|1900-01-01
 RANGE = rf"(?i)(?:{DATE_TEXT})\s*(?:-|–|to|thru|through|until)\s*(?:{DATE_TEXT})"
 FAR_FUTURE = "2099"  # Lists write "never" as a day in 2099, 2299 or 9999.
 
+Doubts = list[tuple[pd.Series, str]]  # Which rows, and what to say of them
+
 
 def ids(cells: pd.Series) -> pd.Series:
     """The ids in each cell, as a list. None where a spreadsheet has rounded one."""
@@ -73,3 +75,8 @@ def years_after(start: pd.Series, periods: pd.Series) -> pd.Series:
         for day, length in zip(start[both], years[both], strict=True)
     ]
     return pd.Series(ends, start.index[both], dtype="str").reindex(start.index)
+
+
+def joined(left: pd.Series, right: pd.Series, between: str) -> pd.Series:
+    """Both cells, or the one that is filled."""
+    return (left + between + right).fillna(left).fillna(right)

@@ -9,12 +9,11 @@ import pandas as pd
 
 from engine.core.words import count, listing, plural
 from engine.data.reading.header import key
-from engine.data.reading.values import FORMULA_ERROR
 from engine.errors import InputError
 from engine.exclusions import cells
+from engine.exclusions.cells import joined
 from engine.exclusions.fields import (
     DATE_ORDERS,
-    DATE_TEXT,
     FIELDS,
     IGNORE,
     NAMES,
@@ -24,8 +23,10 @@ from engine.exclusions.fields import (
     holds_claims,
     meanings,
 )
+from engine.exclusions.people import people_in
 from engine.exclusions.sheets import ListFile, ListSheet
-from engine.exclusions.states import STATES, postal_codes
+from engine.exclusions.states import STATES
+from engine.exclusions.terms import ENDED, ENDED_ON, terms_in
 
 # Every column is text, and dates are YYYY-MM-DD.
 COLUMNS = (
@@ -43,13 +44,9 @@ AS_WRITTEN = ("middle_name", "address", "city", "zip", "specialty", "license", "
 DATED = ("excluded", "reinstated", "reapply", "waived", "birth_date")
 # The federal lists, by the header of their date of exclusion
 FEDERAL = {"excldate": "OIG", "revocationefctvdt": "CMS"}
-ENDING = r"(?<!not )(?<!for )(?<!be )(?<!license )\b(?:reinstated|rescinded|lifted|vacated|overturned)"
-ENDED = rf"(?i){ENDING}|(?<!not )(?<!for )(?<!license )\b(?:reinstatements?\s*$|removed|expired)|^inactive$"
-ENDED_ON = rf"(?i){ENDING}\W+(?:on |effective |eff\.? |as of )?({DATE_TEXT})"  # As a comment may say it
 LESSER_SANCTION = r"(?i)probation|censure|reprimand|warning|\bfined?\b|monetary|corrective action|prepay"
 BARRING = r"(?i)exclu|preclu|suspen|terminat|revo[ck]|\b(?:de)?bar|surrender"
 NPI_IN_NAME = r"(?i)[\s,;(-]*(?:npi\W*)?\b(\d{10})\b\)?"
-NO_NAME = r"(?i)na|null|none|unknown"
 ROWS_NAMED = 3
 
 
@@ -87,12 +84,12 @@ def read_entries(file: ListFile, answers: Answers) -> ListReading:
     notes += _note(text.row[lesser], "left out, since a sanction such as probation does not bar billing.")
     text = text[~lesser].reset_index(drop=True)
     day_first = (answers.dates or _date_order(file.name, text)) == "day-first"
-    people, doubts_of_ids = _people(file.name, text)
-    periods, doubts_of_dates = _periods(text, day_first, "reinstated" in columns.values())
+    people, doubts_of_ids = people_in(file.name, text)
+    terms, doubts_of_dates = terms_in(text, day_first, "reinstated" in columns.values())
     born = cells.dates(text.birth_date, day_first, birth=True)["first"]
-    entries = pd.concat([text[["row", *AS_WRITTEN]], people, periods], axis="columns").assign(
-        birth_date=born.fillna(text.birth_date.where(text.birth_date.str.contains("[1-9]", na=False)))
-    )
+    born_as_written = text.birth_date.where(text.birth_date.str.contains("[1-9]", na=False))
+    entries = pd.concat([text[["row", *AS_WRITTEN]], people, terms], axis="columns")
+    entries["birth_date"] = born.fillna(born_as_written)
     for rows, what in doubts_of_ids + doubts_of_dates:
         notes += _note(text.row[rows], what)
     federal = next((FEDERAL[key(header)] for header in columns if key(header) in FEDERAL), None)
@@ -150,25 +147,18 @@ def _text(sheet: ListSheet, fields: Mapping[str, str]) -> pd.DataFrame:
     """One sheet's cells, with a column for every field."""
     text = pd.DataFrame(index=sheet.cells.index, columns=list(FIELDS), dtype="str")
     for header, name in fields.items():
-        text[name] = (
-            _joined(text[name], sheet.cells[header], "; ")
-            if name in SEVERAL
-            else text[name].fillna(sheet.cells[header])
-        )
+        column = sheet.cells[header]
+        text[name] = joined(text[name], column, "; ") if name in SEVERAL else text[name].fillna(column)
     if "npi" not in fields.values():
         # Some lists mix NPIs with the state's own numbers.
         text["npi"], text["number"] = text.number, text.npi
     # Some keep an NPI beside the name, or a reinstatement in a comment.
-    text["npi"] = _joined(text.npi, text.name.str.extract(NPI_IN_NAME)[0], "; ")
+    text["npi"] = joined(text.npi, text.name.str.extract(NPI_IN_NAME)[0], "; ")
     text["name"] = text.name.str.replace(NPI_IN_NAME, "", regex=True)
-    text["reinstated"] = text.reinstated.fillna(_joined(text.status, text.reason, "; ").str.extract(ENDED_ON)[0])
+    text["reinstated"] = text.reinstated.fillna(joined(text.status, text.reason, "; ").str.extract(ENDED_ON)[0])
     if pd.Series([sheet.title]).str.contains(ENDED).all():
-        text["status"] = _joined(text.status, pd.Series("Reinstated", text.index, dtype="str"), "; ")
+        text["status"] = joined(text.status, pd.Series("Reinstated", text.index, dtype="str"), "; ")
     return text.assign(row=f"{sheet.title} row ".lstrip() + text.index.astype("str"))
-
-
-def _joined(left: pd.Series, right: pd.Series, between: str) -> pd.Series:
-    return (left + between + right).fillna(left).fillna(right)
 
 
 def _date_order(file: str, text: pd.DataFrame) -> str:
@@ -176,90 +166,6 @@ def _date_order(file: str, text: pd.DataFrame) -> str:
     if order is None:
         raise Question(f'Does the month or the day come first in "{example}", in {file}?', file, None, DATE_ORDERS)
     return order
-
-
-def _people(file: str, text: pd.DataFrame) -> tuple[pd.DataFrame, list[tuple[pd.Series, str]]]:
-    """Who each entry is, and the rows in doubt."""
-    is_error = text.npi.str.fullmatch(FORMULA_ERROR, na=False)
-    listed = cells.ids(text.npi.mask(is_error))
-    others = cells.ids(text.number.mask(text.number.str.contains(r"\d[eE]\+", na=False)))
-    if (rounded := listed.isna()).any():
-        raise InputError(
-            f"{file}, {text.row[rounded].iloc[0]}: the NPI has lost digits to scientific notation, as Excel does to "
-            "long ids. Download the list again, and load it without saving it from Excel."
-        )
-    npis = [" ".join(dict.fromkeys(filter(cells.is_npi, tokens))) for tokens in listed]
-    numbers = [
-        " ".join([token for token in tokens if not cells.is_npi(token)] + (more or []))
-        for tokens, more in zip(listed, others, strict=True)
-    ]
-    first, business, whole, alias = (
-        text[name].mask(text[name].str.fullmatch(NO_NAME, na=False))
-        for name in ("first_name", "business", "name", "alias")
-    )
-    last = text.last_name.mask(first.isna() & text.last_name.str.fullmatch(NO_NAME, na=False))
-    person = _joined(first, last, " ")
-    name = person.where(last.notna()).fillna(whole).fillna(business).fillna(person).fillna(alias)
-    aliases = _joined(_joined(business.mask(business == name), whole.mask(whole == name), "; "), alias, "; ")
-    kind = pd.Series("person", text.index, dtype="str").where(first.notna() & last.notna())
-    people = pd.DataFrame(
-        {
-            "npis": pd.Series(npis, dtype="str").replace("", None),
-            "numbers": pd.Series(numbers, dtype="str").replace("", None),
-            "name": name,
-            "aliases": aliases,
-            "kind": kind.mask(name == business, "business"),
-            "state": postal_codes(text.state).fillna(text.state.str.upper()),
-        }
-    )
-    mistyped = people.npis.isna() & text.npi.str.fullmatch(r"[\d -]{9,}", na=False) & people.numbers.notna()
-    nobody = people[["npis", "numbers", "name"]].isna().all(axis="columns")
-    return people, [
-        (mistyped, "the number is not of ten digits, so it is not taken for an NPI."),
-        (is_error, "a spreadsheet's error stands in place of the NPI."),
-        (nobody, "no name or number, so nobody can be matched."),
-    ]
-
-
-def _periods(
-    text: pd.DataFrame, day_first: bool, lists_reinstatements: bool
-) -> tuple[pd.DataFrame, list[tuple[pd.Series, str]]]:
-    """When each entry was in force, and the rows in doubt. Doubt always counts fewer dollars, never more."""
-    start, end, reapply, waiver = (
-        cells.dates(text[name], day_first) for name in ("excluded", "reinstated", "reapply", "waived")
-    )
-    excluded = start["first"].where(start.is_range, start["last"])
-    reinstated = end["first"].fillna(start["last"].where(start.is_range))
-    backwards = reinstated < excluded
-    says_ended = text.status.str.contains(ENDED, na=False) | end.unreadable
-    undated_end = reinstated.isna() & says_ended
-
-    # Leave to apply again is no reinstatement. But a list that records none cannot tell what happened after it.
-    sure_until = reapply["last"].mask(reapply["last"] <= excluded).fillna(cells.years_after(excluded, text.reapply))
-    sure_until = sure_until.mask(pd.Series(lists_reinstatements, text.index))
-    lapses = sure_until.notna()
-    waiver_state = postal_codes(text.waiver_state)
-    undated_waiver = waiver.unreadable | (waiver["first"].isna() & waiver_state.notna())
-    periods = pd.DataFrame(
-        {
-            "excluded": excluded,
-            "reinstated": reinstated.mask(backwards),
-            "sure_until": sure_until.mask(undated_end | backwards, excluded),
-            "undated_end": text.row.where(undated_end),
-            "waived": waiver["first"].mask(undated_waiver, excluded),
-            "waiver_state": waiver_state,
-        }
-    )
-    several = ~start.is_range & (start["first"] < start["last"])
-    no_dollars = "so a match counts no dollars."
-    return periods, [
-        (excluded.isna() & ~start.unreadable, f"no date of exclusion, {no_dollars}"),
-        (start.unreadable, f"a date of exclusion that cannot be read, {no_dollars}"),
-        (several, "several dates of exclusion, of which the last is taken."),
-        (undated_end, "ended, with no readable date for it. This counts no dollars, and ends any earlier entry."),
-        (backwards, f"an end before the start, {no_dollars}"),
-        (lapses, "a day when the bar runs out, and no word on what followed. Later payments are not counted."),
-    ]
 
 
 def _note(rows: pd.Series, what: str) -> list[str]:

@@ -44,13 +44,14 @@ class ExclusionList:
     @property
     def summary(self) -> str:
         whose = f" from {ISSUERS[self.issuer]}" if self.issuer else ""
-        dates = (
-            f"excluded on {self.newest}"
-            if self.oldest == self.newest
-            else f"excluded from {self.oldest} to {self.newest}"
-        )
+        if not self.newest:
+            dates = "with no dates"
+        elif self.oldest == self.newest:
+            dates = f"excluded on {self.newest}"
+        else:
+            dates = f"excluded from {self.oldest} to {self.newest}"
         ended = f"; {count(self.ended)} with an end date" if self.ended else ""
-        return f"{plural(self.entries, 'entry', 'entries')}{whose}, {dates if self.newest else 'with no dates'}{ended}."
+        return f"{plural(self.entries, 'entry', 'entries')}{whose}, {dates}{ended}."
 
     @property
     def limits(self) -> list[str]:

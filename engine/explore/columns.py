@@ -20,8 +20,7 @@ from engine.data.frames import typed_columns
 from engine.data.input import Input
 from engine.data.lines import FILE_BITS, SLOT_BITS
 from engine.data.reading import values
-from engine.data.reading.columns import Column as Cells
-from engine.data.reading.columns import ColumnError, Columns
+from engine.data.reading.columns import ColumnError, Columns, FileColumn
 from engine.data.roles import HEADERS, LISTS
 from engine.errors import InputError
 
@@ -195,7 +194,7 @@ def _typed(db: DuckDBPyConnection, view: str, file: Input, header: str) -> str:
     if planner.first(f"not {values.matches(cell, '.*[0-9].*[-/. A-Za-z].*[0-9].*')}"):  # Ids can pass for serial days.
         return cell
     try:
-        dates = planner.plan({header: Cells(source.columns[header], header, "date")})[header]
+        dates = planner.plan({header: FileColumn(source.columns[header], header, "date")})[header]
     except ColumnError:
         return cell
     return cell if planner.first(dates.failed) or not planner.first(f"({dates.value}) is not null") else dates.value

@@ -18,13 +18,13 @@ LACKS = "Stored without birth dates, addresses or the states of waivers. Load it
 
 
 @dataclass(frozen=True)
-class Entries:
+class OldEntries:
     columns: list[str]
     data: list[list[str | None]]
 
 
 @dataclass(frozen=True)
-class InUse:
+class OldChoice:
     digest: str | None
     name: str
 
@@ -34,12 +34,12 @@ def upgraded(old: Sequence[Record]) -> list[Record]:
     records, described = [], {}
     for record in old:
         if record.kind == ENTRIES:
-            entries = _entries(stored.parse(record.body, Entries, WHAT))
+            entries = _entries(stored.parse(record.body, OldEntries, WHAT))
             kept = described[record.key] = lists.described(ListReading(UNNAMED, entries, "OIG", "", {}, (LACKS,)))
             records.append(_refiled(record, lists.ENTRIES, kept, lists.StoredEntries.of(entries)))
     in_use = None
     for record in sorted((record for record in old if record.kind == IN_USE), key=lambda record: record.at):
-        choice = stored.parse(record.body, InUse, WHAT)
+        choice = stored.parse(record.body, OldChoice, WHAT)
         if choice.digest and choice.digest not in described:
             raise stored.Damaged(f"{WHAT} is damaged: its entries are missing.")
         chosen = replace(described[choice.digest], name=choice.name or UNNAMED) if choice.digest else None
@@ -55,7 +55,7 @@ def _refiled(old: Record, kind: str, kept: lists.ExclusionList, body: object) ->
     return replace(old, kind=kind, key=kept.digest, dataset=None, body=stored.to_builtins(body))
 
 
-def _entries(old: Entries) -> pd.DataFrame:
+def _entries(old: OldEntries) -> pd.DataFrame:
     if not {"npi", "entry"} <= set(old.columns) or any(len(row) != len(old.columns) for row in old.data):
         raise stored.Damaged(f"{WHAT} is damaged.")
     entries = pd.DataFrame(old.data, columns=old.columns, dtype="str").replace("", None)

@@ -9,8 +9,9 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from engine.data import codes
+from engine.data.known_headers import KNOWN, layout_of
 from engine.data.layouts import cclf, desynpuf, rif, summaries, synthetic, taf, tuva
-from engine.data.mapping import KNOWN, assign, layout_of
+from engine.data.mapping import assign
 from engine.data.reading.header import key
 from engine.data.reading.source import read_source
 

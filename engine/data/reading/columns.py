@@ -37,7 +37,7 @@ class ColumnError(InputError):
 
 
 @dataclass(frozen=True)
-class Column:
+class FileColumn:
     sql: str
     header: str
     kind: str  # text, id, person, number, date, birth, year or flag
@@ -64,14 +64,14 @@ class Columns:
         self.db, self.view, self.name, self.options, self.semicolons = db, view, name, options, semicolons
         self.date_order = options.get("dates")  # As said, or as `plan` finds that the values show
 
-    def plan(self, columns: Mapping[str, Column]) -> dict[str, Reading]:
+    def plan(self, columns: Mapping[str, FileColumn]) -> dict[str, Reading]:
         """How to read each column. A number still has to be `bounded`, where that costs least."""
         selected = ", ".join(column.sql for column in columns.values()) or "1"
         described = self.db.execute(f"describe select {selected} from {self.view}").fetchall()
         types = {name: row[1] for name, row in zip(columns, described, strict=False)}
         typed = {name: reading for name in columns if (reading := _typed(columns[name], types[name]))}
         textual = {
-            name: Column(column.sql + AS_TEXT, column.header, column.kind)
+            name: FileColumn(column.sql + AS_TEXT, column.header, column.kind)
             for name, column in columns.items()
             if name not in typed
         }
@@ -85,7 +85,7 @@ class Columns:
         found = self.db.execute(f"select source_row, {cell} from {self.view} where {condition} limit 1").fetchall()
         return found[0] if found else None
 
-    def unreadable(self, column: Column, reading: Reading) -> ColumnError | None:
+    def unreadable(self, column: FileColumn, reading: Reading) -> ColumnError | None:
         """The message for a column's first cell that cannot be read."""
         if not (found := self.first(reading.failed, f"{column.sql}::varchar")):
             return None
@@ -97,10 +97,10 @@ class Columns:
         value = f'"{found[1][:40]}"' if quotable and self.first(f"({reading.value}) is not null") else "the value"
         return self._error(column, found[0], f"{value} {CAUSES[FAMILY.get(column.kind, column.kind)]}.")
 
-    def _error(self, column: Column, row: int, cause: str, fix: str = "", about: str = "") -> ColumnError:
+    def _error(self, column: FileColumn, row: int, cause: str, fix: str = "", about: str = "") -> ColumnError:
         return ColumnError(f'{self.name}, column "{column.header}", row {row}: {cause}', fix, self.name, about)
 
-    def _reading(self, column: Column, decimal_comma: bool, day_first: bool) -> Reading:
+    def _reading(self, column: FileColumn, decimal_comma: bool, day_first: bool) -> Reading:
         cell = column.sql
         blank = f"coalesce({matches(cell, values.NO_FIGURE)}, true)"
         match column.kind:
@@ -131,7 +131,7 @@ class Columns:
             return reading
         return Reading(f"nullif({cell}, '')" if doubtful and self.first(f"{cell} = ''") else cell)
 
-    def _decimal_commas(self, columns: list[Column]) -> list[Column]:
+    def _decimal_commas(self, columns: list[FileColumn]) -> list[FileColumn]:
         """The columns that write 1.234,50. A column that shows neither style follows the rest of the file."""
         if "decimal" in self.options or not columns:
             return columns if self.options.get("decimal") == "comma" else []
@@ -158,11 +158,11 @@ class Columns:
         sql = f"select count(*) filter ({condition}) from {self.view} where {quick}"
         return self.db.execute(sql).fetchall()[0][0]
 
-    def _day_first(self, columns: list[Column]) -> bool:
+    def _day_first(self, columns: list[FileColumn]) -> bool:
         """Whether the file writes 31/12/2014. Any date past the twelfth of a month shows it."""
         if "dates" in self.options:
             return self.options["dates"] == "day-first"
-        found: dict[str, tuple[Column, int]] = {}
+        found: dict[str, tuple[FileColumn, int]] = {}
         for column in columns:
             cell = values.trimmed(column.sql)
             numeric = f"substr({column.sql}, 5, 1) <> '-' or not {matches(column.sql, values.ISO_DATE)}"
@@ -187,7 +187,7 @@ class Columns:
         return "day" in found
 
 
-def _typed(column: Column, sql_type: str) -> Reading | None:
+def _typed(column: FileColumn, sql_type: str) -> Reading | None:
     """A Parquet column that already has the right type needs no parsing."""
     if column.kind == "number" and sql_type.startswith(NUMERIC_TYPES):
         # A float's own digits, not those of the nearest double: 12.34 and not 12.340000152.
