@@ -27,7 +27,7 @@ by_check as (
     from found group by id, "check"
 ), weighed as (
     select id, round(1 - product(1 - if(place = 1, own, own / 2) order by place), 9) as strength,
-        list("check" order by place) as checks, min(own_rank) as own_rank
+        list("check" order by place) as checks
     from by_check group by id
 )"""
 
@@ -80,20 +80,30 @@ worded as (
 )"""
 
 # Where a check's own rank already weighs dollars, weighing them again would undo its order. So the leads that it
-# alone found earn their priorities like any others, and then take them in the order of that rank.
+# alone found earn their priorities like any others, and then take them in the order of that rank. A lead with other
+# findings too keeps what it earned, or else what the next in that order took: more evidence must not cost it its turn.
 PRIORITIES = f"""
 earned as (
-    select id, checks, own_rank, involved, pow(strength, {EVIDENCE_POWER}) * (involved + {TOKEN_DOLLARS}) as priority
+    select id, checks, involved, pow(strength, {EVIDENCE_POWER}) * (involved + {TOKEN_DOLLARS}) as priority
     from weighed join counted using (id)
+), ordered as (
+    select id, "check", own_rank from by_check where list_contains($4::text[], "check")
 ), pooled as (
-    select id, checks, priority,
-        row_number() over (partition by checks order by own_rank, priority desc, id) as in_turn,
-        row_number() over (partition by checks order by priority desc, id) as by_priority
-    from earned where len(checks) = 1 and list_contains($4::text[], checks[1]) and involved >= $3
+    select id, "check", own_rank, priority,
+        row_number() over (partition by "check" order by own_rank, priority desc, id) as in_turn,
+        row_number() over (partition by "check" order by priority desc, id) as by_priority
+    from earned join ordered using (id) where len(checks) = 1 and involved >= $3
+), taken as (
+    select taker.id, taker."check", taker.own_rank, giver.priority
+    from pooled taker join pooled giver on taker."check" = giver."check" and taker.in_turn = giver.by_priority
+), turns as (
+    select ordered.id, min(ordered.own_rank) as own_rank, max(taken.priority) as at_turn
+    from ordered asof left join taken on ordered."check" = taken."check" and ordered.own_rank <= taken.own_rank
+    group by ordered.id
 ), priorities as (
-    select taker.id, giver.priority
-    from pooled taker join pooled giver on taker.checks = giver.checks and taker.in_turn = giver.by_priority
-    union all select id, priority from earned anti join pooled using (id)
+    select id, turns.own_rank,
+        coalesce(taken.priority, greatest(earned.priority, if(len(checks) > 1, at_turn, 0))) as priority
+    from earned left join taken using (id) left join turns using (id)
 )"""
 
 # A ring's members stand together, by the sum of their priorities, and clear the floor together.
@@ -101,24 +111,24 @@ RANKED = f"""
 with {FOUND}, {STRENGTHS}, {DOLLARS}, {RINGS}, {WORDS}, {PRIORITIES}, rows as (
     select id as provider_id, coalesce(providers.name, worded.name) as name, specialty, city, state, paid,
         strength, checks, headline, reasons, set_aside, at_risk, involved, marked_lines, ring, ring_headline,
-        escapes_floor, priority
+        escapes_floor, priority, own_rank
     from weighed join worded using (id) join counted using (id) join priorities using (id)
         left join in_rings using (id) left join providers on providers.provider_id = id
 ), entries as (
     select *, min(provider_id) over entry as entry_id, count(*) over entry as members,
-        sum(priority::decimal(24, 8)) over entry as entry_priority,
+        sum(priority::decimal(24, 8)) over entry as entry_priority, min(own_rank) over entry as entry_own_rank,
         sum(at_risk::decimal(18, 2)) over entry as entry_at_risk,
         sum(involved::decimal(18, 2)) over entry < $3 and not bool_or(escapes_floor) over entry as is_small
     from rows window entry as (partition by ring, if(ring is null, provider_id, null))
 )
 select
     row_number() over (
-        order by is_small, entry_priority desc, entry_at_risk desc, entry_id, priority desc, provider_id
+        order by is_small, entry_priority desc, entry_own_rank, entry_at_risk desc, entry_id, priority desc, provider_id
     ) as rank,
     row_number() over (
         order by is_small, entry_at_risk desc, entry_priority desc, entry_id, at_risk desc, provider_id
     ) as dollar_rank,
-    * exclude (escapes_floor, entry_id, entry_priority, entry_at_risk)
+    * exclude (escapes_floor, own_rank, entry_id, entry_own_rank, entry_priority, entry_at_risk)
 from entries order by rank"""
 
 

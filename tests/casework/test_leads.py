@@ -3,7 +3,7 @@ import io
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.casework.decisions import Decision, decide
@@ -82,6 +82,27 @@ def test_a_check_that_has_weighed_the_dollars_keeps_its_own_order():
     findings = [("first", "outlier", 0.7, 1e3), ("larger", "outlier", 0.8, 1e6), ("rule", "duplicate", 0.9, 1e4)]
     assert list(rank(findings).provider_id) == ["larger", "rule", "first"]
     assert list(rank(findings, checks=[UnlikePeers()]).provider_id) == ["first", "rule", "larger"]
+
+
+@given(
+    st.lists(st.tuples(st.floats(0.45, 0.95), st.integers(1000, 10**6)), min_size=2, max_size=5),
+    st.floats(0.1, 0.9),
+    st.data(),
+)
+@settings(max_examples=10)
+def test_a_finding_of_another_check_never_costs_an_outlier_its_turn(outliers, strength, data):
+    findings = [(f"P{turn}", "outlier", *found) for turn, found in enumerate(outliers)]
+    findings.append(("rule", "duplicate", 0.8, 2e4))
+    who = data.draw(st.sampled_from(findings[:-1]))[0]
+    before = rank(findings, checks=[UnlikePeers()]).set_index("provider_id")["rank"]
+    after = rank([*findings, (who, "units", strength, 10)], checks=[UnlikePeers()]).set_index("provider_id")["rank"]
+    assert after[who] <= before[who]
+
+
+def test_the_first_outlier_stays_before_a_larger_one_when_a_weak_check_names_it_too():
+    findings = [("first", "outlier", 0.7, 1e3), ("larger", "outlier", 0.8, 1e6), ("rule", "duplicate", 0.9, 1e4)]
+    leads = rank([*findings, ("first", "units", 0.2, 10)], checks=[UnlikePeers()])
+    assert list(leads.provider_id) == ["first", "larger", "rule"]
 
 
 def test_an_estimate_does_not_count_again_what_is_held_against_the_orderer():
