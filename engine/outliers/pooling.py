@@ -78,7 +78,8 @@ def _highest(
     """
     highest = by.largest(log_ratio / spread + tuning.DOLLAR_POWER * np.log(w))
     mean_spread = by.total(w * spread) / by.total(w)
-    return mean_spread * (highest - tuning.DOLLAR_POWER * np.log(by.total(w))), mean_spread
+    with_unit_weights = highest - tuning.DOLLAR_POWER * np.log(by.total(w))
+    return mean_spread * with_unit_weights, mean_spread
 
 
 def _mean(by: _ByProvider, log_ratio: np.ndarray, spread: np.ndarray, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,8 @@
-"""One tail probability, rank and flag for each provider, from its tests on each measure."""
+"""One tail probability, rank and flag for each provider, from its tests on each measure.
+
+The flag is a weighted Bonferroni rule over a provider's tests. The order comes from each test's false discovery
+rates, and below its discoveries from the magnitude of heavy use. docs/methods/outliers.md gives the reasons.
+"""
 
 import numpy as np
 import pandas as pd
@@ -14,16 +18,19 @@ TIE_BREAK = 1e-12  # Many discoveries share one rate, and must keep their order.
 
 
 def ranking(tests: pd.DataFrame, providers: pd.DataFrame) -> pd.DataFrame:
-    """The providers, each with its rank and the test that speaks for it. `tests` is indexed by provider.
+    """The providers, each with its rank and the test that its reason quotes.
 
-    The flagged come first. They, and then the rest, stand in the order of the best place that any test gives them.
+    `tests` has TEST_COLUMNS and is indexed by provider. The flagged come first. They, and then the rest, stand in the
+    order of the best place that any test gives them.
     """
-    tests = _with_tails(tests.reset_index(names="provider").astype({"test": "category"}), dollar_floor(providers))
+    tests = tests.reset_index(names="provider").astype({"test": "category"})
+    tests = _with_tails(tests, dollar_floor(providers))
     tests["place"] = places(tests)
     best = tests.groupby("provider")[["tail", "place"]].min().reindex(providers.index)
-    use = tests[tests["test"] == tuning.HEAVY_USE.name].set_index("provider")["residual"].reindex(providers.index)
+    heavy_use = tests[tests["test"] == tuning.HEAVY_USE.name].set_index("provider")
+    use = heavy_use["residual"].reindex(providers.index)
 
-    ranked = providers.join(_speaking(tests)).round(dict.fromkeys(AMOUNTS, 2)).fillna({"excess_paid": 0.0})
+    ranked = providers.join(_quoted_tests(tests)).round(dict.fromkeys(AMOUNTS, 2)).fillna({"excess_paid": 0.0})
     ranked["tail"] = best["tail"].fillna(1.0)
     ranked["flagged"] = ranked["tail"] < 1 / tuning.STRICTNESS
     order = np.lexsort((-ranked["paid"], -use, best["place"], ~ranked["flagged"]))  # The last key decides first.
@@ -31,22 +38,31 @@ def ranking(tests: pd.DataFrame, providers: pd.DataFrame) -> pd.DataFrame:
 
 
 def places(tests: pd.DataFrame) -> pd.Series:
-    """A discovery's place is its false discovery rate. Any other is 1 + the share of providers with as much use, or
-    1 + 20 × the tail on another test.
+    """Where each test would put its provider: the lower, the nearer the top.
+
+    a discovery:       its false discovery rate, which is under 1
+    other heavy use:   1 + the share of providers whose magnitude is as large
+    any other test:    1 + its weighted tail / NOTABLE
 
     A test thus takes many places only where the file shows a surplus on it, as where upcoding is rife. Where its
     highest are as many as honest variety gives, only the very rarest come before heavy use.
     """
-    by_use = tests["magnitude"].rank(ascending=False, method="max", pct=True)
-    place = 1 + by_use.fillna(np.exp(tests["log_tail"]) / tuning.NOTABLE)
+    by_magnitude = tests["magnitude"].rank(ascending=False, method="max", pct=True)
+    by_tail = np.exp(tests["log_tail"]) / tuning.NOTABLE
+    place = 1 + by_magnitude.fillna(by_tail)
     for name, rows in tests[["test", "own_tail", "magnitude"]].groupby("test"):
-        test = tuning.TESTS[str(name)]
-        rates = false_discovery_rates(rows["own_tail"])
-        rates = rates[rates < test.most_false]
-        if test == tuning.HEAVY_USE:  # Its tails tell how many stand out, and the magnitudes tell better who.
-            rates.index = rows["magnitude"].nlargest(len(rates)).index
-        place[rates.index] = rates * (1 + TIE_BREAK * np.arange(len(rates)))
+        discoveries = _discoveries(rows, tuning.TESTS[str(name)])
+        place[discoveries.index] = discoveries
     return place
+
+
+def _discoveries(rows: pd.DataFrame, test: tuning.Test) -> pd.Series:
+    """The false discovery rate of each row that one test discovers, the surest first."""
+    rates = false_discovery_rates(rows["own_tail"])
+    rates = rates[rates < test.most_false]
+    if test == tuning.HEAVY_USE:  # Its tails tell how many stand out, and the magnitudes tell better who.
+        rates.index = rows["magnitude"].nlargest(len(rates)).index
+    return rates * (1 + TIE_BREAK * np.arange(len(rates)))
 
 
 def false_discovery_rates(tails: pd.Series) -> pd.Series:
@@ -55,30 +71,42 @@ def false_discovery_rates(tails: pd.Series) -> pd.Series:
     rate = (e + √e) / the tail's rank, where e = tail × providers, or the least such rate further down. This is
     Benjamini and Hochberg's (1995), with one standard deviation added so that a lucky surplus seldom counts.
     """
-    expected = tails[tails < tuning.NOTABLE].sort_values(kind="stable") * len(tails)
-    rates = (expected + np.sqrt(expected)) / np.arange(1, len(expected) + 1)
+    notable = tails[tails < tuning.NOTABLE].sort_values(kind="stable")
+    by_chance = notable * len(tails)
+    found = np.arange(1, len(notable) + 1)
+    rates = (by_chance + np.sqrt(by_chance)) / found
     return rates[::-1].cummin()[::-1]
 
 
 def _with_tails(tests: pd.DataFrame, floor: float) -> pd.DataFrame:
-    """own_tail = the Student-t's upper tail area / a power of the stake, and tail = own_tail / the test's share.
+    """Weighs the Student-t's upper tail area, whose log comes in as `log_tail`:
 
-    The stake is what peers are paid for a practice of this size. The divisors add up to one a provider, on average, so
+    own_tail = that area / the stake's weight, which compares providers within one test
+    log_tail = log(own_tail / the test's weight), which compares tests too
+    tail     = that weighted tail, at most 1, and 1 where the dollars above peers are under the floor
+
+    The stake is what peers are paid for a practice of this size. The weights add up to one a provider, on average, so
     a flag at 1 in 1,500 marks about that share of ordinary providers (the weighted Bonferroni rule).
     """
-    stake, share = tests["stake"] ** _of_test(tests, "stake_power"), _of_test(tests, "share")
-    own = tests["log_tail"] - np.log(stake / stake.groupby(tests["test"]).transform("mean"))
-    log_tail = own - np.log(share * tests["provider"].nunique() / share.sum())
+    stake = tests["stake"] ** _of_test(tests, "stake_power")
+    stake_weight = stake / stake.groupby(tests["test"]).transform("mean")
+    share = _of_test(tests, "share")
+    test_weight = share * tests["provider"].nunique() / share.sum()
+
+    log_own_tail = tests["log_tail"] - np.log(stake_weight)
+    log_tail = log_own_tail - np.log(test_weight)
     tail = np.exp(log_tail.clip(upper=0)).where(tests["excess_paid"] >= floor, 1.0)
-    return tests.assign(own_tail=np.exp(own), log_tail=log_tail, tail=tail)
+    return tests.assign(own_tail=np.exp(log_own_tail), log_tail=log_tail, tail=tail)
 
 
-def _speaking(tests: pd.DataFrame) -> pd.DataFrame:
+def _quoted_tests(tests: pd.DataFrame) -> pd.DataFrame:
     """Each provider's strongest notable test over the floor, or else one under it, or else the test that places it."""
-    say = tests["place"].mask(tests["log_tail"] < np.log(tuning.NOTABLE), -1)  # Any place is above this.
-    say = say.mask(tests["tail"] < tuning.NOTABLE, tests["log_tail"])
-    first = say.groupby(tests["provider"]).idxmin()
-    return tests.loc[first, list(SHOWN)].astype(SHOWN).set_axis(first.index)
+    over_floor = tests["tail"] < tuning.NOTABLE
+    notable = tests["log_tail"] < np.log(tuning.NOTABLE)
+    # The lowest wins: a notable log tail is under -1, and a place is never negative.
+    preference = np.select([over_floor, notable], [tests["log_tail"], -1], default=tests["place"])
+    chosen = pd.Series(preference, tests.index).groupby(tests["provider"]).idxmin()
+    return tests.loc[chosen, list(SHOWN)].astype(SHOWN).set_axis(chosen.index)
 
 
 def _of_test(tests: pd.DataFrame, setting: str) -> pd.Series:

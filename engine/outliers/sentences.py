@@ -41,6 +41,7 @@ BILLED = {
     "per_patient": "Was paid {figure} per patient, for {patients}",
     "total": "Was paid {figure} in all",
 }
+_EXACT_BELOW = 1e6  # Comparisons are stored to seven digits, so a larger sum's last dollar would be wrong.
 _SAME = 0.005  # Figures this close, as a share, differ by less than a sentence rounds them.
 
 
@@ -104,7 +105,7 @@ def in_dollars(row: Any) -> bool:
 
 def figure(row: Any, value: float) -> str:
     if in_dollars(row):
-        return dollars(value, cents=row.median < 100)
+        return dollars(value, cents=row.median < 100) if value < _EXACT_BELOW else about_dollars(value)
     return f"{value:,.{2 if row.median < 2 else 1}f}" if value < 100 else number(value)
 
 

@@ -48,8 +48,8 @@ REPEATS = Test("Repeats across codes", VOLUME, share=0.1, furthest_above=6.0)
 LEVELS = Test("High levels", MIX, share=0.56, stake_power=0.5, least_nu=20.0, least_noise=0.75, furthest_above=5.0)
 # A price far from peers' is mostly a rule that the file does not show, and a large practice is mostly just large.
 PRICES = Test("High prices", PRICE, share=0.1)
-# Honest variety gives these two a surplus in any file. Costly patients are mostly a subspecialty, and raise no rank
-# short of a flag. An enormous total must, since nothing else shows invented patients.
+# Honest variety gives these two a surplus in any file. Costly patients are mostly a subspecialty, so they are never
+# a discovery. An enormous total must be one, since nothing else shows invented patients.
 COSTLY_PATIENTS = Test("High payments per patient", PER_PATIENT, share=0.02, most_false=0.0)
 LARGE_TOTAL = Test("High total", TOTAL, share=0.02, most_false=0.01)
 TESTS = {test.name: test for test in (HEAVY_USE, REPEATS, LEVELS, PRICES, COSTLY_PATIENTS, LARGE_TOTAL)}
@@ -85,7 +85,7 @@ STRICTNESS = 1500  # Flag what fewer than one in this many ordinary providers wo
 NOTABLE = 0.05  # A tail under this can raise a rank. It gets a reason, and so does this top share of the ranks.
 FLOOR_SHARE, FLOOR_LIMITS = 0.05, (250.0, 1000.0)  # Of the median provider's payments: fewer dollars repay no review.
 
-# The order of those who are not flagged
+# The magnitude of heavy use
 SMALL_PRACTICE = 5  # Times the floor. In a practice this small, the magnitude of an excess counts for about half.
 
 # What a file leaves unsaid
