@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from engine.figures.style import finish, group_colour, text
+from engine.figures.style import by_month, finish, group_colour, text
 
 LONGEST_LABEL = 34
 
@@ -37,11 +37,17 @@ def grouped(rows: pd.DataFrame, title: str, in_dollars: bool, over_time: bool, h
     if over_time:
         is_yearly = pd.api.types.is_numeric_dtype(rows.key)
         figure.update_xaxes(showgrid=False, tickformat="d" if is_yearly else None, dtick=1 if is_yearly else None)
+        if not is_yearly and _are_months(rows.key.dropna()):
+            by_month(figure, rows.key.dropna())
         return figure.update_yaxes(tickformat=form, rangemode="tozero")
     ticks = rows.drop_duplicates("place")
     labels = [text(shortened(label)) for label in ticks.label]
     figure.update_yaxes(tickvals=ticks.place, ticktext=labels, autorange="reversed", showgrid=False, ticksuffix=" ")
     return figure.update_xaxes(tickformat="$~s" if in_dollars else "~s", nticks=6)
+
+
+def _are_months(days: pd.Series) -> bool:
+    return len(days) > 0 and bool(pd.to_datetime(days).dt.is_month_start.all())
 
 
 def shortened(label: str) -> str:

@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from engine.core.words import dollars, plural
 from engine.figures.explore import shortened
-from engine.figures.style import ESTIMATE, PEERS, UNUSUAL, faded, finish, text
+from engine.figures.style import ESTIMATE, PEERS, UNUSUAL, by_month, faded, finish, text
 
 MOST_PROVIDERS = 25
 OTHERS = "All other providers"
@@ -50,7 +50,9 @@ def trend_among_peers(trend: pd.DataFrame, unit: str) -> go.Figure | None:
     title = f"Above its peers' usual range in {above or 'none'} of {plural(compared, unit)}"
     finish(figure, title if compared else "Payments over time", y=f"Paid a {unit}", height=300, wrap=70)
     figure.update_layout(hovermode="x unified")
-    figure.update_xaxes(type="date" if unit == "month" else "category", hoverformat="%B %Y", showgrid=False)
+    figure.update_xaxes(type="category", showgrid=False)
+    if unit == "month":
+        by_month(figure, trend.measure)
     return figure.update_yaxes(tickformat="$,.0f", rangemode="tozero", title_standoff=10)
 
 

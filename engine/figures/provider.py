@@ -4,7 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from engine.core.words import dollars, percent, plural
-from engine.figures.style import PEERS, UNUSUAL, faded, finish, text
+from engine.figures.style import PEERS, UNUSUAL, by_month, faded, finish, text
 
 
 def payments_over_time(trend: pd.DataFrame, monthly: bool, marked_as: str) -> go.Figure:
@@ -31,6 +31,6 @@ def payments_over_time(trend: pd.DataFrame, monthly: bool, marked_as: str) -> go
         title = f"Payments were highest in {peak['period']:{form}}, at {dollars(peak['paid'])}"
     finish(figure, title, y=f"Paid a {unit}", height=300, wrap=70)
     figure.update_layout(barmode="relative", hovermode="x unified", showlegend=bool(marked))
-    figure.update_xaxes(type="date" if monthly else "category", hoverformat=form, showgrid=False)
+    figure.update_xaxes(type="category", showgrid=False)
     figure.update_yaxes(tickformat="$,.0f", title_standoff=10)
-    return figure
+    return by_month(figure, trend["period"]) if monthly else figure

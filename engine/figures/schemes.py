@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from engine.core.words import count
-from engine.figures.style import ESTIMATE, PEERS, UNUSUAL, faded, finish, text
+from engine.figures.style import ESTIMATE, PEERS, UNUSUAL, by_month, faded, finish, text
 
 HEIGHT, WRAP = 320, 70
 MOST_BARS = 60
@@ -62,7 +62,7 @@ def parts(rows: pd.DataFrame, title: str, axis: str, names: tuple[str, str], for
     figure.update_layout(
         barmode="stack", bargap=0.7 if len(rows) < 3 else 0.2, showlegend=True, legend_traceorder="normal"
     )
-    return figure.update_xaxes(type="date" if monthly else "category", hoverformat="%B %Y")
+    return by_month(figure, rows.label) if monthly else figure.update_xaxes(type="category")
 
 
 def with_level(figure: go.Figure, level: float, name: str) -> go.Figure:
@@ -83,7 +83,7 @@ def share_by_month(rows: pd.DataFrame, since: pd.Timestamp, title: str, axis: st
     start, end = since - pd.Timedelta(days=15), rows.month.max() + pd.Timedelta(days=15)
     figure.add_vrect(f"{start:%Y-%m-%d}", f"{end:%Y-%m-%d}", fillcolor=faded(UNUSUAL, 0.08), line_width=0)
     _finish(figure, title, axis, SHARE)
-    return figure.update_xaxes(type="date", hoverformat="%B %Y")
+    return by_month(figure, rows.month)
 
 
 def hours_calendar(days: pd.DataFrame, limit: float, title: str) -> go.Figure:

@@ -1,15 +1,17 @@
 """One look for every figure. Colours are Okabe and Ito's, which colour-blind readers can tell apart."""
 
 import html
+import math
 import textwrap
 
+import pandas as pd
 import plotly.graph_objects as go
 
 UNUSUAL = "#D55E00"  # What is flagged, or the provider being looked at.
 ESTIMATE = "#0072B2"  # What the model expects or estimates, and our recommended choice.
 PEERS = "#8E9BA8"  # Everyone else, and alternatives shown for comparison.
-CLEARED = "#009E73"  # What was checked and found in order.
 GROUPS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#8C6D31", "#7B6FD0", "#B5B52A"]
+MOST_MONTH_MARKS = 7
 
 
 def faded(colour: str, opacity: float) -> str:
@@ -63,6 +65,16 @@ def finish(
     figure.update_xaxes(automargin=True, zeroline=False, title_text=x and text(x))
     figure.update_yaxes(automargin=True, zeroline=False, title_text=y and text(y))
     return figure
+
+
+def by_month(figure: go.Figure, months: pd.Series) -> go.Figure:
+    """Mark the x axis in months. Left alone, Plotly marks a few months by their weeks and days."""
+    first, last = pd.Timestamp(months.min()), pd.Timestamp(months.max())
+    span = 12 * (last.year - first.year) + last.month - first.month + 1
+    step = next((step for step in (1, 2, 3, 6) if span <= step * MOST_MONTH_MARKS), None)
+    step = step or 12 * math.ceil(span / 12 / MOST_MONTH_MARKS)
+    marks = {"tick0": f"{first:%Y-%m}-01", "dtick": f"M{step}", "tickformat": "%b %Y"}
+    return figure.update_xaxes(type="date", hoverformat="%B %Y", **marks)
 
 
 def take_title(figure: go.Figure) -> str:
