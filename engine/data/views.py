@@ -142,6 +142,20 @@ def frame(dataset: Dataset) -> Table:
     return cached_view(dataset, "frame", sql)
 
 
+def frame_origins(dataset: Dataset) -> Table:
+    """For each row of `frame`, in the same order: source_file, and source_row as a spreadsheet would number it."""
+
+    def sql(db: DuckDBPyConnection) -> str:
+        parts = []
+        for position, file in enumerate(dataset.files):
+            file.source.attach(db, view := f"cells_{position}")
+            name = literal(file.source.name)
+            parts.append(f"select {position} as file, {name} as source_file, source_row from {view}")
+        return f"select source_file, source_row from ({' union all '.join(parts)}) order by file, source_row"
+
+    return cached_view(dataset, "frame_origins", sql)
+
+
 def set_aside(dataset: Dataset) -> Table:
     """The rows set aside, as the files give them, each with its reason."""
 

@@ -38,7 +38,7 @@ class CustomSettings:
 
 @dataclass(frozen=True)
 class CustomModel:
-    rows: Table  # every row, the most unusually high first: row, label, group, observed, unusual and _RESULTS
+    rows: Table  # every row, the most unusually high first: its names, group, observed, unusual and _RESULTS
     models: dict[str, ModelSummary]  # largest group first
     unusual: int
     notes: tuple[str, ...]
@@ -48,10 +48,9 @@ class CustomModel:
         return sum(model.rows for model in self.models.values())
 
 
-def model_column(frame: pd.DataFrame, labels: pd.Series, settings: CustomSettings, runner: Runner) -> CustomModel:
-    """`labels` names each row of `frame` in the result."""
+def model_column(frame: pd.DataFrame, names: pd.DataFrame, settings: CustomSettings, runner: Runner) -> CustomModel:
+    """`names` has the columns that identify each row of `frame` in the result."""
     _check(frame, settings)
-    rows = pd.DataFrame({"row": np.arange(len(frame)) + 1, "label": labels})
     frame = frame.sort_values(list(frame.columns))  # so that the order of the file's rows cannot change a fit
     group = frame[settings.by].astype("str").fillna(NOT_GIVEN) if settings.by else pd.Series(ALL_ROWS, frame.index)
     observed = _finite(frame[settings.response])
@@ -60,7 +59,8 @@ def model_column(frame: pd.DataFrame, labels: pd.Series, settings: CustomSetting
     given = _finite(chosen.select_dtypes("number"))
     numbers = _numbers(given, settings.ratios)
     categories = _categories(chosen.drop(columns=given.columns).astype("str"), numbers, y, group)
-    x = numbers.join(categories.rename(columns=lambda name: f"Usual value for the {name}{LOGGED * settings.ratios}"))
+    usual = {name: marked_if_logged(f"Usual value for the {name}", settings.ratios) for name in categories}
+    x = numbers.join(categories.rename(columns=usual))
 
     gaps = {f"“{settings.response}” is missing": observed.isna()}
     gaps[f"“{settings.response}” is zero or less, which has no ratio"] = y.isna()
@@ -73,7 +73,7 @@ def model_column(frame: pd.DataFrame, labels: pd.Series, settings: CustomSetting
     fits = runner.map(partial(_fit, settings), tasks, "Fitting your model", total=len(parts))
 
     found = pd.concat(pd.DataFrame(fit.rows, part.index) for fit, part in zip(fits, parts.values(), strict=True))
-    rows = rows.assign(group=group, observed=observed).join(found[_RESULTS])
+    rows = names.assign(group=group, observed=observed).join(found[_RESULTS])
     if settings.ratios:
         rows["expected"] = np.exp(rows["expected"])
     high = rows["residual"] > 0
@@ -81,6 +81,10 @@ def model_column(frame: pd.DataFrame, labels: pd.Series, settings: CustomSetting
     rows = rows.loc[rows["log_tail"].where(high, -rows["log_tail"]).sort_values(kind="stable").index]
     models = sorted(zip(parts, (fit.model for fit in fits), strict=True), key=lambda pair: -pair[1].rows)
     return CustomModel(Table(rows), dict(models), int(rows["unusual"].sum()), notes)
+
+
+def marked_if_logged(name: str, is_logged: bool) -> str:
+    return name + LOGGED if is_logged else name
 
 
 def _check(frame: pd.DataFrame, settings: CustomSettings) -> None:
@@ -99,11 +103,11 @@ def _finite(values: Numbers) -> Numbers:
 
 
 def _numbers(columns: pd.DataFrame, ratios: bool) -> pd.DataFrame:
-    logged = {name: ratios and bool(values.min() > 0) for name, values in columns.items()}
-    return pd.DataFrame(
-        {f"{name}{LOGGED * log}": np.log(columns[name]) if log else columns[name] for name, log in logged.items()},
-        columns.index,
-    )
+    numbers = pd.DataFrame(index=columns.index)
+    for name, values in columns.items():
+        is_logged = ratios and bool(values.min() > 0)
+        numbers[marked_if_logged(str(name), is_logged)] = np.log(values) if is_logged else values
+    return numbers
 
 
 def _categories(columns: pd.DataFrame, numbers: pd.DataFrame, y: pd.Series, group: pd.Series) -> pd.DataFrame:

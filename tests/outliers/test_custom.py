@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from engine.analyses.custom_models import custom_choices, custom_model
 from engine.core.runner import Runner
+from engine.data import open_dataset
 from engine.errors import InputError
 from engine.outliers.custom import CustomSettings, model_column
 from engine.outliers.model_checks import check_fit, check_samplers, terms_table
@@ -24,7 +26,8 @@ def claims(rows=1200):
 
 
 def fit(frame, settings=SETTINGS):
-    return model_column(frame, frame.index.to_series().astype("str"), settings, Runner())
+    names = pd.DataFrame({"label": frame.index.astype("str"), "row": frame.index}, frame.index)
+    return model_column(frame, names, settings, Runner())
 
 
 @pytest.mark.parametrize("as_published", [False, True])
@@ -97,3 +100,16 @@ def test_samplers_that_differ_are_said_to():
     one, other = (sample_posterior(values, StudentT(), seed, 4000) for seed in (0, 1))
     assert check_samplers(one, other, 4, values).agree
     assert not check_samplers(one, Posterior(other.draws * [[1], [1.02], [1]]), 4, values).agree
+
+
+def test_a_row_is_numbered_as_in_the_file_and_a_total_of_rows_has_no_number(workspace, tmp_path):
+    frame = claims(60).drop(columns="fair").assign(provider_id=[f"P{number}" for number in range(60)])
+    frame.loc[41, "Paid"] = 9e9
+    lines = ["Payments for the year", "", *frame.to_csv(index=False).splitlines()]
+    (path := tmp_path / "payments.csv").write_text("\n".join(lines), encoding="utf-8")
+    dataset = open_dataset(workspace, [path])
+
+    top = custom_model(dataset, CustomSettings("table", "Paid", ())).rows.frame().iloc[0]
+    assert top["source_file"] == "payments.csv" and lines[top["source_row"] - 1].endswith(",P41")
+    by_provider = custom_model(dataset, custom_choices(dataset, "providers").start)
+    assert "source_row" not in by_provider.rows.columns

@@ -4,11 +4,10 @@ from functools import partial
 
 import streamlit as st
 
-from engine.analyses.outlier_checks import SOURCES, Choices, custom_choices, custom_model, sources
+from engine.analyses.custom_models import SOURCES, Choices, custom_choices, custom_model, sources
 from engine.core import words
 from engine.data import Dataset
-from engine.outliers.custom import UNUSUAL_ABOVE, CustomModel, CustomSettings
-from engine.outliers.pipeline import LOGGED
+from engine.outliers.custom import UNUSUAL_ABOVE, CustomModel, CustomSettings, marked_if_logged
 from pages.sections.outliers.model import model_checks
 from pages.widgets import fitted_so_far, heading, notes, recall, remember, table, with_dataset
 from pages.widgets.display import SHOWN_ROWS, Columns, Kind
@@ -30,7 +29,7 @@ def outlier_custom(dataset: Dataset) -> None:
             "Look inside the model for", result.models, **with_dataset("own model's group", group, result.models)
         )
     sql = 'select residual from t where "group" = ? and residual is not null order by 1'
-    response = settings.response + LOGGED * settings.ratios
+    response = marked_if_logged(settings.response, settings.ratios)
     model_checks(dataset, result.models[group], partial(result.rows.query, sql, [group]), response, "own")
 
 
@@ -85,7 +84,8 @@ def _findings(result: CustomModel, settings: CustomSettings, kind: Kind) -> None
         "expected": ("Expected", kind),
         "unusual": ("Unusual", "yes/no"),
         **shares,
-        "row": ("Row number", "count"),
     }
+    if "source_row" in top:
+        columns |= {"source_file": "Source file", "source_row": ("Row in the file", "count")}
     table(top, "own model", columns, everything=result.rows.frame)
     notes(result.notes)
