@@ -8,6 +8,7 @@ import pandas as pd
 from engine.analyses.samples import Request, frame_for
 from engine.core.runner import Runner
 from engine.core.table import Table
+from engine.data.line_files import HEADER, final_part
 from engine.data.sources import link_or_copy
 from engine.data.versions import built
 from engine.errors import InputError
@@ -73,6 +74,6 @@ def _listed(reading: Adopted, manifest: Manifest) -> Frame:
         then.folder.mkdir()
         for path in reading.folder.glob("*_attributes.parquet"):
             link_or_copy(path, then.folder / path.name)
-        with_new_columns = "(from t limit 0) union all by name from old"
-        today.lines.save_query(then.folder / reading.lines.name, with_new_columns, old=Table(reading.lines))
+        link_or_copy(today.folder / HEADER, then.folder / HEADER)  # The columns added since then are blank.
+        link_or_copy(reading.lines, final_part(then.folder, 0))
         return frame_for(then, Request(manifest.recipe, manifest.sizing))
