@@ -97,12 +97,16 @@ class _Parts:
         return self._filled(template, plotly=get_plotlyjs() if self.pictures else "", **values)
 
     def provider(self, dossier: Dossier) -> str:
-        checks = dossier.marking_checks()
+        checks, exhibits = dossier.marking_checks(), dossier.exhibits()
+        figures = [exhibit.figure() for exhibit in exhibits]
+        trend = dossier.trend_figure() if dossier.lead else None
+        if trend and any(figure and figure.layout.title.text == trend.layout.title.text for figure in figures):
+            trend = None  # A finding has this very picture.
         return self._filled(
             "report/provider.html",
             dossier=dossier,
-            exhibits=[(exhibit, self.picture(exhibit.figure())) for exhibit in dossier.exhibits()],
-            trend=self.picture(dossier.trend_figure() if dossier.lead else None),
+            exhibits=list(zip(exhibits, map(self.picture, figures), strict=True)),
+            trend=self.picture(trend),
             profile=self.profile(dossier),
             rows={check.label: self.lines(dossier.rows(check.name, limit=ROWS_A_FINDING)) for check in checks},
             history=_records(dossier.history()),

@@ -68,29 +68,34 @@ def move_to(tab, stage, outcome=None):
     press(tab, "Save the stage")
 
 
+def back_to_the_case(tab):
+    """By Back, through whatever steps the other page has added to the history."""
+    while "/case?" not in tab.url:
+        tab.go_back()
+    tab.get_by_role("tab", name="History").wait_for()
+    settle(tab)
+
+
 def drawn(tab):
     """From the case, and back to it. Gives the reviewers' workbook."""
-    case = tab.url
     turn_to(tab, "Audits and dollars")
     press(tab, "Draw a sample of claims")
     press(tab, "Draw the sample")
     workbook = downloaded(tab, "Reviewers' workbook")
-    tab.goto(case)
-    settle(tab)
+    back_to_the_case(tab)
     return workbook
 
 
 def review(tab, workbook):
     """Each claim should have paid $60."""
-    case, rows = tab.url, pd.read_excel(io.BytesIO(workbook), engine="calamine")
+    rows = pd.read_excel(io.BytesIO(workbook), engine="calamine")
     filled = rows.assign(audited=60, reason="Incorrect code", corrected_code="99213").to_csv(index=False).encode()
     visit(tab, "Appraise")
     tab.locator("input[type=file]").set_input_files({"name": "filled.csv", "mimeType": "text/csv", "buffer": filled})
     expect(tab.get_by_role("combobox", name="Sample", exact=True)).to_have_value(re.compile(rows["sample"][0]), **WAIT)
     tab.get_by_role("button", name="Appeal packet").wait_for()
     settle(tab)
-    tab.goto(case)
-    settle(tab)
+    back_to_the_case(tab)
 
 
 def demand_and_recover(tab, amount):
@@ -142,17 +147,22 @@ def test_a_tip_and_a_ring_go_from_opening_to_a_recovery(server, tab, workspace, 
     settle(tab)
     press(tab, "Add to Plan A")
     tab.get_by_text("Version 2, 2 files").first.wait_for()
+
+    tab.goto(ring_link.replace("case_tab=Findings", "case_tab=History"))
+    press(tab, "Record a contact")
+    tab.get_by_label("The letter, call or visit", exact=True).fill("Rang the clinic.")  # It outlasts the restart.
     server.stop()
     server.start()
-
-    tab.goto(ring_link)
+    expect(tab.get_by_role("button", name="Save the contact")).to_be_enabled(**WAIT)
+    settle(tab, quiet=3)
+    press(tab, "Save the contact")
+    expect(main).to_contain_text("Rang the clinic.", **WAIT)
+    turn_to(tab, "Findings")
     expect(main).to_contain_text("of today's findings are new or changed", **WAIT)
     assert figures(tab)[0] == "$16,000.00"
     expand(tab, "new or changed")
     press(tab, "Add to the case")
     assert figures(tab)[0] == "$32,000.00"
-    turn_to(tab, "History")
-    fill_in(tab, "Record a contact", {"The letter, call or visit": "Rang the clinic."}, "Save the contact")
     review(tab, ring_workbook)
     assert "repay $1,600.00" in demand_and_recover(tab, "600")
     assert (shown := figures(tab))[1:] == ["$1,600.00", "$1,600.00", "$600.00"]
@@ -182,9 +192,7 @@ def test_a_tip_and_a_ring_go_from_opening_to_a_recovery(server, tab, workspace, 
     assert (access_log(workspace)["action"] == "wrote").sum() == 4
 
 
-def test_a_colleagues_change_is_never_overwritten_unseen_even_after_a_restart(
-    server, browser, tab, workspace, tmp_path
-):
+def test_a_colleagues_change_is_never_overwritten_unseen(server, browser, tab, workspace, tmp_path):
     dataset = work.added(workspace, tmp_path, work.lines())
     case, other = work.opened(dataset, "17"), new_tab(browser)
     for each in (tab, other):
@@ -198,14 +206,5 @@ def test_a_colleagues_change_is_never_overwritten_unseen_even_after_a_restart(
     other.context.close()
     move_to(tab, "In review")
     expect(tab.get_by_test_id("stMain")).to_contain_text("Stage: referred. Yours was not saved")
-
-    press(tab, "Add a note")
-    tab.get_by_label("Note", exact=True).fill("Typed before the restart.")
-    server.stop()
-    server.start()
-    expect(tab.get_by_role("button", name="Save the note")).to_be_enabled(**WAIT)
-    settle(tab, quiet=3)
-    press(tab, "Save the note")
-    expect(tab.get_by_test_id("stMain")).to_contain_text("Typed before the restart.", **WAIT)
     case = case.current()
-    assert (case.owner, case.allegation, case.stage, len(case.steps)) == ("Bo", "Put better.", "referred", 5)
+    assert (case.owner, case.allegation, case.stage, len(case.steps)) == ("Bo", "Put better.", "referred", 4)

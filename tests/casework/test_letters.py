@@ -4,6 +4,7 @@ import io
 import shutil
 import subprocess
 import zipfile
+from dataclasses import replace
 from datetime import date
 from itertools import pairwise
 
@@ -24,6 +25,8 @@ from engine.casework.letters.matter import Matter, deadline_of
 from engine.casework.letters.templates import Template, checked, office_template, use_template
 from engine.casework.letters.wording import KINDS, built_in
 from engine.core.access_log import access_log
+from engine.core.permissions import Role
+from engine.data import load_dataset
 from engine.errors import InputError
 from tests.casework import office_at_work as work
 from tests.casework.office_at_work import AWKWARD, DAY, text_of
@@ -183,6 +186,20 @@ def test_what_a_later_file_takes_back_is_said_wherever_its_dollars_are(dataset, 
     assert said in text_of(written(later, case, "referral"))
     assert f"[Office to complete: any credit that is due. {said}" in text_of(written(later, case, "demand"))
     assert work.dollars_of(later, case) == Dollars(6000, 2400, 0, 0)
+
+
+def test_no_records_are_requested_for_rows_of_totals(workspace, tmp_path):
+    totals = pd.DataFrame({"provider_id": "17", "code": ["99213", "99214", "99215"], "services": 20, "paid": 900.0})
+    dataset = work.added(workspace, tmp_path, totals)
+    work.drawn(dataset, unit="line")
+    with pytest.raises(InputError, match="could not find their records"):
+        letter("records", Matter.of_provider(dataset, "17"))
+
+
+def test_a_viewers_letter_enters_the_access_log(dataset, workspace):
+    case = work.opened(dataset, "17")
+    written(load_dataset(replace(workspace, actor="Vi", role=Role.VIEWER), dataset.id), case, "referral")
+    assert access_log(workspace)[["who", "action"]].values.tolist() == [["Vi", "wrote"]]
 
 
 def test_a_table_is_written_into_a_page_whose_margins_are_fractions():

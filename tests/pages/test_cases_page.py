@@ -93,6 +93,7 @@ def test_each_form_of_a_case_saves_what_it_says(page, worked):
     saved(app, "Withdraw it", why_it_no_longer_stands="A mistake.")
     saved(app, "Save the finding", what_you_found="The door was locked.")
     saved(page("case", dataset, case=case.key, case_tab="Subjects"), "Save the subjects", whom_to_add="90\nA driver")
+    saved(page("case", dataset, case=case.key, case_tab="History"), "Save the note", note="Seen.")
     view = token_for(dataset.entry, View(Selection.of(provider_id="18")))
     saved(page("explore", dataset, view=view), "Attach the lines", what_these_lines_show="All alike.")
     case = case.current()
@@ -100,6 +101,7 @@ def test_each_form_of_a_case_saves_what_it_says(page, worked):
         ("The door was locked.", 0),
         ("All alike.", 6000),
     ]
+    assert "Seen." in set(case.history()["What"])
     assert not case.due and len(case.subjects) == 5
 
 

@@ -5,7 +5,6 @@ from datetime import date
 
 import pandas as pd
 
-from engine.analyses.samples import units_available
 from engine.casework.cases import taken_back
 from engine.casework.letters.matter import Matter
 from engine.casework.letters.word import Block, Values
@@ -16,6 +15,7 @@ from engine.errors import InputError
 from engine.sampling.projection import HALF_A_CENT
 
 OUR_MARK = re.compile(r"~[0-9a-f]{8}(?=/|#|$)")  # Tells apart claims that share a number. The provider never saw it.
+OUR_ROW = r"\brow \d"  # Names a line that has no claim number, as in a file of totals.
 UNIT_HEADERS = {"claim": "Claim", "line": "Claim/line", "patient": "Patient"}
 
 
@@ -23,9 +23,7 @@ def records_values(matter: Matter, deadline: date | None) -> Values:
     """For what is still to be reviewed or, once everything has been, for the whole sample."""
     matter.require_open(matter.audits)
     if not matter.audits:
-        has_claims = matter.dataset is None or units_available(matter.dataset)
-        advice = "Draw one first." if has_claims else "This dataset holds totals, and no claims to draw."
-        raise InputError(f"There is no sample of {matter.subjects[0].label}{_in_case(matter)} to ask about. {advice}")
+        raise InputError(f"There is no sample of {matter.subjects[0].label}{_in_case(matter)}. Draw one first.")
     sampled = [(audit.universe.unit, audit.units) for audit in matter.audits]
     waiting = [(unit, rows[rows["audited"].isna()]) for unit, rows in sampled if rows["audited"].isna().any()]
     by_unit: dict[str, list[pd.DataFrame]] = {}
@@ -101,6 +99,11 @@ def _addressed(matter: Matter, deadline: date | None) -> Values:
 
 def _requested(unit: str, units: pd.DataFrame) -> pd.DataFrame:
     """By patient, as a records room files them. It needs no amounts."""
+    if units[["patient", "first_date"]].isna().all(axis=None) and units["id"].str.contains(OUR_ROW).all():
+        raise InputError(
+            "The sampled rows name no claim, patient or date, so the provider could not find their records. "
+            "Draw from a file of claims."
+        )
     units = units.drop_duplicates(["id", "first_date", "last_date", "codes"]).sort_values(
         ["patient", "first_date", "id"]
     )

@@ -82,7 +82,8 @@ def _news(desk: Desk, dataset: Dataset) -> None:
     if not (ranked and (news := changes.news_for(desk.case, dataset, ranked))):
         return
     are = "is" if len(news) == 1 else "are"
-    with st.expander(f"{count(len(news))} of today's findings {are} new or changed", icon=":material/update:"):
+    label = f"{count(len(news))} of today's findings {are} new or changed"
+    with st.expander(label, expanded=not desk.case.findings, icon=":material/update:"):
         for subject, finding in news:
             st.markdown(plain(f"{subject.label}: {finding.sentence} In question: {dollars(finding.dollars or 0)}."))
         st.caption("A changed finding takes the place of the earlier one, which stays in the history.")

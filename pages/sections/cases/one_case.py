@@ -34,8 +34,8 @@ def one_case(workspace: Workspace, case: Case) -> None:
     heading(case.allegation, f"An allegation is not a finding of wrongdoing. {paid}")
     four_figures(desk.books.dollars(case), cents=True)
     with st.container():
-        for caution in cautions(desk.books, case):
-            st.info(plain(caution))
+        if said := list(cautions(desk.books, case)):
+            st.info("  \n".join(map(plain, said)))
     held, beside = st.columns([2, 1])
     with beside:
         side(desk)
