@@ -81,7 +81,6 @@ def draw(
     from engine.sampling.generator import RAT_STATS, STRONGER, new_seed
     from engine.sampling.manifest import Manifest, Recipe
     from engine.sampling.programmes import OURS
-    from engine.sampling.rules import read_cuts
     from engine.sampling.sizing import (
         USUAL_ERROR_RATE,
         Sizing,
@@ -91,6 +90,7 @@ def draw(
         size_list,
         stratum_list,
     )
+    from engine.sampling.thresholds import read_cuts
     from engine.sampling.universe import Universe
 
     if verify:

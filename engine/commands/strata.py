@@ -70,8 +70,8 @@ def strata(
     from engine.analyses.strata import carried_over, columns_of, frame_of, starting_point
     from engine.core.export import write_results
     from engine.sampling.design import Design
-    from engine.sampling.rules import read_cuts
     from engine.sampling.strata.settings import StrataSettings
+    from engine.sampling.thresholds import read_cuts
 
     if design and (variables or outcome or by or compare_by or keep or clusters or most or cuts):
         raise InputError("--design applies saved rules, so it cannot be combined with options that build new ones.")

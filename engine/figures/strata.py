@@ -6,8 +6,8 @@ import plotly.graph_objects as go
 
 from engine.core import words
 from engine.figures.style import ESTIMATE, PEERS, faded, finish, group_colour, text
-from engine.sampling.rules import number
 from engine.sampling.strata.clusters import Clustering
+from engine.sampling.thresholds import threshold_text
 
 
 def units_needed(comparison: pd.DataFrame, chosen: str, cv: float) -> go.Figure:
@@ -40,7 +40,9 @@ def threshold_sensitivity(sensitivity: pd.DataFrame) -> go.Figure:
     """For each threshold and each shift, the units that the sample would gain."""
     shifts = sorted(set(sensitivity["shift"]))
     extra = sensitivity["extra_units"].to_numpy().reshape(-1, len(shifts))
-    names = [f"{each.variable} at {number(each.threshold)}" for each in sensitivity[:: len(shifts)].itertuples()]
+    names = [
+        f"{each.variable} at {threshold_text(each.threshold)}" for each in sensitivity[:: len(shifts)].itertuples()
+    ]
     figure = go.Figure(
         go.Heatmap(
             z=extra,

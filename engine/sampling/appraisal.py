@@ -10,8 +10,9 @@ import pandas as pd
 from engine.core.words import dollars
 from engine.errors import InputError
 from engine.sampling import remarks
-from engine.sampling.attributes import count_limits, projected_count, share_limits
-from engine.sampling.estimates import Estimate, Estimator, Values
+from engine.sampling.appraisal_tables import amounts_table, cross_checks_table, rates_table
+from engine.sampling.attributes import share_limits
+from engine.sampling.estimates import Estimator, Values
 from engine.sampling.limits import (
     conventional_lower_limit,
     conventional_lower_limits,
@@ -20,9 +21,6 @@ from engine.sampling.limits import (
 )
 from engine.sampling.programmes import OURS, Programme
 from engine.sampling.projection import HALF_A_CENT, METHOD, TWO_STAGE_METHOD, Projection
-
-LEVELS = (80, 90, 95)  # RAT-STATS's two-sided confidence levels
-OVERALL = "Overall"
 
 
 @dataclass(frozen=True)
@@ -103,19 +101,13 @@ def appraise(review: pd.DataFrame, terms: Terms | None = None, estimator: Estima
     projection = _no_higher_than_recorded(afresh, overpaid, terms)
     notes = [remarks.HELD] if asked.held else []
     notes += [*remarks.on_the_limits(projection), *remarks.on_the_review(projection, estimator, overpaid, missing)]
-    parts = [*(estimator.each_stratum() if len(estimator.strata) > 1 else ()), (OVERALL, estimator)]
-    measures = {"Overpayment": overpaid, "Paid": paid, "Audited": audited}
     gross_rate, net_rate = (estimator.ratio(errors, paid).value for errors in (np.abs(overpaid), overpaid))
     return Appraisal(
         projection,
         tuple(notes),
-        pd.DataFrame(
-            {"measure": measure, "stratum": name, **_amounts(part, values)}
-            for measure, values in measures.items()
-            for name, part in parts
-        ),
-        pd.DataFrame({"stratum": name, **_rates(part, wrong, overpaid, paid)} for name, part in parts),
-        _cross_checks(estimator, overpaid, paid, terms.known_paid),
+        amounts_table(estimator, {"Overpayment": overpaid, "Paid": paid, "Audited": audited}),
+        rates_table(estimator, wrong, overpaid, paid),
+        cross_checks_table(estimator, overpaid, paid, terms.known_paid),
         gross_estimate=estimator.total(np.abs(overpaid)).value,
         gross_rate=None if math.isnan(gross_rate) else gross_rate,
         net_rate=None if math.isnan(net_rate) else net_rate,
@@ -168,11 +160,9 @@ def _no_higher_than_recorded(projection: Projection, overpaid: Values, terms: Te
     if (overpaid < terms.earlier[-1]).any() and projection.lower_90 <= recorded.lower_90:
         return projection
     projection = replace(projection, lower_90=recorded.lower_90, method=recorded.method)
-    return (
-        replace(projection, demand=max(recorded.lower_90, projection.found, 0.0))
-        if projection.programme == OURS
-        else projection
-    )
+    if projection.programme != OURS:
+        return projection
+    return replace(projection, demand=max(recorded.lower_90, projection.found, 0.0))
 
 
 def _check_universe_paid(universe_paid: float | None, paid: Values) -> None:
@@ -181,72 +171,3 @@ def _check_universe_paid(universe_paid: float | None, paid: Values) -> None:
             f"What the universe was paid must be an amount of at least {dollars(math.fsum(paid), cents=True)}, "
             "which the sample alone was paid."
         )
-
-
-def limit_columns(estimate: Estimate) -> dict[str, float]:
-    """RAT-STATS's lines for each confidence level."""
-    columns: dict[str, float] = {}
-    for level in LEVELS:
-        lower, upper = estimate.interval(level / 100)
-        margin = (upper - lower) / 2
-        columns |= {
-            f"lower_{level}": lower,
-            f"upper_{level}": upper,
-            f"precision_{level}": margin,
-            f"precision_share_{level}": margin / abs(estimate.value) if estimate.value else math.nan,
-            f"t_or_z_{level}": estimate.critical_value(level / 100),
-        }
-    return columns
-
-
-def _amounts(estimator: Estimator, values: Values) -> dict[str, float]:
-    total, mean, alone = estimator.total(values), estimator.mean(values), estimator.is_simple
-    return {
-        "universe_size": estimator.universe_size,
-        "sample_size": estimator.sample_size,
-        "nonzero": int(np.count_nonzero(values[estimator.rows])),
-        "sample_total": math.fsum(values[estimator.rows]),
-        "mean": mean.value,
-        "standard_deviation": math.sqrt(estimator.strata[0].spread(values)) if alone else math.nan,
-        "mean_standard_error": mean.standard_error,
-        "standard_error": total.standard_error,
-        "estimate": total.value,
-        **limit_columns(total),
-    }
-
-
-def _rates(estimator: Estimator, wrong: Values, overpaid: Values, paid: Values) -> dict[str, float]:
-    universe, sample, errors = estimator.universe_size, estimator.sample_size, int(wrong[estimator.rows].sum())
-    total, alone = estimator.total(wrong), estimator.is_simple
-    row = {
-        "universe_size": universe,
-        "sample_size": sample,
-        "errors": errors,
-        "error_rate": estimator.mean(wrong).value,
-        "projected": projected_count(universe, sample, errors) if alone else round(total.value),
-        "standard_error": total.standard_error,
-    }
-    for level in LEVELS:
-        if alone:
-            fewest, most = count_limits(universe, sample, errors, level / 100)
-        else:
-            low, high = share_limits(estimator, wrong, np.ones(len(wrong)), level / 100)
-            fewest, most = math.floor(round(low * universe, 6)), math.ceil(round(high * universe, 6))
-        row |= {f"lower_{level}": fewest, f"upper_{level}": most}
-    share = estimator.ratio(overpaid, paid)
-    # With no error there is no spread to measure, and "0% to 0%" would claim certainty.
-    low, high = share.interval(0.9) if errors or sample == universe else (math.nan, math.nan)
-    return row | {"dollar_share": share.value, "dollar_share_lower_90": low, "dollar_share_upper_90": min(high, 1.0)}
-
-
-def _cross_checks(
-    estimator: Estimator, overpaid: Values, paid: Values, known: Mapping[str, float] | None
-) -> pd.DataFrame:
-    estimates = {"Mean per unit (the one used)": estimator.total(overpaid)}
-    if known:
-        estimates["Combined ratio"] = estimator.combined_ratio_total(overpaid, paid, known)
-        estimates["Separate ratios"] = estimator.separate_ratio_total(overpaid, paid, known)
-    return pd.DataFrame(
-        [(name, each.value, each.standard_error, *each.interval(0.9)) for name, each in estimates.items()],
-        columns=["estimator", "estimate", "standard_error", "lower_90", "upper_90"],
-    )

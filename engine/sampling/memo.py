@@ -8,7 +8,8 @@ import pandas as pd
 
 from engine.core.documents import render
 from engine.sampling import limits
-from engine.sampling.appraisal import LEVELS, Appraisal
+from engine.sampling.appraisal import Appraisal
+from engine.sampling.appraisal_tables import LEVELS
 from engine.sampling.generator import RAT_STATS
 from engine.sampling.manifest import Manifest
 from engine.sampling.programmes import OURS

@@ -1,7 +1,6 @@
 """Strata as rules. They form a tree, so any unit falls in exactly one stratum."""
 
 import math
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from engine.core.words import listing
 from engine.errors import InputError
 from engine.sampling.columns import is_numeric, labels, numbers, product, require
+from engine.sampling.thresholds import threshold_text
 
 Path = tuple[bool, ...]  # the turns from the root: True is left
 MOST_RANGES = 100  # that own cut points may make in one group
@@ -31,7 +31,8 @@ class Split:
 
     def goes_left(self, column: pd.Series) -> NDArray[np.bool_]:
         if self.threshold is None:
-            return labels(column).isin([*self.categories, *[""] * self.blank_left]).to_numpy()
+            named = [*self.categories, ""] if self.blank_left else list(self.categories)
+            return labels(column).isin(named).to_numpy()
         values = numbers(column)
         return np.where(np.isnan(values), self.blank_left, values < self.threshold)
 
@@ -170,7 +171,7 @@ class Rules:
         else:
             low = max((threshold for threshold, left in cuts if not left), default=None)
             high = min((threshold for threshold, left in cuts if left), default=None)
-            text = _between(low, high, "$" * (name in self.dollars))
+            text = _between(low, high, name in self.dollars)
         takes_blank = all(split.blank_left == left for split, left in steps)
         if not text:
             return "blank" if takes_blank else "impossible (the thresholds cross)"
@@ -197,37 +198,16 @@ def leaf_count(tree: Tree) -> int:
     return leaf_count(tree.left) + leaf_count(tree.right) if tree else 1
 
 
-def number(value: float, currency: str = "") -> str:
-    """Every digit, since a rule's words must place a unit just as the rule does."""
-    return f"{'-' * bool(value < 0)}{currency}{abs(value):,.15g}"
-
-
-def read_number(text: str) -> float:
-    """What `number` writes, as someone might type it. "1,5" is refused, and never read as 15."""
-    if not re.fullmatch(r"-?\$?(\d{1,3}(,\d{3})+|\d+|(?=\.\d))(\.\d*)?(e[-+]?\d\d?)?", text.strip()):
-        raise InputError(f"A threshold must be a number, such as 1,500 or 0.75, and not {text!r}.")
-    return float(re.sub(r"[$,]", "", text))
-
-
-def read_cuts(text: str) -> tuple[float, ...]:
-    """Cut points as typed: "100,500" and "$100 $1,500" are two each. Beside spaces or $, a comma is thousands."""
-    text = text.strip().replace(",$", " $")
-    parts = re.split(r"[,;]?\s+|;", text) if re.search(r"[\s;$]", text) else text.split(",")
-    if any(re.fullmatch(r"0\d+(\.\d*)?", part) for part in parts):
-        raise InputError(f"Write the cut points with no comma inside a number, such as 500,1000, and not as {text!r}.")
-    return tuple(sorted({read_number(part) for part in parts if part}))
-
-
 def _has_blanks(column: pd.Series) -> bool:
     return bool(column.isna().any() if is_numeric(column) else (labels(column) == "").any())
 
 
-def _between(low: float | None, high: float | None, currency: str) -> str:
+def _between(low: float | None, high: float | None, in_dollars: bool) -> str:
     if high is None:
-        return f"{number(low or 0, currency)} or more"
+        return f"{threshold_text(low or 0, in_dollars)} or more"
     if low is None:
-        return f"under {number(high, currency)}"
-    return f"{number(low, currency)} to under {number(high, currency)}" if low < high else ""
+        return f"under {threshold_text(high, in_dollars)}"
+    return f"{threshold_text(low, in_dollars)} to under {threshold_text(high, in_dollars)}" if low < high else ""
 
 
 def _among(steps: Steps) -> str:

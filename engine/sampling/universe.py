@@ -11,7 +11,7 @@ import pandas as pd
 
 from engine.core.filters import Filter
 from engine.core.table import Table, exact_sum
-from engine.core.words import dollars, listing, plural
+from engine.core.words import day, dollars, listing, plural
 from engine.errors import InputError
 
 UNITS = {"claim": "claim_id", "line": "line_id", "patient": "beneficiary_id"}  # The role that each needs
@@ -83,7 +83,7 @@ class Period:
     @property
     def during(self) -> str:
         """As in "claims from 2 January 2024 to 30 June 2024"."""
-        first, last = (f"{day.day} {day:%B %Y}" for day in (self.first, self.last))
+        first, last = day(self.first), day(self.last)
         return f"of {first}" if first == last else f"from {first} to {last}"
 
 

@@ -7,7 +7,8 @@ import pytest
 
 from engine.errors import InputError
 from engine.sampling.design import Design
-from engine.sampling.rules import Rules, Split, number, read_number
+from engine.sampling.rules import Rules, Split
+from engine.sampling.thresholds import read_threshold, threshold_text
 
 SAVED = (Path(__file__).parents[1] / "fixtures" / "design-1.json").read_text(encoding="utf-8")
 NEXT_YEAR = pd.DataFrame(
@@ -111,4 +112,4 @@ def test_each_threshold_is_known_by_the_stratum_that_starts_there():
 
 @pytest.mark.parametrize("value", [0.0, -1500.25, 1e-7, 0.5, 1234567.0, 3e18])
 def test_a_threshold_reads_back_as_it_is_written(value):
-    assert read_number(number(value, "$")) == value
+    assert read_threshold(threshold_text(value, in_dollars=True)) == value

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.errors import InputError
-from engine.sampling.appraisal import LEVELS, appraise, limit_columns
+from engine.sampling.appraisal import appraise
+from engine.sampling.appraisal_tables import LEVELS, limit_columns
 from engine.sampling.attributes import count_limits, projected_count, share_limits
 from engine.sampling.estimates import Estimate, Estimator
 from engine.sampling.survey import appraise_survey

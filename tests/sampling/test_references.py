@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine.sampling.appraisal import LEVELS, Terms, appraise
+from engine.sampling.appraisal import Terms, appraise
+from engine.sampling.appraisal_tables import LEVELS
 from engine.sampling.ratstats import differences_in, input_files
 
 R_SURVEY = """

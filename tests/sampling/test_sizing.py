@@ -13,10 +13,11 @@ from engine.sampling.allocation import Moments, allocate
 from engine.sampling.attributes import size_for_discovery, size_for_width
 from engine.sampling.design import Design
 from engine.sampling.manifest import Manifest
-from engine.sampling.rules import Rules, read_cuts
+from engine.sampling.rules import Rules
 from engine.sampling.sizer import Sizer
 from engine.sampling.sizing import Sizing, cv_for, margin_for, share_list
 from engine.sampling.survey import appraise_survey
+from engine.sampling.thresholds import read_cuts
 
 LEVELS = (0.8, 0.9, 0.95, 0.99)
 INCOMES = Moments.given([100_000, 500_000], [10_000, 5_000], [5_000, 4_000])

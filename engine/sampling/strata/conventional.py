@@ -7,8 +7,8 @@ from engine.core.table import Table
 from engine.errors import InputError
 from engine.sampling.allocation import Counts
 from engine.sampling.columns import is_numeric, labels, numbers, require
-from engine.sampling.rules import number
 from engine.sampling.strata.rounding import roundest
+from engine.sampling.thresholds import threshold_text
 
 MOST_CODES = 8  # a number with no more values than this is a code, such as a region's
 
@@ -42,5 +42,5 @@ def conventional_strata(frame: pd.DataFrame, terms: tuple[str, ...], by: str | N
             values = numbers(frame[name])
             classes = (values >= cut) + 2 * np.isnan(values)
         stratum = pd.factorize(stratum * (classes.max() + 1) + classes)[0]
-        words.append(name if cut is None else f"{name} ({number(cut)} or more)")
+        words.append(name if cut is None else f"{name} ({threshold_text(cut)} or more)")
     return stratum + 1, " × ".join(words)

@@ -11,9 +11,9 @@ from engine.errors import InputError
 from engine.sampling.allocation import Floats
 from engine.sampling.columns import is_numeric, labels, numbers, require, unit_ids
 from engine.sampling.design import outcome_values
-from engine.sampling.rules import number
 from engine.sampling.strata.settings import StrataSettings
 from engine.sampling.strata.units import Units
+from engine.sampling.thresholds import threshold_text
 
 MOST_GROUPS = 300
 FEWEST_KNOWN = 30  # outcomes, where most are blank
@@ -71,9 +71,9 @@ def _reasons(frame: pd.DataFrame, outcomes: Floats, settings: StrataSettings) ->
     for limit in settings.limits:
         values = numbers(frame[limit.column])
         if limit.low is not None:
-            reasons[f"'{limit.column}' is under {number(limit.low)}"] = values < limit.low
+            reasons[f"'{limit.column}' is under {threshold_text(limit.low)}"] = values < limit.low
         if limit.high is not None:
-            reasons[f"'{limit.column}' is over {number(limit.high)}"] = values > limit.high
+            reasons[f"'{limit.column}' is over {threshold_text(limit.high)}"] = values > limit.high
     for name, column in zip(settings.outcomes, outcomes.T, strict=True):
         reasons[f"'{name}' is blank"] = np.isnan(column)
     return reasons

@@ -7,7 +7,8 @@ from engine.casework.demands import Audit
 from engine.casework.reviewed_sample import Review
 from engine.core.words import count, percent, plural
 from engine.figures.samples import overpayment_limits
-from engine.sampling.appraisal import LEVELS, Appraisal
+from engine.sampling.appraisal import Appraisal
+from engine.sampling.appraisal_tables import LEVELS
 from engine.sampling.projection import Projection
 from pages.widgets import chart, heading, notes, plain, table
 from pages.widgets.display import Columns, Kind

@@ -15,8 +15,8 @@ from engine.explore.view import View
 from engine.sampling.allocation import METHODS
 from engine.sampling.design import Design
 from engine.sampling.manifest import Recipe
-from engine.sampling.rules import read_cuts
 from engine.sampling.sizing import USUAL_ERROR_RATE, USUAL_PER_PSU, Sizing, number_list, share_list, stratum_list
+from engine.sampling.thresholds import read_cuts
 from engine.sampling.universe import Universe
 from pages.sections.draw import fields
 from pages.sections.draw.aim import chosen_aim

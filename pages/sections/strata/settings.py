@@ -10,9 +10,10 @@ from engine.core.words import listing
 from engine.data import Dataset
 from engine.errors import InputError
 from engine.sampling.design import Design
-from engine.sampling.rules import Rules, number, read_cuts, read_number
+from engine.sampling.rules import Rules
 from engine.sampling.strata.settings import METHODS, MOST_STRATA, StrataSettings
 from engine.sampling.strata.study import NAMES
+from engine.sampling.thresholds import read_cuts, read_threshold, threshold_text
 from pages.widgets import fitted, notes, plain, recall, remember, with_dataset
 from pages.widgets.memory import OUTGROWN, digest
 
@@ -125,12 +126,12 @@ def edited_rules(settings: StrataSettings, built: Rules, group: str) -> Rules:
         for stratum, (path, split) in cuts.items():
             typed = st.text_input(
                 plain(f"Stratum {stratum}: {split.variable} from"),
-                number(split.threshold or 0, "$" * (split.variable in rules.dollars)),
+                threshold_text(split.threshold or 0, split.variable in rules.dollars),
                 key=f"thresholds {digest(settings, built)} {resets} {stratum}",
                 width=220,
             )
             try:
-                rules = rules.with_threshold(group, path, read_number(typed))
+                rules = rules.with_threshold(group, path, read_threshold(typed))
             except InputError as error:  # the other boxes, and the last good rules, stay on the page
                 st.warning(plain(str(error)))
         if rules != built and st.button("Undo my changes", type="tertiary"):
