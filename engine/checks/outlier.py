@@ -18,7 +18,7 @@ from engine.core.words import plural
 from engine.data import Dataset
 from engine.figures.outliers import funnel
 from engine.outliers import sentences
-from engine.outliers.findings import Peers, comparisons, lines_behind, peers_of
+from engine.outliers.findings import ComparedPeers, comparisons, lines_behind, peers_of
 from engine.outliers.result import Outliers, OutlierSettings
 from engine.outliers.tuning import MEASURES
 
@@ -113,7 +113,7 @@ def _comparison(dataset: Dataset, result: Outliers, row: Any, strength: str, sen
     )
 
 
-def _nearest(dataset: Dataset, peers: Peers) -> pd.DataFrame:
+def _nearest(dataset: Dataset, peers: ComparedPeers) -> pd.DataFrame:
     """The provider itself, then its peers."""
     row = peers.comparison
     nearest = Table(peers.rows).query(

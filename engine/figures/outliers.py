@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 from engine.core.words import about_dollars, count, number
 from engine.figures.style import ESTIMATE, PEERS, UNUSUAL, faded, finish, text
 from engine.outliers import sentences
-from engine.outliers.findings import Peers
+from engine.outliers.findings import ComparedPeers
 from engine.outliers.result import PROBABILITIES
 
 RAREST = 1e7  # Beyond this, a stored probability cannot be told from 1.
@@ -63,7 +63,7 @@ def _intervals(rows: pd.DataFrame, dots: pd.Series, limits: dict[int, pd.DataFra
     return figure
 
 
-def funnel(peers: Peers) -> go.Figure:
+def funnel(peers: ComparedPeers) -> go.Figure:
     """Peers by size. The band narrows as volume averages chance away."""
     row, others, band = peers.comparison, peers.drawn(), peers.limits(2)
     figure = go.Figure()

@@ -13,7 +13,7 @@ Z95 = 1.96
 
 
 @dataclass(frozen=True)
-class Estimate:
+class WithInterval:
     value: float
     low: float
     high: float
@@ -21,9 +21,9 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Performance:
-    auc: Estimate  # The chance that a known case ranks above another provider
+    auc: WithInterval  # The chance that a known case ranks above another provider
     found: dict[int, float]  # Known cases in the top so many percent. Tied providers share their places.
-    lift: dict[int, Estimate]  # The same, as a multiple of what chance would put there
+    lift: dict[int, WithInterval]  # The same, as a multiple of what chance would put there
     curve: pd.DataFrame  # By share of providers reviewed, the share of known cases found
 
 
@@ -42,21 +42,21 @@ def performance(score: np.ndarray, positive: np.ndarray) -> Performance:
     for percent in TOP_PERCENTS:
         places = max(round(providers * percent / 100), 1)
         found[percent] = found_in(places)
-        lift[percent] = Estimate(*(share * providers / places for share in _exact_share(found[percent], cases)))
+        lift[percent] = WithInterval(*(share * providers / places for share in _exact_share(found[percent], cases)))
     steps = np.unique(np.geomspace(1, providers, 120).astype(int))
     curve = pd.DataFrame({"reviewed": steps / providers, "found": [found_in(places) / cases for places in steps]})
     return Performance(_auc(score[positive], score[~positive]), found, lift, curve)
 
 
-def _auc(cases: np.ndarray, others: np.ndarray) -> Estimate:
+def _auc(cases: np.ndarray, others: np.ndarray) -> WithInterval:
     """DeLong's variance, on the logit scale so that the interval stays between 0 and 1."""
     beaten, beating = _share_below(cases, others), _share_below(others, cases)
     auc = float(beaten.mean())
     if auc in (0, 1) or min(len(cases), len(others)) < 2:  # No spread to measure, so each case counts as one trial.
-        return Estimate(*_exact_share(auc * len(cases), len(cases)))
+        return WithInterval(*_exact_share(auc * len(cases), len(cases)))
     error = np.sqrt(beaten.var(ddof=1) / len(cases) + beating.var(ddof=1) / len(others))
     reach = Z95 * error / (auc * (1 - auc))
-    return Estimate(auc, float(expit(logit(auc) - reach)), float(expit(logit(auc) + reach)))
+    return WithInterval(auc, float(expit(logit(auc) - reach)), float(expit(logit(auc) + reach)))
 
 
 def _share_below(values: np.ndarray, among: np.ndarray) -> np.ndarray:

@@ -84,7 +84,9 @@ def lines_behind(result: Outliers, lines: Table) -> pa.Table:
 
 
 @dataclass(frozen=True)
-class Peers:
+class ComparedPeers:
+    """One comparison with all of its peers, as a funnel plot shows them."""
+
     comparison: Any  # A row of `comparisons`
     rows: pd.DataFrame  # provider_id, size, observed, expected, spread: the provider's and every peer's
 
@@ -103,7 +105,7 @@ class Peers:
         return pd.DataFrame({"size": np.exp(grid), "low": low, "expected": middle, "high": high})
 
 
-def peers_of(result: Outliers, comparison: Any) -> Peers:
+def peers_of(result: Outliers, comparison: Any) -> ComparedPeers:
     """The peers behind a row of `comparisons`."""
     same, values = _in_circle(list(CIRCLES)[comparison.circle], comparison)
     rows = result.comparisons.query(
@@ -112,7 +114,7 @@ def peers_of(result: Outliers, comparison: Any) -> Peers:
         [int(comparison.cell), *values],
         providers=result.providers,
     )
-    return Peers(comparison, rows)
+    return ComparedPeers(comparison, rows)
 
 
 def _in_circle(circle: str, provider: Any) -> tuple[str, list[str | None]]:

@@ -31,7 +31,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Selection:
+class Picked:
     """What a draw took. Its items need no details: those are looked up in the frame afterwards."""
 
     strata: tuple[DrawnStratum, ...]
@@ -48,7 +48,7 @@ class SampleDesign(ABC):
         """How many to take from where, and the precision to expect."""
 
     @abstractmethod
-    def draw(self, frame: Frame, recipe: Recipe, sizing: Sizing, seed: float, spares: int) -> Selection:
+    def draw(self, frame: Frame, recipe: Recipe, sizing: Sizing, seed: float, spares: int) -> Picked:
         """Which to take. The same frame and seed must give the same units in every release."""
 
     @abstractmethod

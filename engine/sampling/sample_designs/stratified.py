@@ -12,7 +12,7 @@ from engine.sampling.estimates import Estimator, Values
 from engine.sampling.frames import Frame, paid_by_stratum
 from engine.sampling.generator import generator_for, random_numbers, seed_text, stratum_seeds
 from engine.sampling.manifest import DrawnStratum, Item, Manifest, Recipe
-from engine.sampling.sample_designs import Plan, SampleDesign, Selection
+from engine.sampling.sample_designs import Picked, Plan, SampleDesign
 from engine.sampling.sizer import Sizer
 from engine.sampling.sizing import Sizing
 
@@ -24,7 +24,7 @@ class Stratified(SampleDesign):
         curve = sized.curve(int(allocation.sum()))
         return Plan(strata_of(frame, allocation), sized.cv(allocation), sized.degrees(allocation), curve)
 
-    def draw(self, frame: Frame, recipe: Recipe, sizing: Sizing, seed: float, spares: int) -> Selection:
+    def draw(self, frame: Frame, recipe: Recipe, sizing: Sizing, seed: float, spares: int) -> Picked:
         sized = sizer(frame, sizing)
         allocation = sized.allocation()
         rows = strata_of(frame, allocation).to_dict("records")
@@ -33,7 +33,7 @@ class Stratified(SampleDesign):
             for row, own_seed in zip(rows, stratum_seeds(seed, len(rows)), strict=True)
         )
         generator = generator_for((stratum.size, stratum.sampled) for stratum in strata)
-        return Selection(strata, _items(frame.units, strata, generator), sized.cv(allocation), generator)
+        return Picked(strata, _items(frame.units, strata, generator), sized.cv(allocation), generator)
 
     def verify(self, units: pd.DataFrame, manifest: Manifest) -> None:
         require_repeated(manifest, _items(units, manifest.strata, manifest.generator_name))

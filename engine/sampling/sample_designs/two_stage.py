@@ -17,7 +17,7 @@ from engine.sampling.estimates import Estimate, Estimator, Stratum, Values
 from engine.sampling.frames import Frame
 from engine.sampling.generator import generator_for, random_numbers, seed_text, stratum_seeds
 from engine.sampling.manifest import DrawnStratum, Item, Manifest, Recipe
-from engine.sampling.sample_designs import Plan, SampleDesign, Selection
+from engine.sampling.sample_designs import Picked, Plan, SampleDesign
 from engine.sampling.sample_designs.stratified import require_repeated, strata_of
 from engine.sampling.sizer import Sizer
 from engine.sampling.sizing import Sizing
@@ -105,7 +105,7 @@ class TwoStage(SampleDesign):
         strata = strata.assign(psu_count=sizer.amounts.sizes[used], psus=allocation[used])
         return Plan(strata, sizer.cv(allocation), sizer.degrees(allocation), sizer.curve(int(allocation.sum())))
 
-    def draw(self, frame: Frame, recipe: Recipe, sizing: Sizing, seed: float, spares: int) -> Selection:
+    def draw(self, frame: Frame, recipe: Recipe, sizing: Sizing, seed: float, spares: int) -> Picked:
         if spares:
             raise InputError("A two-stage sample has no spares.")
         plan = self.plan(frame, recipe, sizing)
@@ -120,7 +120,7 @@ class TwoStage(SampleDesign):
         items = tuple(_items(frame.units, strata, sizing.per_psu, generator))
         sampled = np.bincount([item.stratum for item in items])
         drawn = tuple(replace(stratum, sampled=int(sampled[stratum.number])) for stratum in strata)
-        return Selection(drawn, items, plan.cv, generator)
+        return Picked(drawn, items, plan.cv, generator)
 
     def verify(self, units: pd.DataFrame, manifest: Manifest) -> None:
         if units.groupby("stratum")["psu"].nunique().tolist() != [stratum.psu_count for stratum in manifest.strata]:

@@ -12,7 +12,7 @@ from engine.core.export import csv_bytes
 from engine.data import Dataset
 from engine.errors import InputError
 from engine.figures.models import cases_found
-from engine.outliers.backtest import TOP_PERCENTS, Estimate
+from engine.outliers.backtest import TOP_PERCENTS, WithInterval
 from pages.widgets import chart, download, fitted_so_far, heading, is_public, notes, plain, table, with_dataset
 from pages.widgets.memory import recall, remember
 from pages.widgets.uploads import uploaded_path
@@ -77,7 +77,7 @@ def _take_list(dataset: Dataset) -> None:
 
 
 def _show(result: Backtest) -> None:
-    def worded(estimate: Estimate, decimals: int) -> str:
+    def worded(estimate: WithInterval, decimals: int) -> str:
         return f"{estimate.value:.{decimals}f} ({estimate.low:.{decimals}f} to {estimate.high:.{decimals}f})"
 
     heading(result.sentence, HOW_TO_READ)
