@@ -37,13 +37,17 @@ whole = Worklist.open(dataset, ranked, compared)
 totals = whole.totals()
 live = totals.drop("dismissed").sum()
 
+if len(whole.listed):
+    finding = (
+        f"{count(live.leads)} of {plural(whole.provider_count, 'provider')} {'is' if live.leads == 1 else 'are'} "
+        f"worth a look, with about {about_dollars(live.at_risk)} at risk."
+    )
+elif len(ranked.small_sums):
+    finding = f"No provider is worth a look, but {plural(len(ranked.small_sums), 'small sum')} can be followed up."
+else:
+    finding = "No provider stands out in what could be checked."
 heading(
-    f"{count(live.leads)} of {plural(whole.provider_count, 'provider')} {'is' if live.leads == 1 else 'are'} "
-    f"worth a look, with about {about_dollars(live.at_risk)} at risk."
-    if len(whole.listed)
-    else f"No provider is worth a look, but {plural(len(ranked.small_sums), 'small sum')} can be followed up."
-    if len(ranked.small_sums)
-    else "No provider stands out in what could be checked.",
+    finding,
     "Start at the top: leads are ranked by evidence and dollars together, and no dollar counts twice. "
     "A lead is a reason to look, not a verdict.",
 )

@@ -86,6 +86,6 @@ def _findings(result: CustomModel, settings: CustomSettings, kind: Kind) -> None
         **shares,
     }
     if "source_row" in top:
-        columns |= {"source_file": "Source file", "source_row": ("Row in the file", "count")}
+        columns = {**columns, "source_file": "Source file", "source_row": ("Row in the file", "count")}
     table(top, "own model", columns, everything=result.rows.frame)
     notes(result.notes)
