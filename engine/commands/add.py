@@ -6,12 +6,10 @@ from typing import Annotated
 import typer
 
 from engine.commands.inspect import print_reading
-from engine.commands.options import Attributes, Columns, Files, note, note_reading, pairs, terminal_runner
+from engine.commands.options import Attributes, Columns, Files, column_choices, note, note_reading, terminal_runner
 from engine.errors import InputError
 
 Name = Annotated[str, typer.Option("--dataset", metavar="NAME", help="The dataset's name.")]
-
-
 Url = Annotated[str | None, typer.Option("--url", metavar="URL", help="A database's SQLAlchemy URL. It is not stored.")]
 Query = Annotated[str | None, typer.Option("--query", metavar="SQL", help="The SELECT statement that gives the rows.")]
 
@@ -31,7 +29,7 @@ def add(
 
     if bool(url) != bool(query):
         raise InputError("Give --url and --query together.")
-    workspace, columns = Workspace.open(), pairs(column, "--column", "ROLE=NAME")
+    workspace, columns = Workspace.open(), column_choices(column)
     before = catalog.named(workspace, dataset_name)
     with terminal_runner() as runner, ExitStack() as stack:
         if url and query:

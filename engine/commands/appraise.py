@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from engine.commands.options import Columns, note, pairs, print_json
+from engine.commands.options import Columns, column_choices, note, print_json
 from engine.commands.programme_options import ProgrammeName, RuleChanges, chosen_programme
 from engine.core.words import listing, plural
 from engine.errors import InputError
@@ -63,7 +63,7 @@ def appraise(
         raise InputError("--blank goes with --outcome, the survey's column to estimate.")
     if outcome and (programme or rule or earlier or afresh or universe_paid is not None):
         raise InputError("--programme, --rule, --earlier, --afresh and --universe-paid do not go with --outcome.")
-    workspace, roles = Workspace.open(), pairs(column, "--column", "ROLE=NAME")
+    workspace, roles = Workspace.open(), column_choices(column)
     drawn = Manifest.from_json(manifest.read_bytes()) if manifest else None
     review = replace(read_review(workspace, file, roles, drawn), universe_paid=universe_paid)
     before = [read_review(workspace, path, roles, drawn).amounts for path in earlier or []]

@@ -4,13 +4,13 @@ from typing import Annotated, cast
 
 import typer
 
+from engine.commands.option_groups import with_option_groups
 from engine.commands.options import note
-from engine.commands.queue_options import QueueOptions, with_queue_options
+from engine.commands.queue_options import QueueOptions
 
 
-@with_queue_options
+@with_option_groups
 def decide(
-    options: QueueOptions,
     *,
     provider: Annotated[str, typer.Option("--provider", metavar="ID", help="The provider's id, as in the file.")],
     status: Annotated[str, typer.Option("--status", metavar="STATUS", help="new, reviewing, dismissed or escalated.")],
@@ -19,6 +19,7 @@ def decide(
         str | None, typer.Option("--owner", metavar="NAME", help="Who has it. Left out, the owner stays.")
     ] = None,
     remark: Annotated[str, typer.Option("--note", metavar="TEXT", help="Kept in the provider's history.")] = "",
+    options: QueueOptions,
 ) -> None:
     """Record a decision on a provider. It covers the findings that `leads` gives with the same arguments."""
     from dataclasses import replace

@@ -1,20 +1,22 @@
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from engine.commands.options import Attributes, Columns, DatasetName, Files, names, note, opened, print_json
+from engine.commands.draw_options import SizingOptions, UniverseOptions
+from engine.commands.option_groups import with_option_groups
+from engine.commands.options import Attributes, Columns, DatasetName, Files, note, opened, print_json
 from engine.commands.programme_options import ProgrammeName, RuleChanges, chosen_programme
 from engine.errors import InputError
 
 if TYPE_CHECKING:
+    from engine.sampling.frames import Frame
     from engine.sampling.manifest import Manifest
+    from engine.sampling.sizing import Sizing
 
-DAY = ["%Y-%m-%d"]
 
-
+@with_option_groups
 def draw(
     files: Files = None,
     *,
@@ -24,43 +26,15 @@ def draw(
     ] = None,
     design: Annotated[Path | None, typer.Option(metavar="FILE", help="The design.json to draw by.")] = None,
     seed: Annotated[float | None, typer.Option(help="Any number. Without it, one is generated.")] = None,
-    size: Annotated[int | None, typer.Option(min=1, help="The number of units to draw.")] = None,
-    cv: Annotated[float | None, typer.Option(help="Or the standard error wanted, as a share of the total.")] = None,
-    margin: Annotated[float | None, typer.Option(help="Or the margin wanted: 0.05 for plus or minus 5%.")] = None,
-    points: Annotated[
-        float | None, typer.Option(help="Or the margin on a share or error rate: 3 for 3 points.")
-    ] = None,
-    discovery: Annotated[
-        float | None, typer.Option(metavar="RATE", help="Or the fewest to find an error, if this share is wrong.")
-    ] = None,
-    sizes: Annotated[str | None, typer.Option(metavar="A,B", help="Or each stratum's size, or all.")] = None,
-    confidence: Annotated[float, typer.Option(help="The confidence of --margin, --points or --discovery.")] = 0.95,
-    share: Annotated[
-        float | None, typer.Option(help="With --points: the share expected. Default: --error-rate, or else 0.5.")
-    ] = None,
-    take_all: Annotated[str, typer.Option(metavar="A,B", help="The numbers of strata to take whole.")] = "",
+    wanted: SizingOptions,
     psu: Annotated[
         str | None, typer.Option(metavar="COL", help="Draw these groups first. Sizes then count groups.")
     ] = None,
-    per_psu: Annotated[int, typer.Option(min=2, help="With --psu: the units to draw from each group.")] = 10,
     spares: Annotated[int, typer.Option(min=0, help="Extra units to draw in each stratum.")] = 0,
     size_from: Annotated[str | None, typer.Option(metavar="COL", help="A proxy, or last year's value.")] = None,
-    error_rate: Annotated[float | None, typer.Option(help="The error rate expected; 0.3 for an audit.")] = None,
-    probe: Annotated[Path | None, typer.Option(metavar="FILE", help="A reviewed probe sample to size from.")] = None,
-    allocation: Annotated[str, typer.Option(help="optimal, proportional or equal.")] = "optimal",
-    costs: Annotated[str, typer.Option(metavar="A,B", help="The cost of a unit in each stratum.")] = "1",
-    response: Annotated[str, typer.Option(metavar="A,B", help="The share expected to answer: one, or each's.")] = "1",
     region: Annotated[str | None, typer.Option(metavar="COL", help="The regions that need a minimum.")] = None,
-    region_minimum: Annotated[int, typer.Option(min=0, help="The fewest units in each region.")] = 0,
     paid: Annotated[str | None, typer.Option(metavar="COL", help="Audit these payments of a design's units.")] = None,
-    provider: Annotated[str | None, typer.Option(metavar="ID", help="Audit this provider, with no design.")] = None,
-    unit: Annotated[str | None, typer.Option(help="With --provider: claim, line or patient.")] = None,
-    start: Annotated[datetime | None, typer.Option(formats=DAY, help="With --provider: the first day.")] = None,
-    end: Annotated[datetime | None, typer.Option(formats=DAY, help="With --provider: the last day.")] = None,
-    codes: Annotated[str | None, typer.Option(metavar="A,B", help="With --provider: only these codes.")] = None,
-    audited: Annotated[Path | None, typer.Option(metavar="FILE", help="With --provider: an id column to omit.")] = None,
-    strata: Annotated[int, typer.Option(min=1, help="With --provider: the most strata by amount paid.")] = 3,
-    cuts: Annotated[str, typer.Option(metavar="A,B", help="Or the amounts paid at which strata start.")] = "",
+    claims: UniverseOptions,
     programme: ProgrammeName = None,
     rule: RuleChanges = None,
     packet: Annotated[
@@ -76,22 +50,11 @@ def draw(
     from engine.casework import audits, review_files
     from engine.casework.packet import appeal_packet, memo_of
     from engine.core.export import write_results
-    from engine.core.words import percent
     from engine.sampling.design import Design
-    from engine.sampling.generator import RAT_STATS, STRONGER, new_seed
+    from engine.sampling.generator import new_seed
     from engine.sampling.manifest import Manifest, Recipe
     from engine.sampling.programmes import OURS
-    from engine.sampling.sizing import (
-        USUAL_ERROR_RATE,
-        Sizing,
-        cv_for,
-        number_list,
-        share_list,
-        size_list,
-        stratum_list,
-    )
     from engine.sampling.thresholds import read_cuts
-    from engine.sampling.universe import Universe
 
     if verify:
         _verify(Manifest.from_json(verify.read_bytes()), files, dataset_name, column, attributes)
@@ -101,22 +64,17 @@ def draw(
             write_results(out, {"packet.zip": appeal_packet(dataset, packet)})
         return
 
+    provider = claims.provider
     for wrong, message in (
         (out is None, "Give --out DIR, the folder for the sample."),
         ((design and provider) or not (design or provider or psu), "Give either --design FILE or --provider ID."),
-        (
-            [size, cv, margin, points, discovery, sizes].count(None) != 5,
-            "Give exactly one of --size, --cv, --margin, --points, --discovery and --sizes.",
-        ),
-        (share is not None and points is None, "--share goes with --points."),
+        (not wanted.has_one_target, "Give exactly one of --size, --cv, --margin, --points, --discovery and --sizes."),
+        (wanted.share is not None and wanted.points is None, "--share goes with --points."),
         (provider and psu, "--psu draws several providers or groups, so it cannot go with --provider."),
-        (design and cuts, "A design has its own cut points. Set them with strata --cuts."),
-        (error_rate is not None and probe, "Give either --error-rate or --probe."),
-        (bool(region) != bool(region_minimum), "--region and --region-minimum go together."),
-        (
-            not provider and any((unit, start, end, codes, audited)),
-            "Units, dates, codes and --audited need --provider.",
-        ),
+        (design and claims.cuts, "A design has its own cut points. Set them with strata --cuts."),
+        (wanted.error_rate is not None and wanted.probe, "Give either --error-rate or --probe."),
+        (bool(region) != bool(wanted.region_minimum), "--region and --region-minimum go together."),
+        (not provider and claims.is_narrowed, "Units, dates, codes and --audited need --provider."),
         (not design and any((size_from, region, paid)), "--size-from, --region and --paid need --design."),
         ((programme or rule) and design and not paid, "A programme is for an audit: give --provider or --paid."),
     ):
@@ -127,40 +85,19 @@ def draw(
 
     with opened(files, dataset_name, column, attributes) as (dataset, runner):
         rules = chosen_programme(programme, rule, OURS)
-        usual_rate = 1.0 if design and not paid else USUAL_ERROR_RATE
-        sizing = Sizing(
-            size=size,
-            cv=cv if margin is None else cv_for(margin, confidence),
-            sizes=() if sizes is None else size_list(sizes),
-            points=None if points is None else points / 100,
-            discovery=discovery,
-            share=share if share is not None else error_rate if points and error_rate else 0.5,
-            confidence=confidence if points or discovery or margin else 0.95,
-            for_margin=margin is not None,
-            error_rate=usual_rate if error_rate is None else error_rate,
-            method=allocation,
-            costs=number_list(costs, "costs"),
-            response=share_list(response, "response"),
-            region_minimum=region_minimum,
-            take_all=stratum_list(take_all),
-            per_psu=per_psu,
-        )
+        sizing = wanted.sizing(is_audit=bool(paid or not design))
         if provider:
-            unit = unit or next(iter(samples.units_available(dataset)), "claim")
-            left_out = {unit: review_files.listed_ids(audited)} if audited else {}
-            first, last = start and start.date(), end and end.date()
-            universe = Universe(provider, unit, first, last, names(codes), left_out, strata, read_cuts(cuts))
-            recipe = Recipe(universe=universe, programme=rules)
+            recipe = Recipe(universe=claims.universe(dataset), programme=rules)
         elif saved:
             recipe = Recipe(carried_over(dataset, saved, runner).design, None, paid, size_from, region, programme=rules)
             recipe = recipe.in_two_stages(psu) if psu else recipe
         elif psu in ("provider_id", dataset.roles.get("provider_id")):
-            by_provider = samples.provider_strata(dataset, (strata, read_cuts(cuts), sizing), runner)
+            by_provider = samples.provider_strata(dataset, (claims.strata, read_cuts(claims.cuts), sizing), runner)
             recipe = Recipe(by_provider, paid="paid", programme=rules).in_two_stages("provider_id")
         else:
             raise InputError("Without --design, --psu must be provider_id: providers are drawn, and then their claims.")
-        if probe:
-            rate, probe_size = review_files.read_probe(probe, recipe)
+        if wanted.probe:
+            rate, probe_size = review_files.read_probe(wanted.probe, recipe)
             sizing = replace(sizing, error_rate=rate, probe_size=probe_size)
         runner.report("Drawing the sample")
         request = samples.Request(recipe, sizing)
@@ -169,6 +106,13 @@ def draw(
         )
         memo = memo_of(dataset.records, manifest)
         write_results(out, {**_files(manifest), "memo.html": memo, "frame.csv": frame.units})
+    _describe(manifest, frame, sizing)
+
+
+def _describe(manifest: "Manifest", frame: "Frame", sizing: "Sizing") -> None:
+    from engine.core.words import percent
+    from engine.sampling.generator import RAT_STATS, STRONGER
+
     note(f"Sample {manifest.key}: {manifest.sentence}")
     if manifest.generator_name != RAT_STATS:
         note(STRONGER)

@@ -56,11 +56,9 @@ def _answers(names: list[str], columns: list[str]) -> dict[str, "Answers"]:
             )
         for name in about:
             said[name].append((field.strip(), value))
-    return {
-        name: Answers(
-            {value: field for field, value in pairs if field not in ("dates", "issuer")},
-            dict(pairs).get("dates"),
-            dict(pairs).get("issuer", "").upper() or None,
-        )
-        for name, pairs in said.items()
-    }
+    answers = {}
+    for name, given in said.items():
+        headers = {value: field for field, value in given if field not in ("dates", "issuer")}
+        by_field = dict(given)
+        answers[name] = Answers(headers, by_field.get("dates"), by_field.get("issuer", "").upper() or None)
+    return answers

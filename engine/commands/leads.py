@@ -1,11 +1,12 @@
 """`claimscope leads`."""
 
+from engine.commands.option_groups import with_option_groups
 from engine.commands.options import Out, note
-from engine.commands.queue_options import QueueOptions, with_queue_options
+from engine.commands.queue_options import QueueOptions
 
 
-@with_queue_options
-def leads(options: QueueOptions, *, out: Out) -> None:
+@with_option_groups
+def leads(*, out: Out, options: QueueOptions) -> None:
     """Rank the providers worth a look: leads.csv, findings.csv, recoupment.csv, and leads.xlsx for people."""
     from engine.casework import queue_files
     from engine.casework.check_list import office_notes

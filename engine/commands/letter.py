@@ -6,16 +6,16 @@ from typing import Annotated
 
 import typer
 
+from engine.commands.option_groups import with_option_groups
 from engine.commands.options import Out, note
-from engine.commands.queue_options import QueueOptions, with_queue_options
+from engine.commands.queue_options import QueueOptions
 from engine.commands.report import CaseNumber
 from engine.core.words import listing
 from engine.errors import InputError
 
 
-@with_queue_options
+@with_option_groups
 def letter(
-    options: QueueOptions,
     *,
     provider: Annotated[str, typer.Option("--provider", metavar="ID", help="The provider's id, as in the file.")],
     kind: Annotated[str, typer.Option("--kind", metavar="KIND", help="referral, records or demand.")],
@@ -27,6 +27,7 @@ def letter(
     template: Annotated[
         Path | None, typer.Option("--template", metavar="FILE", help="A Word file, in place of the office's own.")
     ] = None,
+    options: QueueOptions,
 ) -> None:
     """Write a letter as KIND.docx, from the provider's open case, or else from its findings and latest audit."""
     from engine.casework.cases.books import Books

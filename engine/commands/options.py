@@ -75,7 +75,7 @@ def opened(
     from engine.data import open_dataset
     from engine.workspace import Workspace
 
-    roles = pairs(columns, "--column", "ROLE=NAME")
+    roles = column_choices(columns)
     with terminal_runner(scheduler) as runner:
         dataset = open_dataset(Workspace.open(), files or [], roles, attributes or [], runner, name)
         yield dataset, runner
@@ -95,6 +95,11 @@ def pairs(values: list[str] | None, option: str, form: str) -> dict[str, str]:
         if "=" not in value:
             raise InputError(f"{option} takes {form}, not {value!r}.")
     return {key.strip(): rest for key, _, rest in (value.partition("=") for value in values or [])}
+
+
+def column_choices(columns: list[str] | None) -> dict[str, str]:
+    """Role -> header, from --column."""
+    return pairs(columns, "--column", "ROLE=NAME")
 
 
 def names(value: str | None) -> tuple[str, ...]:

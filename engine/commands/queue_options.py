@@ -1,11 +1,8 @@
 """The options of every command that rests on the queue, so that the same arguments give each the same findings."""
 
-import inspect
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from engine.commands.exclusion_options import Exclusions, ListColumns, exclusion_check
 from engine.commands.options import Attributes, Columns, DatasetName, Files, Scheduler, Seed, opened
@@ -40,18 +37,3 @@ class QueueOptions:
             instead.append(exclusion_check(dataset, self.exclusions or [], self.list_columns or []))
         checks = [*instead, *checks_with_rules(dataset, self.rules or [])]
         return queue(dataset, QueueSettings.current(dataset, self.seed, *checks), runner)
-
-
-def with_queue_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer reads a flat signature, so a command's first parameter is spread into the fields of `QueueOptions`."""
-    shared = inspect.signature(QueueOptions).parameters
-    _, *own = inspect.signature(command).parameters.values()
-
-    @wraps(command)
-    def run(**arguments: Any) -> None:
-        command(QueueOptions(**{name: arguments.pop(name) for name in shared}), **arguments)
-
-    parameters = [*own, *shared.values()]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in parameters}
-    return run

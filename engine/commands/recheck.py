@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from engine.commands.options import Columns, names, note, pairs, print_json
+from engine.commands.options import Columns, column_choices, names, note, print_json
 from engine.commands.programme_options import ProgrammeName, RuleChanges, chosen_programme
 from engine.errors import InputError
 
@@ -38,7 +38,7 @@ def recheck(
 
     if sort and not seed:
         raise InputError("--sort goes with --seed.")
-    in_universe, in_results = their_files.columns_in(universe, results, pairs(column, "--column", "ROLE=NAME"))
+    in_universe, in_results = their_files.columns_in(universe, results, column_choices(column))
     units = their_files.read_universe(universe, in_universe)
     seeds = tuple(read_seed(text) for given in seed or [] for text in names(given))
     claimed = checking.Claimed(

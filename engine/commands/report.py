@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
+from engine.commands.option_groups import with_option_groups
 from engine.commands.options import Out, note
-from engine.commands.queue_options import QueueOptions, with_queue_options
+from engine.commands.queue_options import QueueOptions
 
 CaseNumber = Annotated[
     str | None,
@@ -13,9 +14,8 @@ CaseNumber = Annotated[
 ]
 
 
-@with_queue_options
+@with_option_groups
 def report(
-    options: QueueOptions,
     *,
     provider: Annotated[str, typer.Option("--provider", metavar="ID", help="The provider's id, as in the file.")],
     out: Out,
@@ -23,6 +23,7 @@ def report(
     show_beneficiaries: Annotated[
         bool, typer.Option("--show-beneficiaries", help="Print beneficiary ids, which are otherwise masked.")
     ] = False,
+    options: QueueOptions,
 ) -> None:
     """Write a provider's whole case, or else its findings, as report.html, which works offline and prints cleanly."""
     from engine.casework.cases.books import Books

@@ -96,9 +96,9 @@ class Table:
     @property
     def files(self) -> tuple[Path, ...]:
         """A table in memory has none."""
-        return (
-            (self.source,) if isinstance(self.source, Path) else self.source if isinstance(self.source, tuple) else ()
-        )
+        if isinstance(self.source, Path):
+            return (self.source,)
+        return self.source if isinstance(self.source, tuple) else ()
 
     @property
     def columns(self) -> list[str]:
@@ -109,10 +109,8 @@ class Table:
     def attach(self, db: duckdb.DuckDBPyConnection, name: str) -> None:
         """Show the rows to `db` as a view."""
         if isinstance(self.source, Path | tuple):
-            db.register(
-                name,
-                db.read_parquet(list(map(str, self.files)), hive_partitioning=False, union_by_name=len(self.files) > 1),
-            )
+            paths = [str(file) for file in self.files]
+            db.register(name, db.read_parquet(paths, hive_partitioning=False, union_by_name=len(paths) > 1))
         else:
             db.register(name, _as_arrow(self.source))
 

@@ -55,3 +55,10 @@ def listing(items: Iterable[object], last: str = "and") -> str:
     """a, b and c."""
     words = [str(item) for item in items]
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def short_listing(items: Iterable[object], most: int) -> str:
+    """a, b and 12 more."""
+    words = list(items)
+    more = [f"{count(len(words) - most)} more"] if len(words) > most else []
+    return listing([*words[:most], *more])

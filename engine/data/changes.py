@@ -55,7 +55,7 @@ def add_files(
             # A file that is corrected and sent again takes the place of the one that waited.
             waiting = tuple(file for file in entry.state.waiting if file.name not in {each.name for each in new})
             entry = replace(entry, state=replace(entry.state, waiting=waiting))
-            change = f"{'Added' if entry.state.files else 'Started with'} {_names(added)}"
+            change = _adding(entry, added)
             try:
                 dataset = commit(entry, files, change, runner, arriving)
             except ColumnError as question:
@@ -208,7 +208,7 @@ def _admitted(entry: Entry, waiting: Files, columns: Mapping[str, str], digest: 
     """Try the waiting files again. They are let in, or wait with the question that remains."""
     if not waiting:
         return entry.changed(replace(entry.state, waiting=(), question="")) if entry.state.waiting else entry
-    change = f"{'Added' if entry.state.files else 'Started with'} {_names(waiting)}"
+    change = _adding(entry, waiting)
     entry = replace(entry, state=replace(entry.state, waiting=waiting))
     try:
         dataset = commit(entry, _joined(entry.state.files, waiting), change, runner)
@@ -241,6 +241,10 @@ def _headers(entry: Entry, file: KeptFile) -> set[str]:
 
 def _digests(files: Files) -> set[str]:
     return {file.digest for file in files}
+
+
+def _adding(entry: Entry, files: Files) -> str:
+    return f"{'Added' if entry.state.files else 'Started with'} {_names(files)}"
 
 
 def _names(files: Files) -> str:

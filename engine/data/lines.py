@@ -91,34 +91,15 @@ def _plan(planner: Columns, position: int, file: Input, year: int | None) -> Par
         role: FileColumn(role, headers[0], "text" if own_codes[role] else ROLES[role].kind)
         for role, headers in roles.columns.items()
     }
-    readings = planner.plan(columns)
-    misnamed = [role for role in columns if _misnamed(planner, role, readings[role], roles)]
-    notes = [
-        f'{source.name}: "{columns[role].header}" does not hold the {ROLES[role].label.lower()}, and is not used.'
-        for role in misnamed
-    ]
-    readings |= {role: Reading(f"null::{sql_type(role)}") for role in misnamed}
-    for role in columns:
-        if ROLES[role].detail:
-            notes += _left_blank(planner, columns[role], readings[role])
-            readings[role] = Reading(readings[role].value)
-    for role in codes.DECIDING:
-        if role in columns and own_codes[role] is codes.MEANINGS[role]:
-            notes += _unknown_codes(planner, columns[role], readings[role])
+    readings, notes = _readings(planner, columns, roles)
     read = "".join(f", {reading.value} as read_{role}" for role, reading in readings.items())
-    failures = "".join(
-        f" when {Reading(_bounded(role, f'read_{role}'), reading.absent).failed} then '{role}'"
-        for role, reading in sorted(readings.items(), key=lambda item: ROLES[item[0]].kind not in ("id", "person"))
-        if reading.absent != "true"
-    )
     final = dict.fromkeys(ROLES, "null")
     for role, column in columns.items():
-        patterns, value = own_codes[role], _real(role, f"read_{role}", planner)
-        final[role] = (
-            _decoded(planner, role, readings[role], patterns)
-            if patterns
-            else codes.standard(role, column.header, value, roles.provider_digits)
-        )
+        if patterns := own_codes[role]:
+            final[role] = _decoded(planner, role, readings[role], patterns)
+        else:
+            value = _real(role, f"read_{role}", planner)
+            final[role] = codes.standard(role, column.header, value, roles.provider_digits)
     final |= derived(final, roles)
     if year:
         final["year"] = str(year)
@@ -131,11 +112,40 @@ def _plan(planner: Columns, position: int, file: Input, year: int | None) -> Par
     sql = f"""select {", ".join(f"({value})::{sql_type(role)} as {role}" for role, value in final.items())},
             claim_total, {literal(source.name)} as source_file, source_row,
             ({position}::bigint << {FILE_BITS}) + (source_row << {SLOT_BITS}) + slot as line_id,
-            (case when false then null {summaries.exclusions(final)} {failures} end)::varchar as unreadable
+            (case when false then null {summaries.exclusions(final)} {_failures(readings)} end)::varchar as unreadable
         from (select * {read} from {planner.view})"""
     checked = {role: Reading(_bounded(role, reading.value), reading.absent) for role, reading in readings.items()}
     return ParsingPlan(
         sql, columns, checked, [role for role in final if final[role] != "null"], notes, planner.date_order
+    )
+
+
+def _readings(planner: Columns, columns: dict[str, FileColumn], roles: Roles) -> tuple[dict[str, Reading], list[str]]:
+    """How to read each role's cells, and notes on those that go unused or are not understood."""
+    readings = planner.plan(columns)
+    misnamed = [role for role in columns if _misnamed(planner, role, readings[role], roles)]
+    notes = [
+        f'{planner.name}: "{columns[role].header}" does not hold the {ROLES[role].label.lower()}, and is not used.'
+        for role in misnamed
+    ]
+    readings |= {role: Reading(f"null::{sql_type(role)}") for role in misnamed}
+    for role in columns:
+        if ROLES[role].detail:
+            notes += _left_blank(planner, columns[role], readings[role])
+            readings[role] = Reading(readings[role].value)
+    for role in codes.DECIDING:
+        if role in columns and codes.meanings(role, columns[role].header) is codes.MEANINGS[role]:
+            notes += _unknown_codes(planner, columns[role], readings[role])
+    return readings, notes
+
+
+def _failures(readings: dict[str, Reading]) -> str:
+    """The `when` clauses that name the role of a line's unreadable cell, people's and claims' ids first."""
+    ids_first = sorted(readings, key=lambda role: ROLES[role].kind not in ("id", "person"))
+    return "".join(
+        f" when {Reading(_bounded(role, f'read_{role}'), readings[role].absent).failed} then '{role}'"
+        for role in ids_first
+        if readings[role].absent != "true"
     )
 
 

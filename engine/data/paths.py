@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from engine.core.words import count, listing
+from engine.core.words import short_listing
 from engine.data.input import KeptFile
 from engine.data.reading.formats import BINARY_SUFFIXES, DOCUMENTATION, MESSAGE_SUFFIXES, TEXT_SUFFIXES, NotATable
 from engine.errors import InputError
@@ -42,8 +42,7 @@ def _in_folder(folder: Path, read: Read) -> list[KeptFile]:
         except NotATable as reason:
             others.append(relative.as_posix())
             reasons.append(str(reason))
-    more = [f"{count(len(others) - MOST_NAMED)} more"] if len(others) > MOST_NAMED else []
-    passed_over = [f"Passed over in the folder {folder.name}: {listing(others[:MOST_NAMED] + more)}."] if others else []
+    passed_over = [f"Passed over in the folder {folder.name}: {short_listing(others, MOST_NAMED)}."] if others else []
     note = " ".join(passed_over + reasons[:1])
     if not found:
         raise InputError(f"The folder {folder} holds no table. {note}".strip())

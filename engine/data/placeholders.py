@@ -18,8 +18,7 @@ def real_claim_number(value: str, planner: Columns) -> str:
     stands_in = f"{PLACEHOLDER}|{SHORT_PLACEHOLDER}|{NO_NUMBER}"
     if not planner.first(matches("claim_id::varchar", f"[ ']*({stands_in})([.]0)? *")):
         return value
-    counted_from_zero = planner.first(matches("claim_id::varchar", " *0*1([.]0)? *"))
-    real = f"not {matches(value, stands_in)}" + (
-        f" or {value} in ('0', '99999', '999999')" if counted_from_zero else ""
-    )
+    real = f"not {matches(value, stands_in)}"
+    if planner.first(matches("claim_id::varchar", " *0*1([.]0)? *")):
+        real += f" or {value} in ('0', '99999', '999999')"
     return f"case when {real} then {value} end"

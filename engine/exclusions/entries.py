@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from engine.core.words import count, listing, plural
+from engine.core.words import listing, plural, short_listing
 from engine.data.reading.header import key
 from engine.errors import InputError
 from engine.exclusions import cells
@@ -172,5 +172,4 @@ def _note(rows: pd.Series, what: str) -> list[str]:
     """What to say of some rows, if there are any."""
     if rows.empty:
         return []
-    more = [f"{count(len(rows) - ROWS_NAMED)} more"] if len(rows) > ROWS_NAMED else []
-    return [f"{plural(len(rows), 'entry', 'entries')} ({listing([*rows.head(ROWS_NAMED), *more])}): {what}"]
+    return [f"{plural(len(rows), 'entry', 'entries')} ({short_listing(rows, ROWS_NAMED)}): {what}"]

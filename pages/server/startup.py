@@ -58,6 +58,9 @@ def _address() -> str:
         return policy.public_address().geturl()
     # Not by the name localhost: another account could answer to that on the same port, over IPv6.
     host = st.get_option("server.address")
-    host = "127.0.0.1" if host in (None, "0.0.0.0", "::", "localhost") else f"[{host}]" if ":" in host else host
+    if host in (None, "0.0.0.0", "::", "localhost"):
+        host = "127.0.0.1"
+    elif ":" in host:
+        host = f"[{host}]"
     query = f"?{key.PARAMETER}={laptop_key()}" if policy.mode() == "laptop" else ""
     return f"http://{host}:{st.get_option('server.port')}/{query}"

@@ -148,6 +148,7 @@ def test_a_read_only_folder_gives_its_log_and_its_casework_and_says_why_it_takes
             path.chmod(mode & ~0o222)
         assert "claimscope inspect" in run("log").stdout
         assert run("backup", tmp_path / "casework.json").returncode == 0
+        assert "claimscope inspect" in (tmp_path / "casework.json").read_text(encoding="utf-8")
         refused = run("outliers", "--dataset", "billing.csv", "--out", tmp_path / "out")
         assert refused.returncode == 2 and "is read-only" in refused.stderr
     finally:

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from engine.core.words import listing
+from engine.core.words import short_listing
 from engine.data import preview, remove_file
 from engine.data.catalog import Entry
 from engine.data.preview import Preview
@@ -59,13 +59,12 @@ def _row(file: Preview) -> dict[str, object]:
     if not (read := file.read):
         return {"file": file.kept.name, "kind": "Damaged: add it again", "rows": None, "used": None, "unused": None}
     kind = columns.KINDS[read.kind] + (f": {read.roles.layout}" if read.roles.layout else "")
-    more = [f"{len(read.unused) - MOST_NAMED} more"] if len(read.unused) > MOST_NAMED else []
     return {
         "file": file.kept.name,
         "kind": "Not added" if file.is_waiting else kind,
         "rows": read.source.rows,
         "used": len(read.source.headers) - len(read.unused),
-        "unused": listing(read.unused[:MOST_NAMED] + more) or None,
+        "unused": short_listing(read.unused, MOST_NAMED) or None,
     }
 
 
