@@ -27,6 +27,9 @@ def draw(
     design: Annotated[Path | None, typer.Option(metavar="FILE", help="The design.json to draw by.")] = None,
     seed: Annotated[float | None, typer.Option(help="Any number. Without it, one is generated.")] = None,
     wanted: SizingOptions,
+    sample_design: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A way of selecting that your office added. Default: stratified.")
+    ] = None,
     psu: Annotated[
         str | None, typer.Option(metavar="COL", help="Draw these groups first. Sizes then count groups.")
     ] = None,
@@ -52,7 +55,7 @@ def draw(
     from engine.core.export import write_results
     from engine.sampling.design import Design
     from engine.sampling.generator import new_seed
-    from engine.sampling.manifest import Manifest, Recipe
+    from engine.sampling.manifest import STRATIFIED, TWO_STAGE, Manifest, Recipe
     from engine.sampling.programmes import OURS
     from engine.sampling.thresholds import read_cuts
 
@@ -71,6 +74,8 @@ def draw(
         (not wanted.has_one_target, "Give exactly one of --size, --cv, --margin, --points, --discovery and --sizes."),
         (wanted.share is not None and wanted.points is None, "--share goes with --points."),
         (provider and psu, "--psu draws several providers or groups, so it cannot go with --provider."),
+        (sample_design == TWO_STAGE and not psu, "A sample in two stages needs --psu, the groups to draw first."),
+        (psu and sample_design == STRATIFIED, "--psu draws in two stages, and a stratified sample has one."),
         (design and claims.cuts, "A design has its own cut points. Set them with strata --cuts."),
         (wanted.error_rate is not None and wanted.probe, "Give either --error-rate or --probe."),
         (bool(region) != bool(wanted.region_minimum), "--region and --region-minimum go together."),
@@ -96,6 +101,8 @@ def draw(
             recipe = Recipe(by_provider, paid="paid", programme=rules).in_two_stages("provider_id")
         else:
             raise InputError("Without --design, --psu must be provider_id: providers are drawn, and then their claims.")
+        if sample_design:
+            recipe = replace(recipe, sample_design=sample_design)
         if wanted.probe:
             rate, probe_size = review_files.read_probe(wanted.probe, recipe)
             sizing = replace(sizing, error_rate=rate, probe_size=probe_size)
