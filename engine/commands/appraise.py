@@ -88,29 +88,29 @@ def appraise(
     if isinstance(result, Survey):
         tables = {"estimates": result.estimates, "response": result.response}
         summary = {"outcome": result.outcome, "sentence": result.sentence}
-        summary |= {name: _records(rows) for name, rows in tables.items()}
+        summary |= {name: _as_json(rows) for name, rows in tables.items()}
     else:
         tables = {"amounts": result.amounts, "rates": result.rates, "cross_checks": result.cross_checks}
         summary = result.summary()
         if by:
             parts = review.breakdown(by)
-            tables["breakdown"], summary["breakdown"] = parts.rows, _records(parts.rows)
+            tables["breakdown"], summary["breakdown"] = parts.rows, _as_json(parts.rows)
             remarks += [parts.sentence, *parts.notes]
         if records and review.programme != usual:
             remarks.append(f"The figure on record follows {usual.label}, which were chosen before the draw.")
         elif records:
             summary |= _whole_audit(records, review)
     if out:
-        files = {f"{name}.csv": rows for name, rows in tables.items()} | (
-            weight_files(result.weights) if isinstance(result, Survey) else packet.result_files(review)
-        )
-        write_results(out, {**files, "memo.html": packet.memo_of(records, review.manifest, review, result)})
+        files = {f"{name}.csv": rows for name, rows in tables.items()}
+        workings = weight_files(result.weights) if isinstance(result, Survey) else packet.result_files(review)
+        memo = packet.memo_of(records, review.manifest, review, result)
+        write_results(out, {**files, **workings, "memo.html": memo})
     for sentence in remarks:
         note(sentence)
     print_json(summary | {"checked_against_manifest": review.manifest is not None, "notes": remarks})
 
 
-def _records(rows: "pd.DataFrame") -> list[dict]:
+def _as_json(rows: "pd.DataFrame") -> list[dict]:
     return rows.astype(object).where(rows.notna(), None).to_dict("records")
 
 

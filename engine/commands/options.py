@@ -83,10 +83,17 @@ def opened(
 
 
 def note_reading(dataset: "Dataset") -> None:
+    from engine.data import ROLES
+    from engine.data.suggestions import NEEDED_BY_CHECKS
+
     for reason, lines, paid in dataset.account.set_aside:
         note(f"Set aside: {reason} ({plural(lines, 'line') + ', ' if lines else ''}{dollars(paid)}).")
     for sentence in dataset.notes:
         note(sentence)
+    for role, header in dataset.suggestions.items():
+        if role in NEEDED_BY_CHECKS and dataset.has("provider_id", "paid") and not dataset.has(role):
+            what = ROLES[role].label.lower()
+            note(f'The column "{header}" may be the {what}, and is not used. If so, give --column {role}="{header}".')
 
 
 def pairs(values: list[str] | None, option: str, form: str) -> dict[str, str]:

@@ -27,3 +27,9 @@ def test_an_offered_date_is_read_only_once_it_is_confirmed(opened):
     unconfirmed = opened(text)
     assert not unconfirmed.has("service_date")
     assert opened(text, **unconfirmed.suggestions).has("service_date")
+
+
+def test_a_command_names_the_option_that_would_read_the_date(cli, write):
+    file = write("provider_id,paid,code,Encounter Dt\nP1,50,99213,2025-01-15")
+    assert 'give --column service_date="Encounter Dt"' in cli("inspect", file).err
+    assert "may be" not in cli("inspect", file, "--column", "service_date=Encounter Dt").err
