@@ -55,8 +55,8 @@ def attached(dataset, case, sentence="Seen in the lines.", **equal):
     return case.current()
 
 
-def drawn(dataset, provider="17", size=1000, **limits):
-    recipe = Recipe(universe=Universe(provider, strata=1, **limits))
+def drawn(dataset, provider="17", size=1000, strata=1, **limits):
+    recipe = Recipe(universe=Universe(provider, strata=strata, **limits))
     return audits.draw_sample(dataset, Request(recipe, Sizing(size=size, or_all=True)), 1)[0]
 
 

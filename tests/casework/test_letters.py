@@ -24,9 +24,11 @@ from engine.casework.letters.letter import letter, values_of
 from engine.casework.letters.matter import Matter, deadline_of
 from engine.casework.letters.templates import Template, checked, office_template, use_template
 from engine.casework.letters.wording import KINDS, built_in
+from engine.casework.simulated_review import simulated_review
 from engine.core.access_log import access_log
 from engine.core.permissions import Role
 from engine.data import load_dataset
+from engine.data.demo import demo_review, playing
 from engine.errors import InputError
 from tests.casework import office_at_work as work
 from tests.casework.office_at_work import AWKWARD, DAY, text_of
@@ -186,6 +188,22 @@ def test_what_a_later_file_takes_back_is_said_wherever_its_dollars_are(dataset, 
     assert said in text_of(written(later, case, "referral"))
     assert f"[Office to complete: any credit that is due. {said}" in text_of(written(later, case, "demand"))
     assert work.dollars_of(later, case) == Dollars(6000, 2400, 0, 0)
+
+
+def test_a_demand_shows_how_each_stratum_was_scaled_up(workspace, tmp_path):
+    dataset = work.added(workspace, tmp_path, work.lines().assign(paid=[100.0] * 90 + [1000.0] * 30))
+    work.reviewed(dataset, work.drawn(dataset, size=20, strata=2))
+    *_, strata = values_of("demand", Matter.of_provider(dataset, "17"))["extrapolation"]
+    assert strata[["In the universe", "Scaled to the stratum"]].values.tolist() == [
+        ["45", "$1,800.00"],
+        ["15", "$6,000.00"],
+    ]
+
+
+def test_the_demos_review_gives_a_reason_for_each_overpayment_and_for_nothing_else(demo):
+    review = simulated_review(demo, work.drawn(demo, playing("upcoding"), size=40), demo_review()).results
+    assert ((review["reason"] != "") == (review["overpayment"] > 0)).all()
+    assert set(review["reason"]) - {"Insufficient documentation"} == {"", "Incorrect code"}
 
 
 def test_no_records_are_requested_for_rows_of_totals(workspace, tmp_path):

@@ -11,7 +11,7 @@ from engine.casework.cases.evidence import lines_of
 from engine.core.access_log import access_log
 from engine.core.permissions import Role
 from engine.core.tokens import token_for
-from engine.data import load_dataset
+from engine.data import delete_dataset, load_dataset
 from engine.errors import InputError
 from engine.explore.selection import Selection
 from engine.explore.view import View
@@ -36,6 +36,15 @@ def said(app):
 def test_it_opens_with_no_data_and_a_link_to_no_case_says_so(page):
     assert "No case has been opened yet" in said(page("cases"))
     assert "The case in this link is not stored here" in said(page("case", case="nothing"))
+
+
+def test_a_deleted_dataset_takes_its_cases_and_dollars_with_it(page, worked):
+    dataset, case, _ = worked
+    delete_dataset(dataset.entry)
+    assert "No case has been opened yet" in said(page("cases"))
+    assert "Its dataset may have been deleted" in said(page("case", case=case.key))
+    with pytest.raises(InputError, match="may have been deleted"):
+        changes.record(dataset.entry, case, events.Noted("From a tab that was left open."))
 
 
 def test_a_restored_case_shows_whole_without_its_claims(page, worked, workspace, tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ from datetime import date
 import pandas as pd
 
 from engine.casework.cases import taken_back
+from engine.casework.demands import Audit
 from engine.casework.letters.matter import Matter
 from engine.casework.letters.word import Block, Values
 from engine.casework.letters.writing import ToComplete
@@ -154,10 +155,33 @@ def _extrapolation(part: Contribution) -> Block:
         f"{audit.sentence}{drawn}{rules} {audit.story}".strip(),
         pd.DataFrame(rows, columns=["Step", "Figure"]),
     ]
+    if projection.extrapolated:
+        block += _strata(audit)
     if part.shared:
         shared = plural(part.shared, audit.universe.unit)
         block.append(f"Another audit also covers {shared} of these. Without them, this one adds {_cents(part.demand)}.")
     return block
+
+
+def _strata(audit: Audit) -> Block:
+    """Without this, a reader who scales the whole sample up gets another figure than ours."""
+    assert audit.leading.review and audit.projection
+    rows, unit = audit.leading.review.rows, audit.universe.unit
+    groups = rows.assign(overpaid=rows["paid"] - rows["audited"]).groupby("stratum", sort=False)
+    if groups.ngroups < 2:
+        return []
+    sizes, reviewed, found = groups["stratum_size"].first(), groups.size(), groups["overpaid"].sum()
+    table = {
+        "Stratum": _texts(sizes.index.to_series()),
+        "In the universe": list(map(count, sizes)),
+        "Reviewed": list(map(count, reviewed)),
+        "Net overpayment found": list(map(_cents, found)),
+    }
+    scaled = found * sizes / reviewed
+    if abs(scaled.sum() - audit.projection.estimate) <= 2 * HALF_A_CENT:  # Not so of every estimator
+        table["Scaled to the stratum"] = list(map(_cents, scaled))
+    words = f"The {unit}s were grouped into strata by the amount paid. Those reviewed stand for their own stratum only."
+    return [words, _filled(table)]
 
 
 def _described(unit: str, units: pd.DataFrame) -> dict[str, list[str]]:
