@@ -46,7 +46,9 @@ totals = selection.totals(dataset)
 with top:
     heading(
         finding(dataset, view, totals),
-        "Click a bar, or Open beside a row, to look inside it, as far as the source rows. Back undoes a step.",
+        "Click a bar, or Open beside a row, to look inside it, as far as the source rows. Back undoes a step."
+        if view.by or view.is_overview
+        else "Click a patient or a provider to open their page. Back undoes a step.",
     )
 if not totals.lines:
     st.stop()
@@ -68,6 +70,6 @@ else:
         view_chart(dataset, view, has_table=True)
     groups_table(dataset, view)
 
-notes(cautions(view, totals))
+notes(cautions(dataset, view, totals))
 actions(dataset, selection, totals)
 saved_checks_section(dataset)

@@ -122,7 +122,7 @@ class _Parts:
             finding=wording.finding(found),
             comparisons={title: wording.readable(rows) for title, rows in compared.items() if len(rows)},
             notes=[wording.HOW_TO_READ, *wording.cautions(found)],
-            trend=self.picture(trend_among_peers(found.trend, found.when.kind) if found.when else None),
+            trend=self.picture(trend_among_peers(found.trend, found.when.kind, found.amount) if found.when else None),
             partners={title: rows.head(TOP_PARTNERS) for title, rows in wording.partners(found).items()},
         )
 

@@ -3,15 +3,19 @@
 from dataclasses import dataclass
 from typing import Self
 
-from engine.checks.shared.check import Check
+from engine.checks.shared.check import CannotRun, Check
 from engine.checks.shared.findings import Evidence, combined, findings_table, marks_table
+from engine.core.filters import IS_NOT, Filter
 from engine.core.runner import Runner
 from engine.core.table import Table, total
-from engine.core.words import dollars, plural
+from engine.core.words import dollars, listing, plural
 from engine.data import Dataset
 from engine.errors import InputError
-from engine.explore.saved import STRENGTHS, SavedCheck, saved_checks
+from engine.explore.columns import SOURCE_FILE
+from engine.explore.names import lists_orderers
+from engine.explore.saved import STRENGTHS, SavedCheck, files_lacking, saved_checks
 
+PAID = "select line_id, provider_id, paid from chosen where provider_id is not null and paid <> 0"
 BY_PROVIDER = f"""
 select provider_id as id, count(*) as lines, {total("paid")} as dollars from t
 group by provider_id having dollars > 0 order by id"""
@@ -37,24 +41,31 @@ class Saved(Check):
         return cls(saved_checks(dataset))
 
     def find(self, dataset: Dataset, runner: Runner) -> Evidence:
+        if not self.saved:
+            raise CannotRun("None is in use. A view on Explore can be kept as one.")
         return combined(self._found_by(dataset, each) for each in self.saved)
 
     def inputs(self) -> str:
         return " ".join(f"“{each.name}”, as {each.grade.lower()} evidence." for each in self.saved)
 
     def _found_by(self, dataset: Dataset, check: SavedCheck) -> Evidence:
-        paid = "select line_id, provider_id, paid from chosen where provider_id is not null and paid <> 0"
         try:
-            lines, words = Table(check.selection.arrow(dataset, paid)), check.selection.words(dataset, discreet=True)
+            words, unseen = check.selection.words(dataset, discreet=True), files_lacking(dataset, check.selection)
         except InputError as lack:
             return Evidence(notes=(f"“{check.name}” did not run. {lack}",))
+        selection, notes = check.selection, []
+        if unseen:
+            selection = selection.where(Filter(SOURCE_FILE.name, unseen, IS_NOT))
+            notes.append(f"“{check.name}” did not look at {listing(unseen)}, for lack of a column that it filters by.")
+        lines = Table(selection.arrow(dataset, PAID))
         if (found := lines.query(BY_PROVIDER)).empty:
-            return Evidence()
+            return Evidence(notes=tuple(notes))
+        verb = "Ordered" if lists_orderers(dataset) else "Paid"
         claims = [
-            f"Paid {dollars(row.dollars)} for {plural(row.lines, 'line')} under this office's check “{check.name}”."
+            f"{verb} {dollars(row.dollars)} on {plural(row.lines, 'line')} under this office's check “{check.name}”."
             for row in found.itertuples()
         ]
         sentences = [f"{claim} Its filters: {words}." for claim in claims]
         found = found.assign(key=check.key, strength=STRENGTHS[check.grade], headline=claims, sentence=sentences)
         marks = lines.arrow(MARKED, [check.key, check.name], found=found[["id"]])
-        return Evidence(findings_table(self.name, found, ["lines"]), marks_table(self.name, marks))
+        return Evidence(findings_table(self.name, found, ["lines"]), marks_table(self.name, marks), tuple(notes))

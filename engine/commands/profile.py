@@ -41,11 +41,10 @@ def _as_json(found: "Profile") -> dict:
     """What the files cannot tell is null."""
     import pandas as pd
 
-    from engine.profiles.measures import MEASURES
     from engine.profiles.wording import cautions, finding
 
     unknown = [name for name in ALWAYS_GIVEN if name not in set(found.overall.measure)]
-    blanks = pd.DataFrame({"measure": unknown, "label": [MEASURES[name].label for name in unknown], "peers": 0})
+    blanks = pd.DataFrame({"measure": unknown, "label": [found.label(name) for name in unknown], "peers": 0})
     rows = pd.concat([found.overall, blanks, found.habits, found.codes]).reindex(columns=FIELDS).astype({"peers": int})
     return {
         "provider_id": found.provider_id,

@@ -29,9 +29,13 @@ def token_for(dataset: Owner, value: object) -> str:
     return token
 
 
+def is_token(text: str) -> bool:
+    return bool(re.fullmatch(f"[0-9a-f]{{{LENGTH}}}", text))
+
+
 def value_behind(dataset: Owner, token: str, shape: type[Shape]) -> Shape | None:
     """None for a token that this dataset did not give for a `shape`."""
-    if re.fullmatch(f"[0-9a-f]{{{LENGTH}}}", token):
+    if is_token(token):
         with suppress(FileNotFoundError, Damaged):
             return parse((_folder(dataset) / f"{token}.json").read_bytes(), shape, "A link")
     return None

@@ -9,20 +9,15 @@ from typing import Any, Literal
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from duckdb import DuckDBPyConnection
 
 from engine.core import words
 from engine.core.filters import BLANK, DATE_RANGE, NUMBER_RANGE, TEXT_RANGE, Filter
-from engine.core.table import Table, literal, quote
+from engine.core.table import Table
 from engine.data import ROLES, Dataset, views
 from engine.data.attributes import WHO, attributes_file
-from engine.data.frames import typed_columns
-from engine.data.input import Input
-from engine.data.lines import FILE_BITS, SLOT_BITS
-from engine.data.reading import values
-from engine.data.reading.columns import ColumnError, Columns, FileColumn
-from engine.data.roles import HEADERS, LISTS
+from engine.data.roles import LISTS
 from engine.errors import InputError
+from engine.explore.own_cells import OWN, own_cells
 
 Kind = Literal["text", "list", "number", "year", "date", "month"]
 
@@ -42,7 +37,7 @@ PRIVATE_HEADER = re.compile(
     r"|note|account|acct|(id|no|num|number|nbr|key)$",
     re.IGNORECASE,
 )
-OWN = "file"  # A file's own column is named "file:Header", and an attribute "provider_id:Header".
+MOST_CATEGORIES = 200  # A file's own text with more values than this may be names, ids or notes, whatever its header.
 
 
 @dataclass(frozen=True)
@@ -51,7 +46,7 @@ class Column:
     label: str
     kind: Kind
     sql: str  # Over the lines, and `join` where it has one
-    is_private: bool = False  # Its values may point to one patient.
+    is_private: bool = False  # By its role or header, its values may point to one patient.
     table: Table | None = None  # Where its cells are, unless among the lines. In SQL the table goes by `sql`.
     join: str = ""
 
@@ -65,6 +60,12 @@ class Column:
         if self.kind == "year":
             return f"{float(value):.0f}"
         return words.number(float(value), digits=12) if self.kind == "number" else str(value)
+
+    @property
+    def may_name_a_patient(self) -> bool:
+        if self.is_private or self.table is None or self.kind != "text":
+            return self.is_private
+        return bool(self.table.query(f"select count(distinct {self.sql}) from t").iloc[0, 0] > MOST_CATEGORIES)
 
     @property
     def is_time(self) -> bool:
@@ -111,7 +112,7 @@ def column(dataset: Dataset, name: str) -> Column:
     if name not in (offered := labels(dataset)):
         raise InputError(f"This version of the data has no column for {header or _label(name).lower()}.")
     alias = f"own_{hashlib.sha256(name.encode()).hexdigest()[:16]}"
-    table = views.cached_view(dataset, alias, lambda db: _own_cells(db, dataset, place, header, alias))
+    table = views.cached_view(dataset, alias, lambda db: own_cells(db, dataset, place, header, alias))
     join = f"left join {alias} on {alias}_key = t.{'line_id' if place == OWN else place}"
     is_private = place == "beneficiary_id" or bool(PRIVATE_HEADER.search(header))
     return Column(name, offered[name], _kind(pq.read_schema(table.source)[1].type), alias, is_private, table, join)
@@ -154,47 +155,3 @@ def _kind(stored: pa.DataType) -> Kind:
     if pa.types.is_date(stored):
         return "date"
     return "number" if pa.types.is_integer(stored) or pa.types.is_floating(stored) else "text"
-
-
-def _own_cells(db: DuckDBPyConnection, dataset: Dataset, place: str, header: str, alias: str) -> str:
-    """SQL for the id that a column is joined by, and its cells."""
-    if place != OWN:
-        path = literal(attributes_file(dataset.folder, place))
-        rows = f"select {place}, {quote(header)} from read_parquet({path}, hive_partitioning = false)"
-        return f"from ({rows}) cells({alias}_key, {alias})"
-    parts = [
-        _beside_lines(db, position, file, header)
-        for position, file in enumerate(dataset.files)
-        if header in file.unused
-    ]
-    return f"""select line_id as {alias}_key, min(cell) as {alias}
-        from ({" union all by name ".join(parts)}) where cell is not null group by line_id"""
-
-
-def _beside_lines(db: DuckDBPyConnection, position: int, file: Input, header: str) -> str:
-    """What a file of claim headers says of a claim, it says of each of that claim's lines."""
-    file.source.attach(db, view := f"cells_{position}")
-    cell = _typed(db, view, file, header)
-    if file.kind == HEADERS:
-        claim = values.identifier(f"{file.source.columns[file.roles.columns['claim_id'][0]]}::varchar")
-        key, of_line = claim, "claim_id"
-    else:
-        key, of_line = f"{position << (FILE_BITS - SLOT_BITS)} + source_row", f"line_id >> {SLOT_BITS}"
-    cells = f"select {key} as cell_key, {cell} as cell from {view}"
-    return f"(select line_id, cell from lines join ({cells}) on cell_key = {of_line})"
-
-
-def _typed(db: DuckDBPyConnection, view: str, file: Input, header: str) -> str:
-    """Numbers or dates where every cell is one, and otherwise text."""
-    source, options = file.source, file.roles.options
-    cell = typed_columns(db, view, source, [header], options)[header]
-    if db.execute(f"describe select {cell} from {view}").fetchall()[0][1] != "VARCHAR":
-        return cell
-    planner = Columns(db, view, source.name, options, source.semicolons)
-    if planner.first(f"not {values.matches(cell, '.*[0-9].*[-/. A-Za-z].*[0-9].*')}"):  # Ids can pass for serial days.
-        return cell
-    try:
-        dates = planner.plan({header: FileColumn(source.columns[header], header, "date")})[header]
-    except ColumnError:
-        return cell
-    return cell if planner.first(dates.failed) or not planner.first(f"({dates.value}) is not null") else dates.value

@@ -14,7 +14,8 @@ from engine.explore.names import names_of
 from engine.explore.selection import Selection
 
 MONTHS_COMPARED = 3
-FULL_SHARE = 1 / 3  # A period with fewer lines than this share of the busiest holds only strays, or is still arriving.
+STRAY_SHARE = 1 / 10  # A period with fewer lines than this share of the busiest holds only strays.
+FULL_SHARE, NEIGHBOURS = 1 / 3, 7  # One with under this share of the median of its neighbours is only part of one.
 LAST_DAYS = 25  # A month whose last service is before this day is unfinished.
 CUSHION = 0.002  # Of all spending. It is added to what is grown from, so that $5 becoming $50 does not come first.
 
@@ -36,24 +37,30 @@ class Windows:
 
 
 def windows_of(dataset: Dataset) -> Windows | None:
-    """Months are set against the same months a year earlier where the data reach back so far, to allow for seasons."""
+    """Months are set against the same months a year earlier where the data hold them, to allow for seasons."""
     if not dataset.has("paid") or (when := period(dataset)) is None:
         return None
+    if len(full := _full_periods(dataset, when)) < 2:
+        return None
+    if when.kind == "year":
+        return Windows(when, (full[-2], full[-2]), (full[-1], full[-1]))
+    for length in range(MONTHS_COMPARED, 0, -1):
+        recent = pd.date_range(end=full[-1], periods=length, freq="MS")
+        for before in (recent.shift(-12), recent.shift(-length)):
+            if {*before, *recent} <= set(full):  # A month that is missing would read as growth.
+                return Windows(when, (before[0], before[-1]), (recent[0], recent[-1]))
+    return None
+
+
+def _full_periods(dataset: Dataset, when: Column) -> list[Any]:
     sql = "select key_0, count(*) as lines, day(max(service_date)) as last_day from chosen where key_0 is not null"
     periods = Selection().query(dataset, f"{sql} group by key_0 order by key_0", [when])
-    full = periods[periods.lines >= FULL_SHARE * periods.lines.max()]
+    periods = periods[periods.lines >= STRAY_SHARE * periods.lines.max()]
+    usual = periods.lines.rolling(NEIGHBOURS, min_periods=1, center=True).median()
+    full = periods[periods.lines >= FULL_SHARE * usual]
     if len(full) and pd.notna(last_day := full.last_day.iloc[-1]) and last_day < LAST_DAYS:
         full = full.iloc[:-1]
-    if len(full) < 2:
-        return None
-    first, previous, last = full.key_0.iloc[[0, -2, -1]]
-    if when.kind == "year":
-        return Windows(when, (previous, previous), (last, last))
-    span = (last.to_period("M") - first.to_period("M")).n + 1
-    length = min(MONTHS_COMPARED, span // 2)
-    back = pd.DateOffset(months=12 if span >= 12 + length else length)
-    start = last - pd.DateOffset(months=length - 1)
-    return Windows(when, (start - back, last - back), (start, last))
+    return full.key_0.tolist()
 
 
 def fastest(dataset: Dataset, windows: Windows, name: str, most: int = 8) -> pd.DataFrame:

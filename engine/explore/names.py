@@ -6,6 +6,13 @@ from engine.core.table import Table, total
 from engine.data import Dataset, views
 from engine.data.roles import PARTIES
 
+ORDERERS_FILES = ("CMS equipment referrers", "CMS Part D prescribers")
+
+
+def lists_orderers(dataset: Dataset) -> bool:
+    """Whether its providers only ordered or prescribed, so that the payments went to others."""
+    return all(file.roles.layout in ORDERERS_FILES for file in dataset.files)
+
 
 def codes(dataset: Dataset) -> Table:
     """One row a code, with its `description` and `paid`."""

@@ -6,7 +6,10 @@ from dataclasses import dataclass, replace
 from engine.core.stored import parse, to_builtins
 from engine.core.words import count, listing
 from engine.data import Dataset
+from engine.data.lines import FILE_BITS
 from engine.errors import InputError, require_version
+from engine.explore.columns import column
+from engine.explore.own_cells import OWN
 from engine.explore.selection import Selection
 
 FORMAT = 1
@@ -52,6 +55,19 @@ def stop_using(dataset: Dataset, check: SavedCheck) -> None:
     """Its history stays."""
     if check in saved_checks(dataset):
         dataset.records.append(SAVED_CHECK, check.key, to_builtins(replace(check, in_use=False)))
+
+
+def files_lacking(dataset: Dataset, selection: Selection) -> tuple[str, ...]:
+    """The files with no column for one of the filters. All their lines would pass a test such as "is blank"."""
+    sql = f"""select line_id >> {FILE_BITS} as position, min(source_file) as name from chosen
+        group by position having count(key_0) = 0"""
+    lacking = set()
+    for name in {each.column for each in selection.filters}:
+        for position, file_name in Selection().query(dataset, sql, [column(dataset, name)]).itertuples(index=False):
+            file = dataset.files[position]
+            if name not in (*file.roles.columns, *(f"{OWN}:{header}" for header in file.unused)):
+                lacking.add(file_name)
+    return tuple(sorted(lacking))
 
 
 def _require_usable(dataset: Dataset, check: SavedCheck) -> None:

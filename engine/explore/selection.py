@@ -35,11 +35,12 @@ class Totals:
 
     @property
     def words(self) -> str:
-        """As in "$1,200 on 14 lines, for 9 patients and 2 providers"."""
+        """As in "$1,200 on 14 lines, with 2 providers and 9 patients"."""
         size = plural(self.lines, "line")
         size = size if self.paid is None else f"{dollars(self.paid)} on {size}"
-        people = [f"{'at least ' if self.is_floor else ''}{plural(self.patients, 'patient')}"] if self.patients else []
-        people += [plural(self.providers, "provider")] if self.providers else []
+        people = [plural(self.providers, "provider")] if self.providers else []
+        if self.patients:
+            people.append(f"{'at least ' if self.is_floor else ''}{plural(self.patients, 'patient')}")
         return f"{size}, with {listing(people)}" if people else size
 
 
@@ -165,7 +166,7 @@ def filter_in_words(dataset: Dataset, wanted: Filter, discreet: bool = False) ->
     its = column(dataset, wanted.column)
     if its is LINE_ID:
         return plural(len(wanted.values), "chosen line")
-    if discreet and its.is_private:
+    if discreet and its.may_name_a_patient:
         return f"{its.label} {'is in a range' if wanted.test in RANGES else wanted.test} (withheld)"
     if wanted.test in RANGES:
         return f"{its.label} is {_range_in_words(its, *wanted.values)}"

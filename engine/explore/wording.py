@@ -8,9 +8,11 @@ from engine.core.words import dollars, percent
 from engine.data import Dataset
 from engine.explore.columns import column, period
 from engine.explore.growth import growth_in_words, windows_of
+from engine.explore.names import lists_orderers
 from engine.explore.selection import Selection, Totals
 from engine.explore.view import View
 
+ONLY_ORDERED = "This file lists those who order or prescribe. The payments went to suppliers or pharmacies."
 OF_ONE_LINE = {"code", "modifier", "revenue_code", "description"}
 
 
@@ -28,8 +30,10 @@ def finding(dataset: Dataset, view: View, totals: Totals) -> str:
     return " ".join(sentences)
 
 
-def cautions(view: View, totals: Totals) -> Iterator[str]:
+def cautions(dataset: Dataset, view: View, totals: Totals) -> Iterator[str]:
     """What the files cannot tell of these lines."""
+    if lists_orderers(dataset):
+        yield ONLY_ORDERED
     if totals.is_floor:
         yield (
             "This is a summary, in which one patient may be in several rows. The number of patients cannot be known, "
@@ -44,7 +48,7 @@ def cautions(view: View, totals: Totals) -> Iterator[str]:
 
 
 def _about_a_code(dataset: Dataset, selection: Selection, totals: Totals) -> Iterator[str]:
-    when = period(dataset)
+    when, is_ordered = period(dataset), lists_orderers(dataset)
     if totals.providers > 1:
         top = View(selection, ("provider_id",)).groups(dataset, 2, with_patients=False).dropna(subset="key_0").iloc[0]
         since = ""
@@ -53,9 +57,11 @@ def _about_a_code(dataset: Dataset, selection: Selection, totals: Totals) -> Ite
             start = ", when the data begin" if top["first"] == data_begin else ""
             since = f", since {when.shown(top['first'])}{start}"
         name = top.name_0 if pd.notna(top.name_0) else top.key_0
-        yield f"{name} is paid most for this code: {percent(top.share, 1)} of it{since}."
+        # Others' refunds can leave one provider with more than the whole.
+        amount = f"{percent(top.share, 1)} of it" if top.share <= 1 else dollars(top.paid)
+        yield f"{name} {'orders most of' if is_ordered else 'is paid most for'} this code: {amount}{since}."
     # Under a filter on time, the months left out would read as a fall to nothing.
     is_dated = any(column(dataset, each.column).is_time for each in selection.filters)
     if not is_dated and (windows := windows_of(dataset)):
-        subject = "All its providers were" if totals.providers > 1 else "It was"
-        yield f"{subject} paid {growth_in_words(dataset, windows, selection)}."
+        paid = "All its providers were paid" if totals.providers > 1 else "It was paid"
+        yield f"{'Orders came to' if is_ordered else paid} {growth_in_words(dataset, windows, selection)}."

@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 from engine.figures.style import by_month, finish, group_colour, text
 
 LONGEST_LABEL = 34
+FEWEST_PLACES = 6  # On the axis, so that a lone bar does not fill the chart
 
 
 def grouped(rows: pd.DataFrame, title: str, in_dollars: bool, over_time: bool, height: int = 340) -> go.Figure:
@@ -42,8 +43,9 @@ def grouped(rows: pd.DataFrame, title: str, in_dollars: bool, over_time: bool, h
         return figure.update_yaxes(tickformat=form, rangemode="tozero")
     ticks = rows.drop_duplicates("place")
     labels = [text(shortened(label)) for label in ticks.label]
-    figure.update_yaxes(tickvals=ticks.place, ticktext=labels, autorange="reversed", showgrid=False, ticksuffix=" ")
-    return figure.update_xaxes(tickformat="$~s" if in_dollars else "~s", nticks=6)
+    extent = [max(len(ticks), FEWEST_PLACES) - 0.5, -0.5]
+    figure.update_yaxes(tickvals=ticks.place, ticktext=labels, range=extent, showgrid=False, ticksuffix=" ")
+    return figure.update_xaxes(tickprefix="$" if in_dollars else "", exponentformat="B", nticks=6)
 
 
 def _are_months(days: pd.Series) -> bool:

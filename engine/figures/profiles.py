@@ -31,7 +31,7 @@ def percentiles(rows: pd.DataFrame, high: float) -> go.Figure | None:
     return figure.update_yaxes(type="category", autorange="reversed")
 
 
-def trend_among_peers(trend: pd.DataFrame, unit: str) -> go.Figure | None:
+def trend_among_peers(trend: pd.DataFrame, unit: str, amount: str) -> go.Figure | None:
     """`trend` has the period as its `measure`, a `value`, and the peers' figures. `unit` names a period."""
     if len(trend) < 2:
         return None
@@ -48,7 +48,7 @@ def trend_among_peers(trend: pd.DataFrame, unit: str) -> go.Figure | None:
     )
     above, compared = (trend.value > trend.peer_high).sum(), (trend.peers > 0).sum()
     title = f"Above its peers' usual range in {above or 'none'} of {plural(compared, unit)}"
-    finish(figure, title if compared else "Payments over time", y=f"Paid a {unit}", height=300, wrap=70)
+    finish(figure, title if compared else f"{amount} over time", y=f"{amount} a {unit}", height=300, wrap=70)
     figure.update_layout(hovermode="x unified")
     figure.update_xaxes(type="category", showgrid=False)
     if unit == "month":
@@ -70,8 +70,9 @@ def timeline(
     if len(stays):
         days = [day for stay in stays.itertuples() for day in (stay.first_day, stay.last_day, None)]
         at = [rows.get(provider_id, len(rows)) for provider_id in stays.provider_id.fillna("").repeat(3)]
-        looks = {"line": {"color": faded(ESTIMATE, 0.4), "width": 14}, "hoverinfo": "skip"}
-        figure.add_scatter(x=days, y=at, name="A stay", mode="lines", **looks)
+        looks = {"line": {"color": ESTIMATE, "width": 14}, "opacity": 0.4, "hoverinfo": "skip"}
+        ends = {"symbol": "square", "size": 14}  # Among years, a short stay's line has no length.
+        figure.add_scatter(x=days, y=at, name="A stay", mode="lines+markers", marker=ends, **looks)
     visits = _visits(lines)
     for is_marked, name, colour in ((False, "A day with services", ESTIMATE), (True, "Marked by a finding", UNUSUAL)):
         if len(own := visits[visits.is_marked == is_marked]):

@@ -22,8 +22,8 @@ class Measure:
 
 
 MEASURES = {
-    "paid": Measure("Paid", "dollars", "paid"),
-    "paid_per_period": Measure("Dollars a {period} of billing", "dollars", "paid / periods"),
+    "paid": Measure("{amount}", "dollars", "paid"),
+    "paid_per_period": Measure("Dollars an active {period}", "dollars", "paid / periods"),
     "services": Measure("Services", "count", "services"),
     "patients": Measure("Patients", "count", "patients", "at least"),
     "paid_per_patient": Measure("Dollars a patient", "dollars", "paid / patients", "at most"),

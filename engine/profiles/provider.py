@@ -12,13 +12,13 @@ from engine.core.table import Table
 from engine.data import Dataset, views
 from engine.errors import InputError
 from engine.explore.columns import Column, period
-from engine.explore.names import names_of
+from engine.explore.names import lists_orderers, names_of
 from engine.explore.search import roles_naming
 from engine.outliers.result import Outliers
 from engine.profiles import measures
 from engine.profiles.measures import MEASURES, levels_of
 from engine.profiles.peers import Peers, peers_of
-from engine.profiles.sums import BILLING, Sums, sums
+from engine.profiles.sums import BILLING, ORDERING, Sums, sums
 
 TOP_CODES, TOP_MODIFIERS = 10, 5
 PARTNERS = """
@@ -62,6 +62,17 @@ class Profile:
         return next(self.sums.totals.where(id=self.provider_id).itertuples())
 
     @property
+    def only_orders(self) -> bool:
+        return self.role == ORDERING or lists_orderers(self.dataset)
+
+    @property
+    def amount(self) -> str:
+        """What to call its dollars. Only one who bills was paid them."""
+        if self.only_orders:
+            return "Dollars ordered"
+        return "Paid" if self.role == BILLING else "Dollars on its lines"
+
+    @property
     def when(self) -> Column | None:
         return period(self.dataset)
 
@@ -75,7 +86,7 @@ class Profile:
             idle.add("paid_per_period")
         names = [name for name in MEASURES if name in set(found.measure) - idle]
         rows = found.set_index("measure").loc[names].reset_index()
-        rows = rows.assign(label=[self._label(name) for name in names], unit=[MEASURES[name].unit for name in names])
+        rows = rows.assign(label=[self.label(name) for name in names], unit=[MEASURES[name].unit for name in names])
         average = self._levels[self._levels.measure == "visit_level"]
         return pd.concat([rows, average], ignore_index=True)
 
@@ -149,11 +160,8 @@ class Profile:
     def _has_one_period(self) -> bool:
         return bool(self.sums.totals.query("select min(first) = max(last) from t").iloc[0, 0])
 
-    def _label(self, name: str) -> str:
-        label = MEASURES[name].label.format(period=self.when.kind if self.when else "")
-        if name == "busiest_day":
-            day = self.sums.days.where(id=self.provider_id)["day"].iloc[0]
-            return f"{label} ({day.day} {day:%b %Y})"
+    def label(self, name: str) -> str:
+        label = MEASURES[name].label.format(amount=self.amount, period=self.when.kind if self.when else "")
         return f"{label} ({MEASURES[name].bound})" if MEASURES[name].bound and self.totals.is_floor else label
 
     def _compared(self, table: Table, rows: str, **others: Table | pd.DataFrame) -> pd.DataFrame:

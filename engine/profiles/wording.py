@@ -1,21 +1,23 @@
 """A profile as people read it, on the page, in the report and from the command alike."""
 
+import math
 from collections.abc import Iterator
 
 import pandas as pd
 
 from engine.core.words import count, dollars, listing, number, percent
 from engine.data import ROLES
+from engine.explore.wording import ONLY_ORDERED
 from engine.outliers.tuning import FEWEST_PEERS
 from engine.profiles.measures import in_words
+from engine.profiles.patient import day_in_words
 from engine.profiles.provider import Profile
 from engine.profiles.sums import BILLING, ORDERING
 
 HIGH = 95  # The percentile from which a measure is named as high
 MOST_NAMED = 3
 FEW_SERVICES = 30
-ORDERERS_FILES = ("CMS equipment referrers", "CMS Part D prescribers")  # Their provider ordered, and others were paid.
-HABITS, CODES = "Visit levels and modifiers", "Top codes, among the peers who bill each"
+HABITS, CODES = "Visit levels and modifiers", "Top codes, among the peers who have each"
 HOW_TO_READ = (
     "The usual range holds the middle 8 in 10 peers, and the percentile is the share of peers who are lower. High is "
     "not wrong: a large or specialised practice is high on many measures, and 1 in 20 is high on any one by chance."
@@ -59,8 +61,8 @@ def cautions(profile: Profile) -> Iterator[str]:
     if profile.role != BILLING:
         role = ROLES[profile.role].label.lower()
         yield f"It bills nothing itself. These are the lines, paid to others, that name it as the {role}."
-    elif _lists_orderers(profile):
-        yield "This file lists those who order or prescribe. The payments went to suppliers or pharmacies."
+    elif profile.only_orders:
+        yield ONLY_ORDERED
     if profile.peers.is_mixed:
         yield "Too few are like it, so its peers include other kinds of provider, and a difference may mean little."
     if pd.notna(totals.services) and totals.services < FEW_SERVICES:
@@ -74,6 +76,8 @@ def cautions(profile: Profile) -> Iterator[str]:
         yield "The files do not say how many patients it had."
     if not dataset.has("beneficiary_id", "service_date"):
         yield "Its busiest day cannot be known without each patient's dates of service."
+    for day in profile.sums.days.where(id=profile.provider_id)["day"]:
+        yield f"Its busiest day was {day_in_words(day)}."
     if dataset.has("beneficiaries") and dataset.has("code"):
         yield "Public summaries leave out rows with few patients, so small codes and rare levels may be missing."
     if totals.on_whole_claims:
@@ -87,7 +91,7 @@ def readable(rows: pd.DataFrame) -> pd.DataFrame:
             "Measure": row.label,
             "This provider": in_words(row.value, row.unit),
             "Peers' median": in_words(row.peer_median, row.unit),
-            "Usual range": " to ".join(in_words(end, row.unit) for end in (row.peer_low, row.peer_high) if row.peers),
+            "Usual range": " to ".join(dict.fromkeys(in_words(end, row.unit) for end in (row.peer_low, row.peer_high))),
             "Percentile": _rounded(row.percentile),
             "Peers": row.peers,
         }
@@ -98,21 +102,17 @@ def readable(rows: pd.DataFrame) -> pd.DataFrame:
 
 def partners(profile: Profile) -> dict[str, pd.DataFrame]:
     """Whom its orders paid, and on whose orders it was paid, by title."""
-    paid = "Paid to others on its orders" if profile.role in (BILLING, ORDERING) else "Paid on the lines that name it"
+    paid = "Paid to others on its orders" if profile.role in (BILLING, ORDERING) else "Paid to others on its lines"
     both = {paid: profile.payees, "Who ordered what it was paid for": profile.orderers}
     return {title: rows for title, rows in both.items() if len(rows)}
 
 
 def _rounded(percentile: float) -> float:
-    """Only one who is above or below every peer is at 100 or 0."""
-    return min(max(round(percentile), 1), 99) if 0 < percentile < 100 else percentile
+    """Down, so that 95 is shown only for the top 5%. Only one who is below every peer is at 0."""
+    return max(math.floor(round(percentile, 6)), 1) if 0 < percentile < 100 else percentile
 
 
 def _subject(profile: Profile) -> str:
-    if profile.role == ORDERING or _lists_orderers(profile):
+    if profile.only_orders:
         return "Its orders came to"
     return "Paid" if profile.role == BILLING else "The lines that name it came to"
-
-
-def _lists_orderers(profile: Profile) -> bool:
-    return all(file.roles.layout in ORDERERS_FILES for file in profile.dataset.files)

@@ -19,6 +19,7 @@ import msgspec
 import streamlit as st
 
 from engine.core.choices import load_choice, save_choice
+from engine.core.tokens import is_token
 from pages.widgets.session import ARRIVALS, behind, current_entry, token
 
 Shape = TypeVar("Shape")
@@ -81,7 +82,7 @@ def from_address(
 ) -> Any:
     """What `in_address` would show, for a page that builds on another's view and has no widget for it."""
     texts = st.query_params.get_all(name) or st.session_state.get(_last(name), [])
-    if opaque and texts:
+    if opaque and texts and is_token(texts[-1]):  # A link written by hand holds the text itself.
         texts = behind(texts[-1], list[str]) or []
     return Choice(default, among, between).value(texts)
 

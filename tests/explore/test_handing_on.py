@@ -57,6 +57,18 @@ def test_a_saved_check_counts_each_months_lines_once_until_it_is_stopped(workspa
     assert at_risk(february) == {"P1": 700} and saved_checks(february) == (theirs,)
 
 
+def test_a_file_without_a_checks_column_is_not_taken_for_blanks(workspace, tmp_path):
+    january = month(workspace, tmp_path / "1.csv", ["C1", "P1", "PAT1", "2023-01-05", "99215", 700, "Tin"])
+    assert next(run for run in current_queue(january).runs if run.check.name == "saved").obstacle
+    save_check(january, SavedCheck("Not gold", Selection((Filter("file:Tier", ("Gold",), filters.IS_NOT),))))
+    month(workspace, tmp_path / "2.csv", ["C2", "P2", "PAT2", "2023-02-05", "99215", 800, None])
+    renamed = "claim_id,provider_id,beneficiary_id,service_date,code,paid,Band\nC3,P3,PAT3,2023-03-05,99215,900,Gold\n"
+    (tmp_path / "3.csv").write_text(renamed, encoding="utf-8")
+    march = load_dataset(workspace, add_files(workspace, "Plan A", [tmp_path / "3.csv"]).id)
+    assert at_risk(march) == {"P1": 700, "P2": 800}
+    assert any("“Not gold” did not look at 3.csv" in note for note in current_queue(march).evidence.notes)
+
+
 def test_what_cannot_be_saved_is_refused_and_a_lost_column_is_named(claims):
     dataset = claims({"Tier": "Gold"})
     save_check(dataset, SavedCheck("Gold", GOLD))

@@ -30,7 +30,7 @@ def test_patients_are_never_added_over_a_summarys_rows(summary):
     groups = view.groups(summary)
     assert groups[["patients", "is_floor", "services"]].to_numpy().tolist() == [[20, True, 70], [11, False, 12]]
     totals = view.selection.totals(summary)
-    assert "at least 20 patients" in totals.words and "cannot be known" in " ".join(cautions(view, totals))
+    assert "at least 20 patients" in totals.words and "cannot be known" in " ".join(cautions(summary, view, totals))
 
 
 def test_drilling_down_asks_who_what_and_when_and_ends_at_the_lines(mixed):
@@ -91,6 +91,11 @@ def test_discreet_words_name_no_patient_or_claim(claims):
     assert "Gold" in discreet and not any(secret in discreet for secret in secrets)
 
 
+def test_discreet_words_withhold_what_looks_like_names_whatever_its_header(claims):
+    dataset = claims(*({"Guardian": f"Ann Lee {number}"} for number in range(201)))
+    assert "Ann" not in Selection.of(**{"file:Guardian": "Ann Lee 7"}).words(dataset, discreet=True)
+
+
 def test_a_token_lasts_holds_only_in_its_dataset_and_goes_with_it(claims):
     one, other = claims({}), claims({"paid": 7.0}, name="other.csv")
     token = token_for(one, "B1")
@@ -138,6 +143,21 @@ def test_months_are_set_against_the_year_before_where_there_is_one(claims):
         "Apr 2022 to Jun 2022",
         "Apr 2023 to Jun 2023",
     )
+
+
+@pytest.mark.parametrize(
+    ("lines", "compared"),
+    [
+        ([20] * 6 + [5] * 9, ["Jan 2022 to Mar 2022", "Jan 2023 to Mar 2023"]),  # A real fall is not left out,
+        ([20] * 6 + [4], ["Jan 2022 to Mar 2022", "Apr 2022 to Jun 2022"]),  # but a month still arriving is.
+        ([3] * 3 + [0] * 14 + [3] * 4, ["Jun 2023 to Jul 2023", "Aug 2023 to Sep 2023"]),
+        ([3, 0, 0, 0, 3], None),
+    ],
+)
+def test_growth_compares_the_latest_months_that_the_data_hold(claims, lines, compared):
+    days = pd.date_range("2022-01-01", periods=len(lines), freq="ME").repeat(lines)
+    windows = windows_of(claims(*({"service_date": day} for day in days)))
+    assert (windows and [windows.words(windows.before), windows.words(windows.recent)]) == compared
 
 
 def test_one_search_finds_each_kind_of_thing(claims):

@@ -65,3 +65,9 @@ def test_a_search_for_a_patient_leads_there_and_stays_out_of_the_address(dataset
     assert "lead_search" in app.query_params and "pat77" not in str(app.query_params).lower()
     next(button for button in app.button if "Patient PAT77" in button.label).click().run()
     assert app.subheader[0].value == "PAT77" and "pat77" not in str(app.query_params).lower()
+
+
+def test_a_link_written_by_hand_keeps_its_search_and_an_unknown_token_is_no_search(dataset, page):
+    for given, search in {"Hospital": "Hospital", "0" * 20: ""}.items():
+        boxes = page("leads", dataset, lead_search=given).text_input
+        assert next(box.value for box in boxes if box.label == "Search") == search

@@ -125,6 +125,16 @@ def test_one_with_neither_visits_nor_modifiers_is_compared_too(claims):
     assert "fewer than 30 services" in " ".join(wording.cautions(profile))
 
 
+def test_a_prescriber_is_never_said_to_have_been_paid(workspace, tmp_path):
+    rows = [f"{9000000000 + n},Lee {n},Cardiology,Apixaban,20,{1000 * 2**n}" for n in range(12)]
+    header = "Prscrbr_NPI,Prscrbr_Last_Org_Name,Prscrbr_Type,Gnrc_Name,Tot_Clms,Tot_Drug_Cst"
+    (tmp_path / "part_d.csv").write_text("\n".join([header, *rows]), encoding="utf-8")
+    dataset = open_dataset(workspace, [tmp_path / "part_d.csv"])
+    assert "top 5% for dollars ordered" in wording.finding(Profile.open(dataset, "9000000011", None))
+    report = current_report(dataset, "9000000011")
+    assert "ordered $2,048,000 on 1 line" in report and "paid $2,048,000" not in report.lower()
+
+
 def profile_json(cli, path, content, provider):
     path.write_text(content, encoding="utf-8")
     outcome = cli("profile", path, "--provider", provider)

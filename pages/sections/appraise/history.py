@@ -8,7 +8,7 @@ from engine.sampling.review import changes_between
 from pages.widgets import plain, table
 
 
-def earlier_reviews(records: Records, key: str) -> None:
+def earlier_reviews(records: Records, key: str, patient: str | None) -> None:
     history = review_history(records, key)
     for number, past in enumerate(history, 1):
         st.markdown(plain(f"{number}. {past.when:%d %b %Y}, {past.who}. {past.description}"))
@@ -16,5 +16,6 @@ def earlier_reviews(records: Records, key: str) -> None:
     rows = history[number - 1].rows
     st.caption("What has changed since that review, and then the review itself.")
     changes = changes_between(rows, history[-1].rows)
-    table(changes, "changes-since", {"id": "Unit", "column": "Column", "before": "Then", "now": "Now"})
-    table(rows, f"review-{number}", height=250)
+    columns = {"id": "Unit", "column": "Column", "before": "Then", "now": "Now"}
+    table(changes, "changes-since", columns, patient=patient)
+    table(rows, f"review-{number}", patient=patient or "patient", height=250)

@@ -55,10 +55,11 @@ def our_sample(dataset: Dataset | None) -> None:
     audit = audit_of(dataset.records, sample.key)
     result = audit_results(review, audit, top) if review.is_audit else survey_results(review, top)
     _papers(dataset, sample, review, result)
-    _details(review, result)
+    patient = "id" if review.terms.unit == "patient" else None
+    _details(review, result, patient)
     if len(review.earlier) > 1:
         label = f"Earlier reviews ({len(review.earlier) - 1})"
-        when_opened(label, "earlier reviews", partial(earlier_reviews, dataset.records, sample.key))
+        when_opened(label, "earlier reviews", partial(earlier_reviews, dataset.records, sample.key, patient))
 
 
 def _waiting(sentence: str) -> None:
@@ -87,9 +88,10 @@ def _papers(dataset: Dataset, sample: Sample, review: Review, result: Appraisal 
             open_provider(provider_id)
 
 
-def _details(review: Review, result: Appraisal | Survey) -> None:
+def _details(review: Review, result: Appraisal | Survey, patient: str | None = None) -> None:
+    """`patient` names the column of ids that are patients of the dataset in use."""
     if isinstance(result, Appraisal):
-        unit_results(review)
+        unit_results(review, patient)
         when_opened("By reason, code or year", "by group", partial(audit_by_group, review))
         audit_details(result)
     weights = result.weights if isinstance(result, Survey) else review.weights

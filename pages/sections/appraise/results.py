@@ -58,7 +58,7 @@ def _rates(projection: Projection, appraisal: Appraisal) -> str:
     )
 
 
-def unit_results(review: Review) -> None:
+def unit_results(review: Review, patient: str | None) -> None:
     columns: Columns = {
         "id": review.terms.unit.capitalize(),
         "stratum": "Stratum",
@@ -67,7 +67,7 @@ def unit_results(review: Review) -> None:
         "corrected_code": "Corrected code",
         "note": "Note",
     }
-    table(review.results.replace("", None), "results", columns, height=250)
+    table(review.results.replace("", None), "results", columns, patient=patient, height=250)
 
 
 def audit_details(appraisal: Appraisal) -> None:

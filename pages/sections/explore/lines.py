@@ -5,6 +5,8 @@ from collections.abc import Callable
 import pandas as pd
 
 from engine.data import Dataset
+from engine.data.roles import PARTIES
+from engine.explore.names import lists_orderers
 from pages.widgets import open_provider, table
 from pages.widgets.display import Columns
 
@@ -19,6 +21,8 @@ LINES: Columns = {
     "services": ("Services", "number"),
     "beneficiaries": ("Patients", "count"),
     "referring_id": "Ordered by",
+    "rendering_id": "Rendered by",
+    "attending_id": "Attending",
     "claim_id": "Claim",
     "line_number": "Line",
     "modifier": "Modifiers",
@@ -44,8 +48,12 @@ def lines_table(
 ) -> None:
     """Each patient and provider in it leads to their own page."""
     held = [column for column in LINES if column in rows and (rows[column].notna().any() or dataset.has(column))]
+    if not dataset.has("provider_name"):
+        without += ("provider",)
     columns = {column: LINES[column] for column in held if column not in without}
-    links = {column: _opening(column) for column in ("provider_id", "referring_id")}
+    if "provider_id" in columns and lists_orderers(dataset):
+        columns["provider_id"] = "Ordered by"
+    links = {column: _opening(column) for column in PARTIES if column in columns}
     table(rows, name, columns, patient="beneficiary_id", links=links, everything=everything)
 
 

@@ -10,7 +10,7 @@ from engine.casework.leads import QueueSettings, queue
 from engine.casework.worklist import Worklist
 from engine.core.words import about_dollars, percent
 from engine.data import Dataset
-from engine.explore.growth import fastest, growth_in_words, windows_of
+from engine.explore.growth import Windows, fastest, growth_in_words, windows_of
 from engine.explore.selection import Selection
 from engine.explore.view import Measure, View, overview
 from engine.figures.explore import grouped
@@ -25,22 +25,23 @@ HEIGHT = 330
 def overview_charts(dataset: Dataset, measure: Measure) -> None:
     views = [replace(each, measure=measure) for each in overview(dataset)]
     panels = [partial(view_chart, dataset, each, HEIGHT) for each in views]
-    if dataset.has("paid", "provider_id"):
-        panels += [partial(_growth, dataset), partial(_at_risk, dataset)]
+    if windows := windows_of(dataset):
+        panels.append(partial(_growth, dataset, windows))
+    if dataset.has("paid"):
+        panels.append(partial(_at_risk, dataset))
     for start in range(0, len(panels), 2):
         for place, draw in zip(st.columns(2), panels[start : start + 2], strict=False):
             with place:
                 draw()
+    if not windows:
+        notes(["What grew cannot be known: that takes payments in two full months or years to compare."])
 
 
-def _growth(dataset: Dataset) -> None:
-    if (windows := windows_of(dataset)) is None:
-        notes(["What grew cannot be known: the payments do not span two full months or years."])
-        return
+def _growth(dataset: Dataset, windows: Windows) -> None:
     name = "code" if dataset.has("code") else "provider_id"
     if not (rows := fastest(dataset, windows, name)).empty:
         who = (rows.key + " " + rows["name"] if name == "code" else rows["name"]).fillna(rows.key)
-        pace = [f"+{percent(each)}: " if pd.notna(each) else "New: " for each in rows.growth]
+        pace = [f"+{percent(each)}: " if pd.notna(each) else "From $0: " for each in rows.growth]
         points = pd.DataFrame({"key": rows.key, "label": pace + who, "value": rows.recent - rows.before})
         title = "What grew fastest, and the dollars that it added"
 

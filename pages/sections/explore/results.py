@@ -60,7 +60,7 @@ def groups_table(dataset: Dataset, view: View) -> None:
     }
     if "patients" in shown and (rows.is_floor.any() or (len(rows) == SHOWN_ROWS and dataset.has("beneficiaries"))):
         shown["patients"] = ("Patients, at least", "count")
-    if (when := period(dataset)) and when.name not in view.by:
+    if (when := period(dataset)) and when.name not in view.by and rows["first"].min() != rows["last"].max():
         shown |= {"since": "Since", "until": "Until"}
 
     def dated(groups: pd.DataFrame) -> pd.DataFrame:
@@ -80,7 +80,10 @@ def _title(view: View, columns: list[Column], rows: pd.DataFrame, points: pd.Dat
     top = points.value.idxmax()
     if columns[0].is_time:
         return f"{by}: highest in {points.label[top]}"
-    share = f"has {percent(rows.share[top])}" if view.measure == "paid" and 0 < rows.share[top] <= 1 else "is first"
+    has_share = view.measure == "paid" and 0 < rows.share[top] <= 1 and (rows.paid >= 0).all()
+    if pd.isna(rows.key_0[top]):
+        return f"{by}: {percent(rows.share[top])} is on lines with none" if has_share else by
+    share = f"has {percent(rows.share[top])}" if has_share else "is first"
     name = rows.label_0[top] if view.by[0] == "code" else points.label[top]
     return f"{by}: {name} {share}"
 

@@ -7,7 +7,6 @@ from engine.casework.dossier import Dossier
 from engine.casework.profiles import profile_under
 from engine.checks.shared.runs import runs_table
 from engine.core.filters import Filter
-from engine.core.words import plural
 from engine.explore.selection import Selection
 from engine.figures.profiles import percentiles, trend_among_peers
 from engine.profiles import wording
@@ -22,7 +21,7 @@ COMPARISONS: Columns = {
     "Percentile": ("Percentile", "count"),
     "Peers": ("Peers", "count"),
 }
-WIDTHS = {"Measure": 182, "This provider": 88, "Peers' median": 94, "Percentile": 72, "Peers": 50}
+WIDTHS = {"Measure": 200, "This provider": 88, "Peers' median": 94, "Percentile": 72, "Peers": 50}
 PARTNERS: Columns = {
     "name": "Provider",
     "paid": ("Paid", "dollars"),
@@ -53,7 +52,7 @@ def _draw(dossier: Dossier) -> None:
         chart(figure)
     _comparisons(profile.overall, "profile")
     notes([wording.HOW_TO_READ, *wording.cautions(profile)])
-    if profile.when and (figure := trend_among_peers(profile.trend, profile.when.kind)):
+    if profile.when and (figure := trend_among_peers(profile.trend, profile.when.kind, profile.amount)):
         chart(figure)
     _comparisons(profile.habits, "levels-and-modifiers", wording.HABITS)
     codes = profile.codes
@@ -64,7 +63,7 @@ def _draw(dossier: Dossier) -> None:
     for title, rows in wording.partners(profile).items():
         st.markdown(f"**{title}**")
         table(rows, title.lower(), PARTNERS, provider="provider_id")
-    ran = plural(sum(not run.obstacle for run in dossier.queue.runs), "check")
+    ran = sum(not run.obstacle for run in dossier.queue.runs)
     when_opened(f"What was checked: {ran} of {len(dossier.queue.runs)} ran", "checks that ran", lambda: _runs(dossier))
     if cluster := dossier.cluster():
         st.caption(plain(cluster))
