@@ -30,7 +30,11 @@ def grouped(rows: pd.DataFrame, title: str, in_dollars: bool, over_time: bool, h
         if not over_time:
             figure.add_bar(x=own.value, y=own.place, orientation="h", **shared)
         elif series:
-            figure.add_scatter(x=own.key, y=own.value, mode="lines+markers", **shared)
+            # The line drops to nothing where there are no lines, and only the dots can be clicked.
+            every = own.set_index("key").value.reindex(sorted(set(rows.key)), fill_value=0)
+            looks = {"mode": "lines", "line_color": group_colour(number), "hoverinfo": "skip", "showlegend": False}
+            figure.add_scatter(x=every.index, y=every, legendgroup=str(number), **looks)
+            figure.add_scatter(x=own.key, y=own.value, mode="markers", legendgroup=str(number), **shared)
         else:
             figure.add_bar(x=own.key, y=own.value, **shared)
     finish(figure, title, height=height, wrap=58 if height < 340 else 110)

@@ -11,7 +11,7 @@ MOST_PROVIDERS = 25
 OTHERS = "All other providers"
 
 
-def percentiles(rows: pd.DataFrame, high: float) -> go.Figure | None:
+def percentiles(rows: pd.DataFrame, is_high: pd.Series) -> go.Figure | None:
     """A dot for each row's `label` and `percentile`, over the band that holds most peers."""
     if (rows := rows.dropna(subset="percentile")).empty:
         return None
@@ -20,7 +20,7 @@ def percentiles(rows: pd.DataFrame, high: float) -> go.Figure | None:
             x=rows.percentile,
             y=[text(label, 36) for label in rows.label],
             mode="markers",
-            marker={"size": 12, "color": [UNUSUAL if each >= high else ESTIMATE for each in rows.percentile]},
+            marker={"size": 12, "color": [UNUSUAL if each else ESTIMATE for each in is_high[rows.index]]},
             hovertemplate="Higher than %{x:.0f}% of peers<extra></extra>",
         )
     )
@@ -36,6 +36,10 @@ def trend_among_peers(trend: pd.DataFrame, unit: str, amount: str) -> go.Figure 
     if len(trend) < 2:
         return None
     periods = trend.measure.dt.strftime("%Y-%m-%d") if unit == "month" else trend.measure.astype(str)
+    own = trend.set_index(periods).value
+    if unit == "month":  # The line drops to nothing in a month with no billing.
+        months = pd.date_range(periods.min(), periods.max(), freq="MS")
+        own = own.reindex(months.strftime("%Y-%m-%d"), fill_value=0)
     edge = {"mode": "lines", "line_width": 0, "hoverinfo": "skip"}
     band = {"fill": "tonexty", "fillcolor": faded(PEERS, 0.25), "name": "Peers' usual range"}
     figure = go.Figure(
@@ -43,7 +47,7 @@ def trend_among_peers(trend: pd.DataFrame, unit: str, amount: str) -> go.Figure 
             go.Scatter(x=periods, y=trend.peer_low, showlegend=False, **edge),
             go.Scatter(x=periods, y=trend.peer_high, **edge, **band),
             go.Scatter(x=periods, y=trend.peer_median, name="Peers' median", mode="lines", line_color=PEERS),
-            go.Scatter(x=periods, y=trend.value, name="This provider", mode="lines+markers", line_color=UNUSUAL),
+            go.Scatter(x=own.index, y=own, name="This provider", mode="lines+markers", line_color=UNUSUAL),
         ]
     )
     above, compared = (trend.value > trend.peer_high).sum(), (trend.peers > 0).sum()

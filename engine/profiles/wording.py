@@ -45,7 +45,7 @@ def finding(profile: Profile) -> str:
     if first.peers < FEWEST_PEERS:
         return f"{standing}. So few are only a rough guide."
     judged = pd.concat([rows, profile.habits[profile.habits.measure.str.startswith("modifier")]])
-    high = judged[(judged.percentile >= HIGH) & (judged.peers >= FEWEST_PEERS)]
+    high = judged[is_high(judged)]
     if high.empty:
         return f"{standing}. No overall measure is in their top {100 - HIGH}%."
     highest_first = high.sort_values("percentile", ascending=False, kind="stable").label
@@ -53,6 +53,11 @@ def finding(profile: Profile) -> str:
     if len(named) > MOST_NAMED + 1:
         named[MOST_NAMED:] = [f"{len(named) - MOST_NAMED} other measures"]
     return f"{standing}. It is in their top {100 - HIGH}% for {listing(named)}."
+
+
+def is_high(rows: pd.DataFrame) -> pd.Series:
+    """To be the highest of a handful means little."""
+    return (rows.percentile >= HIGH) & (rows.peers >= FEWEST_PEERS)
 
 
 def cautions(profile: Profile) -> Iterator[str]:

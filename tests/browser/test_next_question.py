@@ -68,6 +68,18 @@ def test_who_bills_this_code_most_and_since_when(leads, lines):
     says(leads, answer)
 
 
+def test_a_value_typed_into_a_filter_takes_no_others_with_it(leads):
+    driving.visit(leads, "Explore")
+    driving.press(leads, "Add a filter")
+    for label, typed in {"Column": "Code", "Any of": "9921"}.items():
+        leads.get_by_role("combobox", name=label).click()
+        leads.keyboard.type(typed)
+        leads.keyboard.press("Enter")
+        settle(leads)
+    leads.get_by_role("button", name="Add", exact=True).click()
+    says(leads, "is paid most for this code")
+
+
 def test_is_this_provider_unusual_for_its_specialty(leads, lines):
     people = lines.dropna(subset="provider_first_name").drop_duplicates("provider_id")
     person = people[people.specialty == "Cardiology"].drop_duplicates("name", keep=False).iloc[0]

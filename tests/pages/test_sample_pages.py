@@ -1,5 +1,11 @@
+import json
+
+from engine.analyses.samples import Request
 from engine.casework import audits
 from engine.data.demo import demo_simulation
+from engine.sampling.manifest import Recipe
+from engine.sampling.sizing import Sizing
+from engine.sampling.universe import Universe
 
 
 def press(app, label):
@@ -54,6 +60,16 @@ def test_a_provider_with_few_claims_is_reviewed_in_full(page, demo):
 def choose(app, label, value):
     next(box for box in app.selectbox if box.label == label).set_value(value).run()
     assert not app.exception and not app.warning
+
+
+def test_the_patients_of_a_reviewed_sample_lead_to_their_pages(page, demo):
+    provider = demo_simulation().planted.query("scheme == 'upcoding'").provider_id.iloc[0]
+    audits.draw_sample(demo, Request(Recipe(universe=Universe(provider, "patient", strata=1)), Sizing(size=10)), 1)
+    app = page("appraise", demo)
+    press(app, "Fill in the review")
+    results = next(table for table in app.dataframe if "audited" in table.value)
+    assert json.loads(results.proto.columns)["id"]["type_config"]["type"] == "button"
+    assert set(results.value["id"]) <= set(demo.lines.where(provider_id=provider).beneficiary_id)
 
 
 def test_each_aim_and_two_stages(page, demo):

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import date
-from functools import partial
 
 import streamlit as st
 
@@ -17,6 +16,7 @@ from pages.sections.explore.address import show
 from pages.widgets import plain
 from pages.widgets.memory import digest
 
+WIDTH = 420
 DAYS = date(1880, 1, 1), date(2100, 1, 1)  # Wide enough for dates of birth
 TEXT_TESTS = (filters.IS, filters.IS_NOT, filters.STARTS, filters.CONTAINS, filters.TEXT_RANGE)
 LIST_TESTS = (filters.HAS, filters.LACKS, filters.CONTAINS)
@@ -61,26 +61,27 @@ def controls(dataset: Dataset, view: View) -> None:
 
 
 def _new_filter(dataset: Dataset, view: View, offered: dict[str, str], here: str) -> None:
-    name = st.selectbox("Column", offered, format_func=offered.__getitem__, key=f"column {here}", width=360)
+    name = st.selectbox("Column", offered, format_func=offered.__getitem__, key=f"column {here}", width=WIDTH)
     its = column(dataset, name)
     tests = {"text": TEXT_TESTS, "list": LIST_TESTS}.get(its.kind, (its.range_test,))
-    test = st.selectbox("Test", tests, key=f"test {name} {here}", label_visibility="collapsed", width=360)
+    test = st.selectbox("Test", tests, key=f"test {name} {here}", label_visibility="collapsed", width=WIDTH)
     # A form, so that a value typed just before the click is the one that is used.
-    with st.form(f"values {name} {test} {here}", border=False, width=360):
+    form = st.form(f"values {name} {test} {here}", border=False, width=WIDTH)
+    with form.container(horizontal=True, vertical_alignment="bottom"):  # An open list would hide a button below it.
         values = _values(dataset, view, its, test)
-        if st.form_submit_button("Add", type="primary"):
-            try:
-                show(view.filtered(dataset, Filter(name, values, test)))
-            except InputError as refusal:
-                st.warning(plain(refusal))
-            else:
-                st.rerun()
+        if not st.form_submit_button("Add", type="primary"):
+            return
+    try:
+        show(view.filtered(dataset, Filter(name, values, test)))
+    except InputError as refusal:
+        st.warning(plain(refusal))
+    else:
+        st.rerun()
 
 
 def _values(dataset: Dataset, view: View, its: Column, test: str) -> tuple[str, ...]:
     if test in filters.RANGES:
-        with st.container(horizontal=True):
-            return tuple(map(partial(_end, its), ("From", "To")))
+        return _end(its, "From"), _end(its, "To")
     if test in (filters.STARTS, filters.CONTAINS):
         return tuple(filter(None, [st.text_input("Text").strip()]))
     common = common_values(dataset, view.selection, its)
@@ -89,6 +90,7 @@ def _values(dataset: Dataset, view: View, its: Column, test: str) -> tuple[str, 
         common,
         format_func=lambda value: common.get(value, value),
         accept_new_options=True,
+        select_all=False,  # Otherwise Enter takes every value that resembles the one typed.
         placeholder="Choose, or type a value",
     )
     return tuple(sorted(value if value in common else value.strip() for value in chosen))

@@ -25,6 +25,7 @@ def lead_filters(whole: Worklist, changes: tuple[str, ...]) -> Filters:
             options[name],
             format_func=shown,
             placeholder=label,
+            select_all=False,
             label_visibility="collapsed",
             **in_address(name, [], among=options[name]),
         )

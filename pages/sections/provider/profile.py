@@ -48,7 +48,7 @@ def _draw(dossier: Dossier) -> None:
             open_explore(dataset, own)
         if profile.role == BILLING and dataset.has("specialty"):
             st.toggle("Compare with the whole specialty", **remembered)
-    if figure := percentiles(profile.overall, wording.HIGH):
+    if figure := percentiles(profile.overall, wording.is_high(profile.overall)):
         chart(figure)
     _comparisons(profile.overall, "profile")
     notes([wording.HOW_TO_READ, *wording.cautions(profile)])
