@@ -57,7 +57,7 @@ def only_dataset(workspace):
 def test_the_rows_and_dollars_reconcile(send):
     app = send("Open", claims="provider_id,claim_id,paid,batch\nP1,A,100,x\nP1,A,-100,x\nP2,B,1200,x")
     assert "Read 3 rows (2 set aside), 1 provider and $1,200 paid from claims.csv." in text(app)
-    assert "For Rings, Co-clusters and Memberships, no column gives the patient." in text(app)
+    assert "For Patient, Rings, Co-clusters and Memberships, no column gives the patient." in text(app)
     assert app.dataframe[0].value.to_numpy().tolist() == [["claims.csv", "Claims or other rows", 3, 3, "batch"]]
     assert app.dataframe[1].value[["rows", "paid"]].to_numpy().tolist() == [[3, 1200], [2, 0], [1, 1200]]
 
