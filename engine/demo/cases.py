@@ -38,6 +38,12 @@ def _recovered(dataset: Dataset) -> None:
 
 def _awaiting_records(dataset: Dataset) -> None:
     case = _opened(dataset, "after death", "Hotline", "A widow was sent a statement for visits after a death.", 50)
+    provider_id = playing("after death")
+    late = dataset.lines.query(
+        "select claim_id from t where provider_id = ? and service_date > death_date", [provider_id]
+    )
+    sentence = "These visits are dated after the patient's death."
+    changes.attach(dataset, case, sentence, Selection.of(provider_id=provider_id), late.claim_id)
     _draw(dataset, case)
     request = events.Contacted("Sent the records request.", _ago(36))
     _record(dataset, case, request, events.Due(DEADLINES["records"], _ago(6)), events.Moved("records requested"))
