@@ -19,6 +19,7 @@ FIRST_LINKS, FIRST_SEARCHES = 120_000, (2, 8)  # as many searches as come to so 
 POOLED_LINKS, POOLED_SEARCHES = 3_200_000, (8, 20)  # the same, where the first searches disagree
 SAME_GROUPING = 0.98  # of providers
 USUAL_CHAINS = 4
+KEPT = 0.75  # of the pooled searches: the worst have failed, rather than found another mode
 RING_MADE = 0.25  # a small cluster with this share of its providers in rings owes its place to them
 
 
@@ -54,7 +55,7 @@ def chain_starts(first: Searches, settings: Settings, runner: Runner) -> list[Fo
         if 2 * len(alike) > len(found):
             return _best_first(alike, settings.chains or USUAL_CHAINS)
         found = found + _search(first.model, settings, range(len(found), searches), runner, best.shape)
-    return _best_first(found, pooled)
+    return _best_first(found, settings.chains or max(POOLED_SEARCHES[0], round(KEPT * pooled)))
 
 
 def _best_first(found: list[Found], chains: int) -> list[Found]:

@@ -15,6 +15,8 @@ from engine.coclustering.matrix import block_sums, indicator
 from engine.coclustering.placement import place
 from engine.coclustering.result import Fit
 
+LEAST_DOUBT = 0.1  # so that where everyone is sure, everyone counts alike
+
 
 def core_of(links: csr_array) -> list[np.ndarray]:
     """Who, on each side, has a link whose two ends both have other links."""
@@ -29,13 +31,16 @@ def for_everyone(
     sides = []
     for axis, cells in enumerate((counts, counts.T)):
         inside, side, group = core[axis], fit.sides[axis], groups[axis]
-        shares = 1 + indicator(group[inside], group.max() + 1).T @ side.probabilities
+        informative = cells[~inside][:, core[1 - axis]]
+        shares = _shares_by_group(side.probabilities, group, inside)
+        # Someone with no link to the core most resembles the members whom their links leave in doubt.
+        doubt = 1 - side.probabilities.max(axis=1, keepdims=True)
+        unlinked = informative.sum(axis=1) == 0
+        shares[unlinked] = _shares_by_group(side.probabilities * (doubt + LEAST_DOUBT), group, inside)[unlinked]
         everyone = np.empty((len(inside), side.clusters), np.float32)
         everyone[inside] = side.probabilities
-        everyone[~inside] = place(fit, axis, cells[~inside][:, core[1 - axis]], shares[group[~inside]])
-        apart = everyone @ side.usually_apart
-        apart[inside] = side.apart
-        sides.append(replace(side.revised(everyone), apart=apart))
+        everyone[~inside] = place(fit, axis, informative, shares)
+        sides.append(side.revised(everyone))
     sizes = _balanced(FAMILIES[fit.model].sizes(counts, unknown), [side.probabilities for side in sides], fit.rate)
     providers, beneficiaries = (replace(side, size=size) for side, size in zip(sides, sizes, strict=True))
     return replace(fit, providers=providers, beneficiaries=beneficiaries)
@@ -54,6 +59,12 @@ def labels_for_everyone(labels: list[np.ndarray], core: list[np.ndarray], links:
         everyone[core[axis]] = labels[axis]
         extended.append(everyone)
     return extended
+
+
+def _shares_by_group(weights: np.ndarray, group: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """For each member outside the core, the clusters' weights among its own group inside."""
+    totals = indicator(group[inside], group.max() + 1).T @ weights
+    return np.asarray(totals + weights.sum() / len(weights), np.float32)[group[~inside]]
 
 
 def _balanced(sizes: tuple[np.ndarray, ...], probabilities: list[np.ndarray], rate: np.ndarray) -> list[np.ndarray]:

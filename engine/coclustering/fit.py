@@ -141,7 +141,7 @@ def _memberships(pooled: Pool, axis: int, size: np.ndarray) -> Memberships:
     probabilities, shares = pooled.probabilities(axis), np.concatenate(pooled.shares[axis])
     thinned = shares[:: -(-len(shares) // SHARE_DRAWS)]
     cluster = probabilities.argmax(axis=1)
-    return Memberships(cluster, probabilities, pooled.apart[axis], size, thinned, pooled.confusion(axis))
+    return Memberships(cluster, probabilities, size, thinned, pooled.confusion(axis))
 
 
 def _trust(chains: Chains, draws: list[Draws], pooled: Pool, sides: list[Memberships], fixed: Fixed) -> Trust:

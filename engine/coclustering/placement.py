@@ -49,7 +49,7 @@ def movers(fit: Fit, ids: list[pd.Index], later: LinkMatrix) -> pd.DataFrame:
         members, counts = against_fit(fit, ids, later, axis)
         position = ids[axis].get_indexer(members)
         returning, side = position >= 0, fit.sides[axis]
-        before = side.stated[position[returning]]
+        before = side.probabilities[position[returning]]
         after = _hedged(fit, axis, counts[returning], (1 - MOVING) * before + MOVING * side.shares.mean(axis=0))
         columns = {"before": before.argmax(axis=1) + 1, "after": after.argmax(axis=1) + 1, "probability": _top(after)}
         links = np.diff(counts.indptr)[returning]
@@ -72,8 +72,7 @@ def against_fit(fit: Fit, ids: list[pd.Index], matrix: LinkMatrix, axis: int) ->
 
 def _hedged(fit: Fit, axis: int, counts: csr_array, shares: np.ndarray | None = None) -> np.ndarray:
     """However many links a newcomer has, it is no surer of a cluster than the chains are of that cluster's members."""
-    side = fit.sides[axis]
-    return np.asarray(place(fit, axis, counts, shares) @ side.confusion * (1 - side.usually_apart))
+    return np.asarray(place(fit, axis, counts, shares) @ fit.sides[axis].confusion)
 
 
 def _top(probabilities: np.ndarray) -> np.ndarray:

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
 from engine.coclustering.chains import Draws
+from engine.coclustering.families import TINY
 from engine.coclustering.matrix import indicator
 from engine.coclustering.model import Model, exposure, partition
 from engine.coclustering.search import Fixed
@@ -26,54 +27,98 @@ class Pool:
 
     rates: np.ndarray  # chain x draw x K x L
     shares: list[np.ndarray]  # chain x draw x cluster, for each side
-    by_chain: list[list[csr_array]]  # for each side, each chain's member x cluster probabilities
-    apart: list[np.ndarray]  # for each side, each member's share of draws in a cluster that the pool lacks
+    votes: list[list[csr_array]]  # for each side, each chain's member x cluster probabilities, less its abstentions
 
     def probabilities(self, axis: int) -> np.ndarray:
-        return _average(self.by_chain[axis])
+        return _tally(self.votes[axis])
 
     def confusion(self, axis: int) -> np.ndarray:
         """Cluster x cluster: where the chains put those whom the pool puts in each cluster."""
         pooled = self.probabilities(axis)
         clusters = pooled.shape[1]
         first_cell = pooled.argmax(axis=1) * clusters
-        cells = [first_cell + own.toarray().argmax(axis=1) for own in self.by_chain[axis]]
+        cells = [(first_cell + own.toarray().argmax(axis=1))[own.sum(axis=1) > 0] for own in self.votes[axis]]
         table = np.bincount(np.concatenate(cells), minlength=clusters**2).reshape(clusters, clusters) + np.eye(clusters)
         return np.asarray(table / table.sum(axis=1, keepdims=True))
 
 
 def pool(model: Model, chains: list[Draws], fixed: Fixed) -> Pool:
-    """The first chain gives the names to start from."""
     sides = [[chain.probabilities[axis] for chain in chains] for axis in (0, 1)]
     averages = _in_order(model, [_consensus(side, wanted is None) for side, wanted in zip(sides, fixed, strict=True)])
-    shares, by_chain, apart, weights = [], [], [], []
+    shares, votes, weights = [], [], []
     for axis, (side, average) in enumerate(zip(sides, averages, strict=True)):
         overlaps = [own.T @ average for own in side]
         renamings = [_renaming(overlap, fixed[axis] is None) for overlap in overlaps]
-        by_chain.append([own @ renaming for own, renaming in zip(side, renamings, strict=True)])
-        spare = map(_spare, renamings, overlaps)
-        apart.append(np.mean([own @ left_over for own, left_over in zip(side, spare, strict=True)], axis=0).clip(0, 1))
+        votes.append([_votes(own, average, fixed[axis] is None) for own in side])
         shares.append(np.array([chain.shares[axis] @ new for chain, new in zip(chains, renamings, strict=True)]))
         masses = [model.sides[axis].size @ own for own in side]
         weights.append(list(map(_rate_weights, renamings, overlaps, masses)))
     rates = [rows.T @ chain.rates @ columns for chain, rows, columns in zip(chains, *weights, strict=True)]
-    return Pool(np.array(rates, np.float32), shares, by_chain, apart)
+    return Pool(np.array(rates, np.float32), shares, votes)
 
 
 def halves(chains: list[Draws], axis: int, free: bool) -> tuple[np.ndarray, np.ndarray]:
     """One side's probabilities from two pools that share no chain, under the first one's names."""
-    first, second = (_consensus([chain.probabilities[axis] for chain in chains[start::2]], free) for start in (0, 1))
+    pools = []
+    for start in (0, 1):
+        side = [chain.probabilities[axis] for chain in chains[start::2]]
+        average = _consensus(side, free)
+        pools.append(_tally([_votes(own, average, free) for own in side]))
+    first, second = pools
     return first, np.asarray(second @ _renaming(second.T @ first, free))
 
 
 def _consensus(side: list[csr_array], free: bool) -> np.ndarray:
-    """The chains' average. Where the number of clusters is `free`, one that is nobody's likeliest is dropped."""
-    average = side[0].toarray()
+    """The chains' average. Where the number of clusters is `free`, it has those that are somebody's likeliest."""
+    average = _likeliest(_every_cluster(side)) if free else side[0].toarray()
     for _ in range(REALIGNMENTS):
         average = _average([own @ _renaming(own.T @ average, free) for own in side])
         if free:
-            average = average[:, np.unique(average.argmax(axis=1))]
+            average = _likeliest(average)
     return average
+
+
+def _every_cluster(side: list[csr_array]) -> np.ndarray:
+    """The chains' sum, in which a spare cluster starts a new column: the first chain may lack one that most have."""
+    total = side[0]
+    for own in side[1:]:
+        overlap = (own.T @ total).toarray()
+        renaming = _renaming(overlap, free=True)
+        spare = _spare(renaming, overlap)
+        total = hstack([total + own[:, ~spare] @ renaming[~spare], own[:, spare]], format="csr")
+    return np.asarray(total.toarray())
+
+
+def _likeliest(table: np.ndarray) -> np.ndarray:
+    return table[:, np.unique(table.argmax(axis=1))]
+
+
+def _votes(own: csr_array, average: np.ndarray, free: bool) -> csr_array:
+    """One chain's probabilities under the pool's names, which are in doubt where it has other clusters than the pool.
+
+    A cluster that holds two of the pool's could take either name, so its vote is divided by their squared overlaps:
+    evenly between equals, and 94 to 6 where one is four times the other. A spare cluster abstains.
+    """
+    overlap = own.T @ average
+    renaming = _renaming(overlap, free)
+    if not free:
+        return own @ renaming
+    named = renaming.toarray()
+    lacking = ~named.any(axis=0)
+    holds = overlap == overlap.max(axis=0)
+    weights = (overlap * (named + lacking * holds)) ** 2 + named * TINY
+    weights /= weights.sum(axis=1, keepdims=True)
+    weights[_spare(renaming, overlap)] = 0
+    return own @ csr_array(weights, dtype=np.float32)
+
+
+def _tally(votes: list[csr_array]) -> np.ndarray:
+    """The average vote. An abstention says nothing, so it counts as the prior: the clusters' shares."""
+    cast = _average(votes)
+    abstained = np.maximum(1 - cast.sum(axis=1), 0)
+    shares = cast.sum(axis=0) / cast.sum()
+    cast += np.outer(abstained, shares)
+    return cast
 
 
 def _renaming(overlap: np.ndarray, free: bool) -> csr_array:
@@ -90,8 +135,9 @@ def _renaming(overlap: np.ndarray, free: bool) -> csr_array:
 
 def _spare(renaming: csr_array, overlap: np.ndarray) -> np.ndarray:
     """Which of a chain's clusters have only borrowed their name, from one with a better claim to it."""
-    claims = renaming.toarray() * overlap
-    return np.asarray((claims < renaming.toarray() * claims.max(axis=0)).any(axis=1))
+    named = renaming.toarray()
+    best_claim = np.where(named, overlap, -1).argmax(axis=0)
+    return np.asarray(best_claim[named.argmax(axis=1)] != np.arange(len(named)))
 
 
 def _rate_weights(renaming: csr_array, overlap: np.ndarray, mass: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ class Grouping:
 
     noun: str  # provider, patient, code...
     members: Table  # id, cluster, probability, runner_up, runner_up_probability, links, paid; in the matrix's order
-    posteriors: Table  # id, probabilities (a list, by cluster). The rest is for clusters that only some chains found
+    posteriors: Table  # id, probabilities (a list, by cluster), which add up to 1
     clusters: pd.DataFrame  # cluster, members, usual_links, paid, and in ever more words: label, character, description
     misfits: Table  # id, cluster, kind, strength, sentence; strongest first
     shares: np.ndarray  # draw x cluster
@@ -100,7 +100,7 @@ def report(matrix: LinkMatrix, fit: Fit, attributes: list[pd.DataFrame], nouns: 
         side, own = fit.sides[axis], members[axis]
         facing = slice(None, None, -1 if axis else 1)
         odd = misfits(links, side, fit.sides[1 - axis], traits[axis], nouns[facing], names[facing])
-        lists = pa.FixedSizeListArray.from_arrays(pa.array(side.stated.round(4).ravel()), side.clusters)
+        lists = pa.FixedSizeListArray.from_arrays(pa.array(side.probabilities.round(4).ravel()), side.clusters)
         groupings.append(
             Grouping(
                 noun=nouns[axis],
@@ -141,7 +141,7 @@ def _company(links: np.ndarray, noun: str, names: list[str]) -> list[str]:
 
 def _members(matrix: LinkMatrix, axis: int, side: Memberships) -> pd.DataFrame:
     everyone = np.arange(len(side.cluster))
-    others = side.stated
+    others = side.probabilities.copy()
     first = others[everyone, side.cluster].astype(float).round(4)
     others[everyone, side.cluster] = 0
     second = others.max(axis=1).astype(float).round(4)

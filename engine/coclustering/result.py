@@ -14,8 +14,7 @@ class Memberships:
     """The posterior of one side."""
 
     cluster: np.ndarray  # each member's likeliest
-    probabilities: np.ndarray  # member x cluster, given that it is in one of these clusters
-    apart: np.ndarray  # each member's chance of being in none of them, but in one that only some chains found
+    probabilities: np.ndarray  # member x cluster, adding up to 1 for each member
     size: np.ndarray  # a cell expects its provider's size * its beneficiary's size * the rate
     shares: np.ndarray  # draw x cluster: the paper's π
     confusion: np.ndarray  # cluster x cluster: where single chains put each cluster's members
@@ -25,18 +24,8 @@ class Memberships:
         return int(self.probabilities.shape[1])
 
     @property
-    def stated(self) -> np.ndarray:
-        """The probabilities to quote."""
-        return np.asarray(self.probabilities * (1 - self.apart[:, None]))
-
-    @property
     def sure(self) -> np.ndarray:
-        return np.asarray((self.probabilities.max(axis=1) * (1 - self.apart)).astype(float).round(4) >= SURE)
-
-    @property
-    def usually_apart(self) -> np.ndarray:
-        """The average of `apart` in each cluster."""
-        return np.asarray(self.apart @ self.probabilities / np.maximum(self.probabilities.sum(axis=0), 1))
+        return np.asarray(self.probabilities.max(axis=1).astype(float).round(4) >= SURE)
 
     def revised(self, probabilities: np.ndarray) -> "Memberships":
         """With other probabilities, or more members. The shares move with them, and keep their relative spread."""

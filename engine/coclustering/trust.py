@@ -44,7 +44,8 @@ class Trust:
 
     @property
     def sentence(self) -> str:
-        moves = f"another fit would move a probability by about {plural(max(1, 100 * self.drift), 'point')}"
+        points = plural(max(1, 100 * self.drift), "point")
+        moves = f"another fit would move a probability by about {points} on average (a middling one by more)"
         if not self.quotable:
             kept = f"and keep {percent(self.repeated)} of the sure members in their cluster"
             return f"Use these clusters and probabilities only as a rough guide: {moves}, {kept}."
@@ -54,8 +55,8 @@ class Trust:
                 f"{self.chains} runs from different starts reached the same answer."
             )
         return (
-            f"You can quote these probabilities and ranges. They allow for the different groupings that {self.chains} "
-            f"runs found, and {moves}."
+            "You can quote these probabilities and ranges as estimates. They allow for the different groupings that "
+            f"{self.chains} runs found, and {moves}."
         )
 
     @property

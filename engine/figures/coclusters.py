@@ -49,7 +49,7 @@ def matrix_heatmap(result: Coclusters) -> go.Figure:
     title = f"{percent(dense)} of links lie in {plural(blocks['unusual'].sum(), 'dense block')}".capitalize()
     names = [f"{side.noun.capitalize()}s, by cluster" for side in result.sides]
     names[1] += " (neighbours merged to fit)" if binned else ""
-    return finish(figure, title if dense else "No block is clearly denser than chance", names[1], names[0], 430, 48)
+    return finish(figure, title if dense else "No block is clearly denser than chance", names[1], names[0], 430)
 
 
 def block_heatmap(result: Coclusters) -> go.Figure:
@@ -59,13 +59,9 @@ def block_heatmap(result: Coclusters) -> go.Figure:
     shape = len(rows.clusters), len(columns.clusters)
     # A block with no links keeps its prior, which is no finding.
     rates = blocks["mean"].where(blocks["links"] > 0, 0).to_numpy()
-    top = (
-        1
-        if bernoulli and rates.max() > 0.3
-        else np.quantile(rates[blocks["unusual"]], 0.6)
-        if blocks["unusual"].any()
-        else 2
-    )
+    top = np.quantile(rates[blocks["unusual"]], 0.6) if blocks["unusual"].any() else 2
+    if bernoulli and rates.max() > 0.3:
+        top = 1
     style = ".1%" if bernoulli else ".2f"
     unit = " chance of a link" if bernoulli else " times chance"
     figure = go.Figure(
@@ -108,7 +104,7 @@ def block_heatmap(result: Coclusters) -> go.Figure:
     most = blocks["mean"][blocks["lower_95"].idxmax()]
     title = f"The densest block's estimated rate is {number(most, 2)} times chance"
     title = f"The densest block's estimated chance of a link is {percent(most)}" if bernoulli else title
-    return finish(figure, title, f"{columns.noun.capitalize()} cluster", f"{rows.noun.capitalize()} cluster", 430, 52)
+    return finish(figure, title, f"{columns.noun.capitalize()} cluster", f"{rows.noun.capitalize()} cluster", 430)
 
 
 def membership_bars(side: Grouping, member: str, probabilities: np.ndarray) -> go.Figure:
@@ -116,7 +112,7 @@ def membership_bars(side: Grouping, member: str, probabilities: np.ndarray) -> g
     shown = np.argsort(-probabilities, kind="stable")[:6]
     bars = {textwrap.shorten(f"Cluster {side.names[k]}", 56, placeholder="…)"): probabilities[k] for k in shown}
     if (rest := 1 - sum(bars.values())) >= 0.005:
-        bars["Any other"] = rest
+        bars["All other clusters"] = rest
     figure = go.Figure(
         go.Bar(
             x=list(bars.values()),
@@ -132,7 +128,7 @@ def membership_bars(side: Grouping, member: str, probabilities: np.ndarray) -> g
     figure.update_xaxes(range=[0, 1.2], tickvals=[0, 0.5, 1], tickformat=".0%")
     figure.update_yaxes(autorange="reversed", showgrid=False)
     title = f"{member} is likeliest in cluster {shown[0] + 1} ({_chance(probabilities[shown[0]])})"
-    return finish(figure, title, "Probability", height=340, wrap=50)
+    return finish(figure, title, "Probability", height=340)
 
 
 def share_densities(side: Grouping) -> go.Figure:
@@ -169,7 +165,7 @@ def share_densities(side: Grouping) -> go.Figure:
     interval = f"95% range {percent(lower[k])} to {percent(upper[k])}"
     title = f"The largest cluster holds {percent(means[k])} of {side.noun}s ({interval})"
     axis = "Cluster" if len(shown) == len(means) else f"Cluster (the {MOST_SHARES} largest)"
-    return finish(figure, title, f"Share of {side.noun}s", axis, 340, 50)
+    return finish(figure, title, f"Share of {side.noun}s", axis, 340)
 
 
 def evidence_curve(result: Coclusters, axis: int) -> go.Figure:
@@ -193,7 +189,7 @@ def evidence_curve(result: Coclusters, axis: int) -> go.Figure:
         title = f"You asked for {clusters}. Leave that blank to have the best number chosen"
     elif chosen != len(side.clusters):
         title += f". Pooling every run gave {len(side.clusters)}"
-    return finish(figure, title, f"Number of {side.noun} clusters", "Score against the chosen search", 300, 50)
+    return finish(figure, title, f"Number of {side.noun} clusters", "Score against the chosen search", 300)
 
 
 def _label(block: Any, bernoulli: bool, with_range: bool) -> dict:

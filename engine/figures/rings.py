@@ -23,7 +23,7 @@ def ring_block(report: "RingReport", ring: int) -> go.Figure:
 
     height = min(130 + 30 * len(ids), 900)
     figure = make_subplots(cols=2, shared_yaxes=True, horizontal_spacing=0.03)
-    finish(figure, summary["sentence"], height=height, wrap=100)
+    finish(figure, summary["sentence"], height=height)
     for column, (listed, colour) in enumerate([(True, UNUSUAL), (False, PEERS)], 1):
         visits = cells[cells["listed"] == listed].pivot(index="provider_id", columns="beneficiary_id", values="visits")
         visits = visits.reindex(ids).fillna(0)

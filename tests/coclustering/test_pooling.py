@@ -30,14 +30,24 @@ def test_a_member_that_chains_place_differently_is_shared_between_the_clusters()
     assert pooled.probabilities(0)[:, 0] == pytest.approx([1] * 6 + [0.75] + [0] * 3)
     assert pooled.shares[0][:, 0, 0] == pytest.approx([0.7, 0.7, 0.7, 0.6])
     assert pooled.rates[-1].ravel() == pytest.approx([0.2, 0.7])
-    assert not pooled.apart[0].any()
 
 
 def test_a_cluster_that_few_chains_split_off_makes_its_members_doubtful():
     whole, split = stuck_at([0] * 7 + [1] * 3, [0.1, 0.5]), stuck_at([0] * 5 + [2] * 2 + [1] * 3, [0.1, 0.5, 0.8])
     pooled = pool(MODEL, [split, whole, whole, whole], (None, None))
-    assert pooled.apart[0] == pytest.approx([0] * 5 + [0.25] * 2 + [0] * 3)
+    larger = 6.5 / 9.5  # of the votes cast, which is how the one abstention in four is shared out
+    assert pooled.probabilities(0)[:, 0] == pytest.approx([1] * 5 + [0.75 + 0.25 * larger] * 2 + [0] * 3)
+    assert pooled.probabilities(0).sum(axis=1) == pytest.approx(1)
     assert pooled.rates[0].ravel() == pytest.approx([(5 * 0.1 + 2 * 0.8) / 7, 0.5])
+
+
+def test_a_cluster_that_the_first_chain_lacks_is_kept_and_a_merger_leaves_both_parts_in_doubt():
+    merged, split = stuck_at([0] * 6 + [1] * 4, [0.1, 0.5]), stuck_at([0] * 3 + [2] * 3 + [1] * 4, [0.1, 0.5, 0.8])
+    probabilities = pool(MODEL, [merged, split, split, split], (None, None)).probabilities(0)
+    assert list(probabilities.argmax(axis=1)) == [1] * 3 + [2] * 3 + [0] * 4
+    assert probabilities[6:, 0] == pytest.approx(1)
+    assert (probabilities[:6].max(axis=1) < 0.95).all()
+    assert probabilities.sum(axis=1) == pytest.approx(1)
 
 
 def test_arbitrary_borders_leave_providers_in_doubt_and_an_island_does_not():
