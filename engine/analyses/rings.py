@@ -23,7 +23,7 @@ from engine.data import Dataset, views
 from engine.errors import InputError
 
 RING_COLUMNS = ["ring", "key", "providers", "beneficiaries", "at_least", "shared", "expected", "evidence", "paid"]
-RING_COLUMNS += ["sentence", "one_organisation", "in_facility", "same_day_team", "signs"]
+RING_COLUMNS += ["sentence", "one_organisation", "in_facility", "same_day_team", "local_team", "signs"]
 MEMBER_COLUMNS = ["ring", "role", "id", "probability", "links", "all_patients", "paid"]
 BY_RING = ("rings", "members", "signs", "cells")
 ABOUT_PROVIDERS = ["provider_id", "name", "specialty", "city", "state", "zip", "billing_id"]
@@ -74,6 +74,14 @@ class RingReport:
 
     def provider_ids(self, ring: int) -> list[str]:
         return list(self.members.loc[(self.members["ring"] == ring) & (self.members["role"] == "provider"), "id"])
+
+    @property
+    def teams(self) -> pd.Series:
+        """The groups that work in one place and on one day, which are shown and accused of nothing.
+
+        Those in a facility are not among them: billing a whole ward in one round is a scheme of its own.
+        """
+        return self.rings["ring"][self.rings["local_team"].astype(bool) & ~self.rings["in_facility"].astype(bool)]
 
     @property
     def groups(self) -> dict[int, set[str]]:

@@ -88,9 +88,15 @@ class SharedPatients(Check):
         pairs = found[["ring", "key"]].assign(provider_id=found.id)
         pairs = pairs.merge(patients[["ring"]].assign(beneficiary_id=patients.id))
         stars = dataset.lines.query(REFERRAL_STARS, pairs=pairs).ring
-        found, pairs = found[~found.ring.isin(stars)], pairs[~pairs.ring.isin(stars)]
-        left_out = f"Ring: left out {plural(len(stars), 'group')} of one clinician and those who filled its orders."
-        notes = (*report.notes, left_out) if len(stars) else report.notes
+        innocent = {
+            "of one clinician and those who filled its orders": set(stars),
+            "working as a team, in one place and on the same days": set(report.teams) - set(stars),
+        }
+        notes = report.notes
+        for reason, numbers in innocent.items():
+            if numbers:
+                found, pairs = found[~found.ring.isin(numbers)], pairs[~pairs.ring.isin(numbers)]
+                notes += (f"Ring: left out {plural(len(numbers), 'group')} {reason}.",)
         if found.empty:
             return Evidence(notes=notes)
         marks = marks_table(self.name, dataset.lines.arrow(RING_LINES, pairs=pairs))

@@ -77,7 +77,7 @@ def cocluster(
     )
     with opened(files, dataset_name, column, attributes, scheduler) as (dataset, runner):
         result = coclusters(dataset, settings, runner)
-        results = {**_tables(result), "rings.csv": _rings(dataset, result, seed, runner)}
+        results = {**_tables(result), **_rings(dataset, result, seed, runner)}
         if split:
             results["changes.csv"] = changes(dataset, Periods(settings, split.date()), runner).moved
         if place:
@@ -120,9 +120,12 @@ def _tables(result: "Coclusters") -> dict[str, "Output"]:
     }
 
 
-def _rings(dataset: "Dataset", result: "Coclusters", seed: int, runner: "Runner") -> "Output":
+def _rings(dataset: "Dataset", result: "Coclusters", seed: int, runner: "Runner") -> dict[str, "Output"]:
     from engine.analyses.rings import RingSettings, rings
 
     if result.beneficiaries.noun != "patient":
-        return "ring,role,id,probability\n"
-    return rings(dataset, RingSettings(seed=seed), runner).members[["ring", "role", "id", "probability"]]
+        return dict.fromkeys(["rings.csv", "teams.csv"], "ring,role,id,probability\n")
+    report = rings(dataset, RingSettings(seed=seed), runner)
+    members = report.members[["ring", "role", "id", "probability"]]
+    in_team = members["ring"].isin(report.teams)
+    return {"rings.csv": members[~in_team], "teams.csv": members[in_team]}

@@ -24,6 +24,7 @@ def teams(report):
 
 def test_the_demos_strangers_rank_above_its_honest_teams(demo):
     report = rings(demo, RingSettings())
+    assert report.teams.empty
     assert [scheme for scheme, _ in teams(report)] == ["ring"] * 3 + ["nursing home team", "group practice"]
     assert list(report.rings["signs"] != "") == [False] * 3 + [True] * 2
     assert list(report.rings["one_organisation"]) == [False] * 4 + [True]
@@ -67,13 +68,14 @@ def group(providers, patients, same_day=False, days=(0, 730)):
     return lines.sample(frac=0.85, random_state=0)
 
 
-def test_a_same_day_team_ranks_last_and_makes_a_weak_lead(workspace, tmp_path):
+def test_a_same_day_team_ranks_last_and_makes_no_lead(workspace, tmp_path):
     dataset = town(workspace, tmp_path, group(range(4), range(90), same_day=True), group(range(4, 8), range(100, 140)))
     report = rings(dataset, RingSettings())
     assert list(report.groups.values()) == [set("4567"), set("0123")]
     assert list(report.rings["same_day_team"]) == [False, True]
-    strength = run(dataset, SharedPatients())[1].findings.frame().set_index("id")["strength"]
-    assert strength[list("0123")].max() < strength[list("4567")].min() / 2
+    evidence = run(dataset, SharedPatients())[1]
+    assert set(evidence.findings.frame()["id"]) == set("4567")
+    assert "left out 1 group working as a team" in evidence.notes[-1]
 
 
 def test_a_ring_names_who_sends_its_patients(workspace, tmp_path):

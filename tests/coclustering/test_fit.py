@@ -172,7 +172,9 @@ def test_a_belief_about_no_cluster_changes_nothing_and_says_why():
     believed = fit(
         matrix_from(cells), replace(QUICK, beliefs=(Belief("kind", "x", "kind", "y"),)), Runner(), attributes
     )
-    assert np.array_equal(believed.providers.probabilities, fit(matrix_from(cells), QUICK, Runner()).providers.probabilities)
+    assert np.array_equal(
+        believed.providers.probabilities, fit(matrix_from(cells), QUICK, Runner()).providers.probabilities
+    )
     assert "was not used: those providers form no cluster. At most 33%" in believed.notes[0]
 
 

@@ -50,6 +50,7 @@ class Ring:
     expected: float  # how many in the whole file would by chance
     evidence: float  # log10 likelihood ratio against chance
     team: bool  # they see most of their shared patients on one day
+    local: bool  # most of them are in one cluster, as people who work in one place are
 
 
 @dataclass(frozen=True)
@@ -144,6 +145,7 @@ def _if_convincing(chance: Chance, group: Mixture, probability: np.ndarray, bar:
         expected=expected,
         evidence=float(group.evidence / np.log(10)),
         team=team,
+        local=bool(np.bincount(chance.provider_cluster[group.providers]).max() > len(group.providers) / 2),
     )
 
 

@@ -36,6 +36,7 @@ def summary(matrix: LinkMatrix, ring: Ring) -> dict[str, object]:
         "paid": round(float(paid), 2),
         "sentence": f"{shares} {who} saw {whom}, where chance would give {expected}.",
         "same_day_team": ring.team,
+        "local_team": ring.team and ring.local,
     }
 
 

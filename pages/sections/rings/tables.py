@@ -33,6 +33,8 @@ def ring_signs(report: RingReport, ring: int) -> None:
     ]
     if not signs["innocent"].any():
         lines.insert(0, "Nothing in this file explains the overlap. Ask how these patients came to these providers.")
+    if ring in set(report.teams):
+        lines.insert(0, "These providers look like a team, in one place and on the same days, so they make no lead.")
     st.markdown("  \n".join(lines))
 
 
