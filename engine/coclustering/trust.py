@@ -52,7 +52,7 @@ class Trust:
         if self.one_grouping:
             return (
                 "You can rely on this grouping and quote its probabilities: "
-                f"{self.chains} runs from different starts reached the same answer."
+                f"{self.chains} runs from different starts reached much the same answer."
             )
         return (
             "You can quote these probabilities and ranges as estimates. They allow for the different groupings that "
