@@ -96,9 +96,8 @@ def faint_rings(seed: int) -> Iterator[Measurement]:
         without, dated = (
             [ring for trial in own for ring in trial.rings] for own in _dated_trials(shape, extras, 2, seed)
         )
-        result = (
-            f"{len(without)} from links; {len(dated)} with dates, {sum(ring.team for ring in dated)} marked as teams"
-        )
+        teams = sum(ring.team and ring.local for ring in dated)
+        result = f"{len(without)} from links; {len(dated) - teams} with dates, {teams} set apart as teams"
         yield Measurement(f"False rings in 2 honest markets: {job}", "", result, None)
 
 

@@ -114,3 +114,9 @@ def test_an_empty_cluster_has_no_rates_and_a_number_asked_for_is_not_called_the_
     assert len(block_heatmap(result).layout.annotations) == (~in_empty).sum()
     assert evidence_curve(result, 0).layout.title.text.startswith("You asked for 9 provider clusters")
     assert evidence_curve(result, 1).layout.title.text == "The best score is at 3 patient clusters"
+
+
+def test_no_structure_is_not_called_a_grouping_to_rely_on():
+    matrix = matrix_from(np.random.default_rng(0).random((40, 200)) < 0.1)
+    result = report(matrix, fit(matrix, SETTINGS, Runner()), [pd.DataFrame(), pd.DataFrame()], ["provider", "patient"])
+    assert result.remarks == ["With everyone in one cluster, there are no probabilities to quote."]
