@@ -93,7 +93,7 @@ def test_the_report_and_the_providers_page_show_it(dataset, page, provider):
     assert all(words in report for words in [*declared, "whole thousands", "A round sum", "Smallest round sum"])
     app = page("provider", dataset, provider=provider)
     shown = [element.value for element in [*app.markdown, *app.caption]]
-    shown += [title.proto.body for title in app.get("html")]
+    shown += [chart.proto.spec for chart in app.get("plotly_chart")]
     assert all(words in " ".join(shown) for words in declared)
 
 
@@ -127,7 +127,7 @@ def test_its_patient_is_on_the_leads_page_and_has_its_picture_on_their_own(datas
     app = page("leads", dataset, patients="true")
     assert list(app.dataframe[1].value.Patient) == ["B1"]
     app = page("patient", dataset, patient=token_for(dataset, "B1"))
-    assert any("A picture of round sums" in title.proto.body for title in app.get("html"))
+    assert "A picture of round sums" in app.get("plotly_chart")[-1].proto.spec
 
 
 def test_its_orderer_shows_whom_it_paid_and_can_be_decided_on(dataset, page, cli, tmp_path):

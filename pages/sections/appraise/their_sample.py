@@ -62,6 +62,7 @@ def _claimed(headers: list[str]) -> Claimed:
             [name for header in headers for name in (header, f"-{header}")],
             format_func=lambda name: name if name in headers else f"{name[1:]}, descending",
             placeholder="The file's own order",
+            select_all=False,
         )
         generator = st.selectbox("Their generator", GENERATORS, format_func=str.upper, width=140)
         stated = st.number_input("The figure they state, $", value=None, format="%.2f", width=180)

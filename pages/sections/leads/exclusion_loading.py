@@ -79,6 +79,7 @@ def _one_file(workspace: Workspace, upload: UploadedFile) -> tuple[ListReading, 
             format_func=lambda key: f"{list(others).index(key) + 1}. {others[key].name}",
             placeholder="None: use it beside the others",
             key=f"replaces {upload.file_id} {digest(new.digest, *others)}",
+            select_all=False,
         )
     return reading, [others[key] for key in replaced]
 

@@ -43,7 +43,7 @@ def _settings(choices: Choices, key: str) -> CustomSettings | None:
     with st.form(f"{key} form", border=False):
         left, middle, right = st.columns([1, 2, 1])
         response = left.selectbox("Column to model", choices.numbers, choices.numbers.index(start.response))
-        predictors = middle.multiselect("Predict it from", columns, start.predictors)
+        predictors = middle.multiselect("Predict it from", columns, start.predictors, select_all=False)
         first = columns.index(start.by) + 1 if start.by else 0
         by = right.selectbox(
             "One model for each", (None, *columns), first, format_func=lambda name: name or "(all rows)"

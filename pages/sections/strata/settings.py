@@ -43,13 +43,18 @@ def _change(name: str, start: Start, held: StrataSettings) -> None:
     with st.form(f"{name} {digest(held)}", border=False):
         left, right = st.columns(2)
         outcomes = left.multiselect(
-            "What will you estimate?", columns.numbers, held.outcomes, help="Or a stand-in, such as last year's value."
+            "What will you estimate?",
+            columns.numbers,
+            held.outcomes,
+            help="Or a stand-in, such as last year's value.",
+            select_all=False,
         )
         variables = right.multiselect(
             "What may the rules use?",
             columns.variables,
             held.variables,
             help="Only what you will know about every unit before the survey.",
+            select_all=False,
         )
         compare_by = left.multiselect(
             "Conventional strata to compare with",
@@ -57,6 +62,7 @@ def _change(name: str, start: Start, held: StrataSettings) -> None:
             held.compare_by,
             accept_new_options=True,
             help="Every combination of these. A number is cut near its median, or type a cut, such as Beds:30.",
+            select_all=False,
         )
         grouping = columns.categories.index(held.by) if held.by else None
         by = right.selectbox("Separate strata for each", columns.categories, grouping, placeholder="No grouping")

@@ -94,7 +94,9 @@ class Editor:
 
     def _more_roles(self, others: list[str]) -> list[str]:
         label = "Other things that the file has"
-        return st.multiselect(label, others, format_func=lambda role: ROLES[role].label, key=f"more {self.key}")
+        return st.multiselect(
+            label, others, format_func=lambda role: ROLES[role].label, key=f"more {self.key}", select_all=False
+        )
 
     def _role(self, role: str, is_asked: bool = False) -> dict[str, str]:
         now = self.file.roles.named()
