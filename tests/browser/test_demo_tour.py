@@ -15,7 +15,7 @@ SEEN = [
     ("Outliers", "flagged as unusual"),
     ("Strata", "A simple random sample needs"),
     ("Appraise", "lower limit"),
-    ("Cases", "Download the demand"),
+    ("Case", "Download the demand"),
 ]
 
 

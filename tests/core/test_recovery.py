@@ -48,7 +48,7 @@ def billing(tmp_path):
 
 
 @pytest.mark.parametrize("damage", [emptied, zeroed])
-@pytest.mark.parametrize("files", ["cache/*/*/*.npy", "cache/*/*/*", "datasets/*/versions/*/*", "*/*/**/*.parquet"])
+@pytest.mark.parametrize("files", ["cache/*/*/*.npy", "cache/*/*/*", "datasets/*/versions/**/*.*", "*/*/**/*.parquet"])
 def test_whatever_can_be_rebuilt_is(cli, workspace, billing, tmp_path, files, damage):
     assert cli("outliers", billing, "--out", tmp_path / "before").status == 0
     assert [damage(path) for path in workspace.home.glob(files)]

@@ -11,7 +11,7 @@ def monthly_figures(months):
     yield provider.payments_over_time(rows, True, "Marked")
     yield schemes.parts(rows, "Title", "Paid", ("Marked", "Other"))
     yield schemes.share_by_month(rows, months[0], "Title", "Share")
-    yield profiles.trend_among_peers(rows, "month")
+    yield profiles.trend_among_peers(rows, "month", "Paid")
     yield explore.grouped(rows.assign(label="A month"), "Title", True, True)
 
 
