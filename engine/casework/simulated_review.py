@@ -44,7 +44,7 @@ def simulated_review(dataset: Dataset, manifest: Manifest, truth: pd.DataFrame) 
         audited = (rows["paid"] * totals["audited"] / totals["paid"]).round(2)
         overpaid = lines[lines["id"].isin(rows["id"]) & (lines["paid"] - lines["audited"] >= HALF_A_CENT)]
         reasons = _reasons(overpaid).groupby(overpaid["id"]).first()
-        return Review(rows.assign(audited=audited, reason=rows["id"].map(reasons).fillna("")), manifest)
+        return Review(rows.assign(audited=audited, reason=rows["id"].map(reasons).astype("str").fillna("")), manifest)
     return Review(rows.assign(**{"Dollars properly paid": totals["audited"].round(2)}), manifest)
 
 

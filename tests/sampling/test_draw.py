@@ -166,7 +166,7 @@ def lines_table():
     ]
     names = ["provider_id", "claim_id", "line_number", "beneficiary_id", "service_date", "code", "paid"]
     lines = pd.DataFrame(rows, columns=names).assign(modifier="", payer="", claim_total=False, source_row=range(2, 14))
-    return Table(lines.assign(service_date=pd.to_datetime(lines["service_date"])))
+    return Table(lines.assign(service_date=pd.to_datetime(lines["service_date"]), line_id=lines.index))
 
 
 def test_the_universe_reconciles_with_the_file():
