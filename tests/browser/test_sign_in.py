@@ -178,10 +178,12 @@ def test_a_session_outlasts_a_restart_and_a_click_keeps_it_but_a_timer_does_not(
         return min(time.time() - file.stat().st_mtime for file in team.home.glob("dashboard/sessions/*/*")) / 60
 
     tab = signed_in(browser, team)
+    url = tab.url
+    tab.goto("about:blank")  # A page left open would reconnect, and its socket be taken for the next page's.
     team.stop()
     team.start()
     with tab.expect_websocket() as opened:
-        tab.reload()
+        tab.goto(url)
     settle(tab)
     last_used(minutes_ago=20)
     opened.value.wait_for_event("framesent")  # The page's timer
