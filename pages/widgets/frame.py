@@ -1,6 +1,7 @@
 """Around every page: finding the tab's dataset, naming it in the address and the sidebar, and logging the visit."""
 
 import os
+import time
 from dataclasses import replace
 
 import streamlit as st
@@ -36,7 +37,8 @@ from pages.widgets.waiting import attempted
 
 START, UPLOAD, CASES, CASE = "ClaimScope", "Upload", "Cases", "Case"  # The titles of the pages that need no dataset
 BY_TOKEN = {"Patient": "patient", "Explore": "view"}  # By page, the name in the address of the token that it shows
-WATCH_SECONDS = 20
+WATCH_SECONDS, IN_FLIGHT_SECONDS = 20, 3
+LEFT = "dataset just left"  # A key of the session
 
 
 def begin(title: str) -> None:
@@ -64,8 +66,9 @@ def begin(title: str) -> None:
 def _find(here: Workspace) -> InUse:
     """The dataset just chosen, or else the address's, or else the one that this tab or this person last had."""
     if SWITCHING in st.session_state:
+        st.session_state[LEFT] = (st.query_params.get(LINK), st.session_state.get(ARRIVALS), time.monotonic())
         return _follow(here, st.session_state.pop(SWITCHING))
-    if link := st.query_params.get(LINK):
+    if (link := st.query_params.get(LINK)) and not _was_just_left(link):
         return _follow(here, link)
     if IN_USE in st.session_state:
         link = in_use().link
@@ -74,6 +77,12 @@ def _find(here: Workspace) -> InUse:
         link = os.environ.get("CLAIMSCOPE_DATASET") or (last.body["link"] if last else "")
     found = _follow(here, link)
     return found if found.entry else InUse()  # Nobody asked for it, so its absence is no news.
+
+
+def _was_just_left(link: str) -> bool:
+    """A click that was on its way during a switch, such as a double click's second, still has the old address."""
+    left, arrival, when = st.session_state.get(LEFT, (None, None, 0.0))
+    return (link, st.session_state.get(ARRIVALS)) == (left, arrival) and time.monotonic() - when < IN_FLIGHT_SECONDS
 
 
 def _follow(here: Workspace, link: str) -> InUse:

@@ -4,10 +4,9 @@ import io
 from urllib.parse import parse_qs, urlparse
 
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 
-from scripts.driving import Server, downloaded, new_tab, open_row, press, settle, visit
+from scripts.driving import downloaded, new_tab, open_row, press, settle, visit
 
 ROW_HEIGHT = 64
 
@@ -16,12 +15,6 @@ def shows(tab, provider):
     tab.get_by_text(f"Id {provider} ·").wait_for(timeout=60_000)
     settle(tab)
     assert parse_qs(urlparse(tab.url).query)["provider"] == [provider]
-
-
-@pytest.fixture
-def server(browser, demo_home):
-    with Server(demo_home) as server:
-        yield server
 
 
 def queue_shown(tab):

@@ -5,6 +5,7 @@ import pytest
 from engine.data import add_files, load_dataset, open_dataset, stored_datasets
 from pages.sections.upload.reconciliation import ANALYSES
 from pages.server import policy
+from pages.widgets import frame
 
 HEADER = "provider_id,beneficiary_id,code,service_date,paid\n"
 JANUARY, FEBRUARY = HEADER + "P1,B1,A1,2024-01-20,100", HEADER + "P2,B1,A1,2024-02-20,20"
@@ -84,6 +85,16 @@ def test_opening_apart_never_changes_a_dataset(send, workspace):
     assert "$100 paid from Plan" in text(app)
     widget(app.selectbox, "Stored").set_value(stored_datasets(workspace)[0].id).run()
     assert "$20 paid from feb.csv" in text(press(app, "Switch to it"))
+
+
+def test_a_click_that_still_has_the_old_address_does_not_undo_a_switch(send, workspace, monkeypatch):
+    send("Open", "Plan", jan=JANUARY)
+    plan = only_dataset(workspace)
+    app = send(APART, feb=FEBRUARY)
+    for seconds, shown in ((3600, "feb.csv"), (0, "Plan")):  # Later, the same address is the user's Back.
+        monkeypatch.setattr(frame, "IN_FLIGHT_SECONDS", seconds)
+        app.query_params["dataset"] = plan.id
+        assert f"paid from {shown}" in text(app.run())
 
 
 def test_a_file_that_is_sent_again_is_said_to_be_there(send, workspace):
