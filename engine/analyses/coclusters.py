@@ -34,11 +34,6 @@ def nouns_of(dataset: Dataset, settings: Settings) -> list[str] | None:
     return None
 
 
-def can_cocluster(dataset: Dataset) -> bool:
-    """Whether the dataset's providers can be clustered."""
-    return dataset.has("provider_id", "beneficiary_id") or dataset.has("provider_id", "code")
-
-
 def matrix_of(dataset: Dataset, settings: Settings) -> LinkMatrix:
     opposite = _nouns(dataset, settings)[1]
     if opposite == "question":

@@ -37,7 +37,7 @@ def grouped(rows: pd.DataFrame, title: str, in_dollars: bool, over_time: bool, h
             figure.add_scatter(x=own.key, y=own.value, mode="markers", legendgroup=str(number), **shared)
         else:
             figure.add_bar(x=own.key, y=own.value, **shared)
-    finish(figure, title, height=height, wrap=58 if height < 340 else 110)
+    finish(figure, title, height=height)
     figure.update_layout(barmode="group", showlegend=any(rows.series), dragmode=False)
     if over_time:
         is_yearly = pd.api.types.is_numeric_dtype(rows.key)
