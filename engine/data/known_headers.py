@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from engine.core.words import listing
-from engine.data.layouts import HEADERS, LAYOUTS, LINES_OWN, SECOND_CHOICES, Layout
+from engine.data.layouts import HEADERS, LINES_OWN, PUBLISHERS, SECOND_CHOICES, Layout
 from engine.data.reading.header import key
 from engine.data.roles import AMOUNTS, AVERAGE, LISTS, ROLES
 
@@ -28,7 +28,7 @@ def _all_keys(listed: str) -> list[str]:
 
 
 ALIASES = {role: [key(role), *_all_keys(HEADERS.get(role, ""))] for role in ROLES_AND_AVERAGES}
-_FURTHER_LISTS = (SECOND_CHOICES, LINES_OWN, *(layout.roles for layout in LAYOUTS))
+_FURTHER_LISTS = (SECOND_CHOICES, LINES_OWN, *(layout.roles for layouts in PUBLISHERS.values() for layout in layouts))
 KNOWN = {
     *(alias for aliases in ALIASES.values() for alias in aliases),
     *(each for roles in _FURTHER_LISTS for listed in roles.values() for each in _all_keys(listed)),
@@ -36,9 +36,19 @@ KNOWN = {
 
 
 def layout_of(headers: Iterable[str]) -> Layout | None:
+    """Each publisher offers the first of its layouts that fits, and the longest signature among those wins.
+
+    Length alone cannot choose within a publisher, whose files are often joined: Part D events with their patients'
+    details are still events.
+    """
     keys = {key(header) for header in headers}
-    fitting = (each for each in LAYOUTS if all(keys.intersection(_keys(name)) for name in _names(each.signature)))
-    return next(fitting, None)
+    offers = [next((each for each in layouts if _fits(each, keys)), None) for layouts in PUBLISHERS.values()]
+    return min(filter(None, offers), key=lambda layout: (-len(_names(layout.signature)), layout.name), default=None)
+
+
+def _fits(layout: Layout, keys: set[str]) -> bool:
+    has_signature = all(keys.intersection(_keys(name)) for name in _names(layout.signature))
+    return has_signature and all(keys.isdisjoint(ALIASES[role]) for role in layout.ruled_out_by)
 
 
 def usually_paid(headers: Iterable[str]) -> bool | None:

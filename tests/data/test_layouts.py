@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from engine.data import open_dataset, preview, views
+from engine.data import known_headers, open_dataset, preview, views
 from engine.data.lines import year_in_name
 from engine.data.profiles import provider_profiles
 from engine.data.roles import PARTIES
@@ -432,3 +432,26 @@ def test_attributes(workspace, write):
     assert (dataset.account.paid, dataset.has("death_date")) == (11, True)
     with pytest.raises(InputError, match="cannot be joined"):
         open_dataset(workspace, [claims], attributes=[write("clinic,beds\nP1,1")])
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+@pytest.mark.parametrize(
+    ("headers", "name"),
+    [
+        ("DESYNPUF_ID CLM_ID PRVDR_NUM CLM_PMT_AMT CLM_DRG_CD HCPCS_CD_1", "DE-SynPUF inpatient claims"),
+        ("DESYNPUF_ID CLM_ID PRVDR_NUM CLM_PMT_AMT HCPCS_CD_1", "DE-SynPUF outpatient claims"),
+        ("DESYNPUF_ID BENE_ID PDE_ID", "DE-SynPUF prescriptions"),
+        ("BENE_ID PDE_ID BENE_BIRTH_DT RFRNC_YR", "RIF Part D events"),
+        ("CLM_ID PRF_PHYSN_NPI LINE_NCH_PMT_AMT CLM_PMT_AMT ORG_NPI_NUM HCPCS_CD", "RIF carrier claims"),
+    ],
+)
+def test_a_file_that_fits_several_layouts_gets_its_own_in_any_order_of_publishers(monkeypatch, order, headers, name):
+    monkeypatch.setattr(known_headers, "PUBLISHERS", dict(order(known_headers.PUBLISHERS.items())))
+    assert known_headers.layout_of(headers.split()).name == name
+
+
+def test_a_rows_id_is_a_patients_only_in_a_table_that_names_nobody_else(shows):
+    claims = "id,provider_id,patient_id,birth_date,death_date,paid\n1,P1,B1,1950-01-01,,5\n2,P1,B1,1950-01-01,,6"
+    shows(claims, beneficiary_id=["B1", "B1"])
+    synthea = "Id,BIRTHDATE,DEATHDATE\nB1,1950-01-01,2020-02-02"
+    shows("provider_id,patient_id,code,paid\nP1,B1,99213,5", synthea, death_date=["2020-02-02"])

@@ -1,15 +1,18 @@
 """The headers and layouts that ClaimScope knows. Case, spacing and punctuation never matter.
 
-To add a layout, add an entry to its publisher's file, or a file to the list below.
+Each publisher has a module here that sets `LAYOUTS`, and is found without being listed anywhere.
 """
 
-from engine.data.layouts import cclf, desynpuf, rif, summaries, synthetic, taf, tuva
+import importlib
+import pkgutil
+
 from engine.data.layouts.headers import HEADERS, LINES_OWN, SECOND_CHOICES
 from engine.data.layouts.layout import Layout
 
-__all__ = ["HEADERS", "LAYOUTS", "LINES_OWN", "SECOND_CHOICES", "Layout"]
+__all__ = ["HEADERS", "LINES_OWN", "PUBLISHERS", "SECOND_CHOICES", "Layout"]
 
-# The first whose signature a file has is its layout.
-LAYOUTS = tuple(
-    layout for publisher in (desynpuf, rif, cclf, taf, tuva, synthetic, summaries) for layout in publisher.LAYOUTS
-)
+PUBLISHERS: dict[str, tuple[Layout, ...]] = {
+    module.name: importlib.import_module(f"{__name__}.{module.name}").LAYOUTS
+    for module in pkgutil.iter_modules(__path__)
+    if module.name not in ("headers", "layout")
+}

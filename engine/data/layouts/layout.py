@@ -18,10 +18,11 @@ class Layout:
     """
 
     name: str
-    signature: str  # The headers that tell it from the layouts after it
+    signature: str  # The headers that tell it from other publishers' files, and from its own publisher's later layouts
     roles: dict[str, str] = field(default_factory=dict)
     claim_type: str | None = None  # Of the claims that do not state their own
     amounts: str | None = None
     provider_digits: int = 0
     kind: str | None = None  # One of roles.KINDS, for a file that would otherwise pass for claims
     header_of: tuple[str, ...] = ()  # The layouts that hold its lines, where a claim is split between two files
+    ruled_out_by: tuple[str, ...] = ()  # Roles whose usual headers show that a file only happens to have the signature

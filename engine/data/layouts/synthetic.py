@@ -32,5 +32,11 @@ LAYOUTS = (
     Layout("Kaggle inpatient claims", "InscClaimAmtReimbursed, AdmissionDt", KAGGLE | KAGGLE_STAY, "inpatient"),
     Layout("Kaggle outpatient claims", "InscClaimAmtReimbursed", KAGGLE, "outpatient"),
     Layout("Synthea encounters", "PATIENT, PROVIDER, ENCOUNTERCLASS, PAYER_COVERAGE", SYNTHEA),
-    Layout("Synthea patients", "Id, BIRTHDATE, DEATHDATE", {"beneficiary_id": "Id"}),
+    # Any extract may have these three headers, and there `id` numbers the rows.
+    Layout(
+        "Synthea patients",
+        "Id, BIRTHDATE, DEATHDATE",
+        {"beneficiary_id": "Id"},
+        ruled_out_by=("beneficiary_id", "provider_id", "claim_id", "paid"),
+    ),
 )
