@@ -63,9 +63,20 @@ COMMON_CODES = ["99213", "99214", "T1019", "99283", "90837", "97110", "H2015", "
 def part_b(path: Path, rows: int, seed: int) -> Path:
     """The three states' real billing, copied with noise until it has about `rows` rows."""
     real = pd.read_csv(THREE_STATES, dtype="str")
+    return _copied(real, round(rows / len(real)), path, seed)
+
+
+def thin_part_b(path: Path, providers: int, seed: int) -> Path:
+    """`part_b` with only the two most frequent services of each provider, so that a million are quick to import."""
+    real = pd.read_csv(THREE_STATES, dtype="str")
+    thin = real.sort_values("Tot_Srvcs", key=pd.to_numeric, kind="stable").groupby("Rndrng_NPI").tail(2)
+    return _copied(thin, math.ceil(providers / real.Rndrng_NPI.nunique()), path, seed)
+
+
+def _copied(real: pd.DataFrame, copies: int, path: Path, seed: int) -> Path:
     with connect() as db:
         db.register("t", real)
-        db.sql(PART_B, params={"seed": seed, "copies": round(rows / len(real))}).write_csv(str(path))
+        db.sql(PART_B, params={"seed": seed, "copies": copies}).write_csv(str(path))
     return path
 
 

@@ -10,6 +10,7 @@ from engine import __version__
 from engine.commands import interrupts
 from engine.commands.careful import careful
 from engine.commands.logged import logged
+from engine.commands.repeats import repeatable
 from engine.core.faults import log_fault
 from engine.errors import Cancelled, InputError, explain
 
@@ -51,7 +52,7 @@ def build() -> typer.Typer:
     )
     for name in COMMANDS:
         command = getattr(importlib.import_module(f"engine.commands.{name}"), name)
-        app.command(name)(logged(careful(command)))
+        app.command(name)(logged(careful(repeatable(command))))
     app.callback()(lambda: None)
     return app
 

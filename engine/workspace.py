@@ -17,6 +17,7 @@ from engine.core.records import Records
 from engine.errors import InputError
 
 FORMAT_1_ID = re.compile(r"[0-9a-f]{24}")
+OWN_FAMILIES = "families.csv"  # Where in the folder users may keep code families of their own
 
 
 @dataclass(frozen=True)

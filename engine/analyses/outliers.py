@@ -7,9 +7,9 @@ from engine.outliers.background import read_background
 from engine.outliers.families import read_families
 from engine.outliers.result import Outliers, OutlierSettings
 from engine.outliers.scoring import score
+from engine.workspace import OWN_FAMILIES
 
 ROLES = ("provider_id", "paid")
-OWN_FAMILIES = "families.csv"
 
 
 def can_score(dataset: Dataset) -> bool:

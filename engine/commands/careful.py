@@ -11,13 +11,13 @@ def careful(command: Callable[..., None]) -> Callable[..., None]:
     def run(**arguments: Any) -> None:
         if not (arguments.get("out") or arguments.get("file")):
             return command(**arguments)
-        from engine.core.export import Care, writing_with
+        from engine.core.delivery import delivering_with
         from engine.workspace import Workspace
 
         given = [arguments.get("file"), *(arguments.get("files") or ()), *(arguments.get("attributes") or ())]
         spared = [Path(path).resolve() for path in given if path and arguments.get("out")]  # Else FILE is the result.
         workspace = Workspace.at()
-        with writing_with(Care(spared, None if workspace.is_read_only else workspace.folder("scratch"))):
+        with delivering_with(spared=spared, scratch=None if workspace.is_read_only else workspace.folder("scratch")):
             return command(**arguments)
 
     return run

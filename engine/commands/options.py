@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from engine.commands.repeats import transcript
 from engine.core.words import dollars, plural
 from engine.errors import InputError
 
@@ -56,7 +57,7 @@ def terminal_runner(scheduler: str | None = None) -> Iterator["Runner"]:
         progress.update(bar, description=label, completed=min(fraction, 0.999))
         if not console.is_terminal and label not in steps:
             steps.add(label)
-            note(f"{label}...")
+            typer.echo(f"{label}...", err=True)
 
     with ExitStack() as stack:
         stack.enter_context(progress)
@@ -78,6 +79,7 @@ def opened(
     roles = column_choices(columns)
     with terminal_runner(scheduler) as runner:
         dataset = open_dataset(Workspace.open(), files or [], roles, attributes or [], runner, name)
+        transcript().dataset_id = dataset.id
         yield dataset, runner
     note_reading(dataset)
 
@@ -115,8 +117,13 @@ def names(value: str | None) -> tuple[str, ...]:
 
 
 def note(message: str) -> None:
-    typer.echo(message, err=True)
+    _say(message, is_note=True)
 
 
 def print_json(result: object) -> None:
-    typer.echo(json.dumps(result, indent=2, allow_nan=False))
+    _say(json.dumps(result, indent=2, allow_nan=False), is_note=False)
+
+
+def _say(message: str, is_note: bool) -> None:
+    transcript().said.append((message, is_note))
+    typer.echo(message, err=is_note)

@@ -63,7 +63,7 @@ class Analysis(Generic[Data, Settings, Result]):
             with _computing() as is_outermost:
                 _store(self.compute(dataset, settings, runner), entry, dataset.workspace)
             if is_outermost:  # Evicting reads the whole cache, and a queue is made of dozens of results.
-                _evict(dataset.workspace.folder("cache"), sparing=entry.parent)
+                evict(dataset.workspace.folder("cache"), sparing=entry.parent)
             # Read back, so that the first caller sees exactly what later ones will.
             return _load(entry)
 
@@ -144,7 +144,7 @@ def _read(entry: Path, *stamp: int) -> Any:
     return codec.read(json.loads((entry / INDEX).read_text(encoding="utf-8")), entry)
 
 
-def _evict(cache: Path, sparing: Path) -> None:
+def evict(cache: Path, sparing: Path) -> None:
     """Drop the results of the datasets used longest ago, until the cache is under its cap."""
     cap = float(os.environ.get("CLAIMSCOPE_CACHE_GB", DEFAULT_CAP_GB)) * 1e9
     with suppress(FileNotFoundError):  # Another process is evicting or deleting; it will finish the job.

@@ -2,20 +2,15 @@
 
 import io
 import json
-import stat
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
 
 import pandas as pd
 
-from engine.core.runner import Runner
-from engine.core.scratch import temporary_inside
+from engine.core.delivery import deliver
 from engine.core.table import Table
 from engine.errors import InputError
 
@@ -25,15 +20,6 @@ FORMULA = r"\s*[=+\-@]|[\t\r]"
 NUMBER = r"[+-]?[0-9]+(\.[0-9]+)?"
 
 Output: TypeAlias = pd.DataFrame | Table | dict | bytes | str | Callable[[Path], None]
-
-
-@dataclass(frozen=True)
-class Care:
-    spared: Sequence[Path] = ()  # Files that no result may replace
-    scratch: Path | None = None  # Where to note an unfinished result, so that it is removed after a kill
-
-
-_CARE: ContextVar[Care] = ContextVar("care")
 
 
 def csv_bytes(frame: pd.DataFrame, for_excel: bool = True) -> bytes:
@@ -80,39 +66,8 @@ def workbook_bytes(
 
 
 def write_results(out: Path, files: Mapping[str, Output]) -> None:
-    """Write every file into `out`, or none of them. Tables become CSV; a function writes its own file.
-
-    Results name providers and patients, so only their owner may read them, unless `out` is a group's (set-group-ID).
-    """
-    care = _CARE.get(Care())
-    for name in files:
-        if (out / name).resolve() in care.spared:
-            raise InputError(f"The result {name} would replace a file that you gave.", "Choose another --out folder.")
-    out.mkdir(parents=True, exist_ok=True)
-    is_shared = out.stat().st_mode & stat.S_ISGID
-    with _staging(out, care.scratch) as staging:
-        Runner().map(lambda name: _write(staging / name, files[name]), files, "Writing files")
-        for name in files:
-            if not is_shared:
-                with suppress(OSError):  # Not every disk has permissions.
-                    (staging / name).chmod((staging / name).stat().st_mode & stat.S_IRWXU)
-            (staging / name).replace(out / name)
-
-
-@contextmanager
-def writing_with(care: Care) -> Iterator[None]:
-    """For every `write_results` meanwhile, so that no command has to remember it."""
-    before = _CARE.set(care)
-    try:
-        yield
-    finally:
-        _CARE.reset(before)
-
-
-@contextmanager
-def _staging(out: Path, scratch: Path | None) -> Iterator[Path]:
-    with temporary_inside(out, scratch) if scratch else TemporaryDirectory(dir=out, prefix=".partial-") as folder:
-        yield Path(folder)
+    """Write every file into `out`, or none of them. Tables become CSV; a function writes its own file."""
+    deliver(out, {name: partial(_write, content=content) for name, content in files.items()})
 
 
 def _write(path: Path, content: Output) -> None:

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -32,6 +33,7 @@ ACCESS, LAST_OPENED = "access", "last_opened"
 TRACES = (ACCESS, LAST_OPENED)  # What reading leaves behind. These are the only kinds that a viewer may write.
 
 Stamp = tuple[str, str, str, str]
+_NOTED: ContextVar[set[Stamp]] = ContextVar("noted")
 
 
 class Conflict(InputError):
@@ -84,7 +86,10 @@ class Records:
                     f"{last_actor or 'Someone'} changed this while you had it open, so yours was not saved. "
                     "Read their change, then save again."
                 )
-            db.execute(INSERT, (kind, key, now(after=last_at), self.actor, self.dataset, json.dumps(body)))
+            stamp = kind, key, now(after=last_at), self.actor
+            db.execute(INSERT, (*stamp, self.dataset, json.dumps(body)))
+        if kind not in TRACES:
+            _NOTED.get(set()).add(stamp)
 
     def add_once(self, kind: str, key: str, body: dict[str, Any]) -> None:
         """Write a record that is never revised, unless it is there already."""
@@ -127,6 +132,11 @@ class Records:
         """Every revision in the log, with its dataset."""
         with self._connected() as db:
             return {row[:4]: row[4] for row in db.execute(STAMPS)}
+
+    def changes(self) -> set[Stamp]:
+        """Every revision in the log, but for what reading leaves behind."""
+        with self._connected() as db:
+            return {row[:4] for row in db.execute(f"{STAMPS} where kind not in {TRACES}")}
 
     def merge(self, records: Sequence[Record]) -> int:
         """Add the revisions that are not here yet, all or none, and count them."""
@@ -194,6 +204,16 @@ class Records:
                 db.executescript(";".join(["begin immediate", *SCHEMA, "commit"]))
             db.execute("pragma secure_delete = on")
             yield db
+
+
+@contextmanager
+def noting_changes() -> Iterator[set[Stamp]]:
+    """Collects the `changes` that this thread makes meanwhile, to tell them from other people's."""
+    before = _NOTED.set(noted := set[Stamp]())
+    try:
+        yield noted
+    finally:
+        _NOTED.reset(before)
 
 
 def now(after: str | None = None) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 SEAL = ".claimscope-seal"
 BLOCK_BYTES = 1 << 20
+ALWAYS_HASHED_BYTES = 50_000_000  # A larger file of the user's is known again by its stamp.
 
 
 def seal(folder: Path) -> None:
@@ -19,9 +20,19 @@ def seal(folder: Path) -> None:
 def is_intact(folder: Path) -> bool:
     """Whether the folder was sealed, and each file of that time is as it was."""
     with suppress(OSError, ValueError, AttributeError):
-        sealed = json.loads((folder / SEAL).read_bytes())
-        return all(checksum(folder / name) == expected for name, expected in sealed.items())
+        return all(checksum(folder / name) == expected for name, expected in sealed(folder).items())
     return False
+
+
+def sealed(folder: Path) -> dict[str, int]:
+    """The checksum of each file when the folder was sealed, by its name."""
+    return json.loads((folder / SEAL).read_bytes())
+
+
+def stamp_of(path: Path) -> list[object]:
+    """Tells, without reading it, that a file has not changed."""
+    status = path.stat()
+    return [str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
 def checksum(path: Path) -> int:
@@ -31,7 +42,7 @@ def checksum(path: Path) -> int:
 
 
 @lru_cache(maxsize=4096)
-def _checksum(path: Path, *stamp: int) -> int:
+def _checksum(path: Path, *state: int) -> int:
     total = 0
     with path.open("rb") as file:
         while block := file.read(BLOCK_BYTES):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from engine.core.resources import code_version
 from engine.core.runner import Runner
-from engine.core.seals import checksum
+from engine.core.seals import ALWAYS_HASHED_BYTES, checksum, stamp_of
 from engine.core.stored import Damaged, parse, to_json
 from engine.core.table import literal
 from engine.data.input import Input, KeptFile
@@ -20,7 +20,6 @@ from engine.data.reading.source import Sheet, Source, check_file, read_source
 from engine.errors import require_version
 
 FORMAT = 2
-ALWAYS_HASHED_BYTES = 50_000_000  # A larger file is known again by its path, size and time of change.
 
 
 @dataclass(frozen=True)
@@ -92,9 +91,8 @@ class Sources:
     def read(self, path: Path, known: Container[str], others: list["Sources"], runner: Runner) -> str:
         """Keep a file's cells, and give its digest. It is not read if one of `others` already holds them."""
         check_file(path)
-        status, reader = path.stat(), code_version("data")
-        stamp = digest_of([str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns])
-        digest = _stamped(stamp, others) if status.st_size > ALWAYS_HASHED_BYTES else None
+        stamp, reader = digest_of(stamp_of(path)), code_version("data")
+        digest = _stamped(stamp, others) if path.stat().st_size > ALWAYS_HASHED_BYTES else None
         digest = digest or content_of(path)
         for other in [self, *others]:
             if (receipt := other.receipt(digest)) and receipt.reader == reader and other.is_intact(digest):
