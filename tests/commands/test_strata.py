@@ -67,3 +67,21 @@ def test_a_second_table_joins_on_the_id(cli, clinics, tmp_path):
     assert joined.status == 0, joined.err
     cli("strata", tmp_path / "clinics.csv", "--out", tmp_path / "b", *asked)
     assert (tmp_path / "a/units.csv").read_bytes() == (tmp_path / "b/units.csv").read_bytes()
+
+
+def test_the_design_is_whole_before_the_papers_method_starts(cli, clinics, tmp_path, monkeypatch):
+    asked = [tmp_path / "clinics.csv", "--id", "clinic", "--variables", "beds,place", "--outcome", "cost"]
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("engine.sampling.strata.study._by_clusters", interrupt)
+        cli("strata", *asked, "--strata", 3, "--out", tmp_path / "stopped")
+    cli("strata", *asked, "--strata", 3, "--out", tmp_path / "finished")
+
+    stopped, finished = ({path.name: path for path in (tmp_path / out).iterdir()} for out in ("stopped", "finished"))
+    assert pd.read_csv(stopped.pop("comparison.csv"))["method"].tolist() == ["simple", "precision"]
+    assert pd.read_csv(finished.pop("comparison.csv"))["method"].tolist() == ["simple", "clusters", "precision"]
+    assert "design.json" in stopped
+    assert all(stopped[name].read_bytes() == path.read_bytes() for name, path in finished.items())

@@ -5,14 +5,15 @@ axis, the number of units, each outcome's sum, then each outcome's sum of square
 """
 
 from collections.abc import Callable, Mapping
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from engine.sampling.allocation import FEWEST, Floats, Moments, allocate, prices
 from engine.sampling.rules import Rules, Tree
 
-ROUNDS = 3
+ROUNDS = 3  # of alternating between strata and price
+SLACK = 1e-6  # a sum of weights may fall just short of a whole number
 
 
 class Search(Protocol):
@@ -33,14 +34,23 @@ def unit_sums(expected: Floats, noise: Floats | float = 0, weights: Floats | Non
 
 
 def stratum_cost(sums: Floats, price: Floats, smallest: float) -> Floats:
-    """The least, over whole n from 2 to N, of n + price · N² · S² · (1/n - 1/N)."""
+    """The cost of the strata that have these sums. One with fewer than `smallest` units is ruled out."""
     outcomes = len(price)
-    size = np.maximum(sums[..., 0], 1)
-    first, second = sums[..., 1 : 1 + outcomes], sums[..., 1 + outcomes :]
-    squares = np.maximum(second @ price - first**2 @ price / size, 0)
-    pull = size**2 * squares / np.maximum(size - 1, 1)
-    units = np.minimum(np.maximum(np.ceil(np.sqrt(pull + 0.25) - 0.5), FEWEST), size)
-    return np.where(sums[..., 0] < smallest - 1e-6, np.inf, units + pull * (1 / units - 1 / size))
+    size, first, second = sums[..., 0], sums[..., 1 : 1 + outcomes], sums[..., 1 + outcomes :]
+    cost = least_cost(np.maximum(size, 1), first**2 @ price, second @ price)
+    return np.where(size < smallest - SLACK, np.inf, cost)
+
+
+def least_cost(size: Any, squared_sum: Any, sum_of_squares: Any) -> Any:
+    """The least, over whole n from 2 to N, of n + price · N² · S² · (1/n - 1/N).
+
+    It takes N, price · (Σy)² and price · Σy², as arrays or, in `kernels.py`, as single numbers.
+    """
+    deviations = np.maximum(sum_of_squares - squared_sum / size, 0)
+    weight = size**2 * deviations / np.maximum(size - 1, 1)  # price · N² · S²
+    unbounded = np.ceil(np.sqrt(weight + 0.25) - 0.5)  # the least n with n (n + 1) ≥ weight: one more would not pay
+    drawn = np.minimum(np.maximum(unbounded, FEWEST), size)
+    return drawn + weight * (1 / drawn - 1 / size)
 
 
 def units_needed(moments: Moments, cv: float) -> float:

@@ -15,7 +15,6 @@ from engine.sampling.strata.cuts import Cutter
 from engine.sampling.strata.products import useful_products
 from engine.sampling.strata.rounding import rounded
 from engine.sampling.strata.settings import StrataSettings
-from engine.sampling.strata.tree import Grower
 from engine.sampling.strata.units import Units
 
 
@@ -53,4 +52,6 @@ def _search(units: Units, variables: list[str], smallest: int) -> Callable[[int]
     sums = unit_sums(units.outcomes, weights=units.weights)
     if len(columns) == 1 and is_numeric(columns[0]) and columns[0].notna().all():
         return partial(Cutter, variables[0], numbers(columns[0]), sums, smallest=smallest)
+    from engine.sampling.strata.tree import Grower  # It loads numba, which a stored design does not need.
+
     return partial(Grower, [Bins.of(column) for column in columns], sums, smallest=smallest)

@@ -5,13 +5,13 @@ from dataclasses import replace
 from hashlib import blake2b
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.sampling.allocation import Floats
 from engine.sampling.rules import Split, Tree, leaf_count
 from engine.sampling.strata.bins import Bins, Flags
 from engine.sampling.strata.cost import stratum_cost
-from engine.sampling.strata.splits import Branch, Rows, Splitter
+from engine.sampling.strata.kernels import Leaves, Places
+from engine.sampling.strata.splits import Branch, Splitter
 
 BREADTH = 5  # trees kept at each step of the thorough search
 LEAST_GAIN = 0.5  # sample units that a split must save
@@ -34,7 +34,7 @@ class Grower:
         """Add one stratum at a time to the few best trees so far, readjusting their earlier splits."""
         self.price, self.breadth = price, breadth
         self.costs: dict[Tree, float] = {}
-        self.placed: dict[Tree, NDArray[np.int8]] = {None: np.zeros(len(self.everyone), dtype=np.int8)}
+        self.placed: dict[Tree, Leaves] = {None: np.zeros(len(self.everyone), dtype=np.int8)}
         self.tried: dict[tuple[bytes, Tree, Tree], list[tuple[float, Split]]] = {}
         leaders: list[Tree] = [None]
         for _ in range(self.strata - 1):
@@ -52,7 +52,7 @@ class Grower:
             leaders = sorted(adjusted, key=self._cost)
         return self._adjusted(leaders[0], self.everyone)
 
-    def _extensions(self, tree: Tree, rows: Rows) -> Iterator[tuple[float, Tree]]:
+    def _extensions(self, tree: Tree, rows: Places) -> Iterator[tuple[float, Tree]]:
         """The best ways to split each stratum, and the change in cost."""
         if tree is None:
             whole = self._cost(None, rows)
@@ -64,7 +64,7 @@ class Grower:
         for change, branch in self._extensions(tree.right, rows[~left]):
             yield change, replace(tree, right=branch)
 
-    def _adjusted(self, tree: Tree, rows: Rows) -> Tree:
+    def _adjusted(self, tree: Tree, rows: Places) -> Tree:
         """Each split chosen again, from the top, now that the splits below it are known."""
         if tree is None:
             return None
@@ -73,7 +73,7 @@ class Grower:
         left = self._goes_left(tree, rows)
         return replace(tree, left=self._adjusted(tree.left, rows[left]), right=self._adjusted(tree.right, rows[~left]))
 
-    def _best_splits(self, rows: Rows, left: Tree, right: Tree) -> list[tuple[float, Split]]:
+    def _best_splits(self, rows: Places, left: Tree, right: Tree) -> list[tuple[float, Split]]:
         """As many as the search can keep. The same question recurs, so its answer is kept."""
         key = blake2b(rows.tobytes()).digest(), left, right
         if key not in self.tried:
@@ -81,18 +81,18 @@ class Grower:
             self.tried[key] = self.splitter.best(rows, on_left, on_right, self.price, self.breadth)
         return self.tried[key]
 
-    def _cost(self, tree: Tree, rows: Rows | None = None) -> float:
+    def _cost(self, tree: Tree, rows: Places | None = None) -> float:
         if rows is None or len(rows) == len(self.everyone):
             if tree not in self.costs:
                 self.costs[tree] = self._total(tree, self._leaves(tree), self.columns)
             return self.costs[tree]
         return self._total(tree, self._leaves(tree)[rows], self.columns.take(rows, axis=1))
 
-    def _total(self, tree: Tree, leaves: NDArray[np.int8], columns: Floats) -> float:
+    def _total(self, tree: Tree, leaves: Leaves, columns: Floats) -> float:
         sums = np.column_stack([np.bincount(leaves, column, leaf_count(tree)) for column in columns])
         return float(stratum_cost(sums.astype(float), self.price, self.smallest if tree else 0).sum())
 
-    def _leaves(self, tree: Tree) -> NDArray[np.int8]:
+    def _leaves(self, tree: Tree) -> Leaves:
         """Where each unit would end up under this branch alone, from 0. Branches recur, so it is kept."""
         if tree not in self.placed and tree:
             bins = self.variables[tree.variable]
@@ -100,5 +100,5 @@ class Grower:
             self.placed[tree] = np.where(bins.left_bins(tree)[bins.codes], self._leaves(tree.left), right)
         return self.placed[tree]
 
-    def _goes_left(self, split: Split, rows: Rows) -> Flags:
+    def _goes_left(self, split: Split, rows: Places) -> Flags:
         return self._leaves(split)[rows] < leaf_count(split.left)
