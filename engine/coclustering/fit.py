@@ -1,5 +1,6 @@
 """Fit a block model: search for the clusters, then sample until the chains agree or the budget is spent."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -131,7 +132,7 @@ def _sample(chains: Chains, settings: Settings, runner: Runner) -> tuple[Pool, l
         pooled = pool(chains.model, draws, settings.clusters)
         sides = [_memberships(pooled, axis, side.size) for axis, side in enumerate(chains.model.sides)]
         trust = _trust(chains, draws, pooled, sides, settings.clusters)
-        futile = trust.out_of_reach(budget / kept) or (trust.quotable and trust.ess < LEAST_GAIN * earlier_ess)
+        futile = trust.out_of_reach(budget / kept) or (trust.repeatable and trust.ess < LEAST_GAIN * earlier_ess)
         if trust.settled or futile or chains.sweeps + 2 * kept > budget:
             return pooled, sides, trust
         kept, earlier_ess = 2 * kept, trust.ess
@@ -139,7 +140,7 @@ def _sample(chains: Chains, settings: Settings, runner: Runner) -> tuple[Pool, l
 
 def _memberships(pooled: Pool, axis: int, size: np.ndarray) -> Memberships:
     probabilities, shares = pooled.probabilities(axis), np.concatenate(pooled.shares[axis])
-    thinned = shares[:: -(-len(shares) // SHARE_DRAWS)]
+    thinned = shares[:: math.ceil(len(shares) / SHARE_DRAWS)]
     cluster = probabilities.argmax(axis=1)
     return Memberships(cluster, probabilities, size, thinned, pooled.confusion(axis))
 
@@ -152,7 +153,8 @@ def _trust(chains: Chains, draws: list[Draws], pooled: Pool, sides: list[Members
     agreement = float(sides[0].confusion.diagonal()[labels[0]].mean())
     figures = [repeatability(*halves(draws, axis, wanted is None)) for axis, wanted in enumerate(fixed)]
     repeated, drift = zip(*figures, strict=True)
-    return Trust(r_hat, ess, len(chains.states), chains.sweeps, agreement, min(repeated), max(drift))
+    one_cluster = all(np.ptp(own) == 0 for own in labels)
+    return Trust(r_hat, ess, len(chains.states), chains.sweeps, agreement, min(repeated), max(drift), one_cluster)
 
 
 def _omits_a_few(links: csr_array) -> bool:

@@ -61,8 +61,6 @@ class Coclusters:
 
     @property
     def remarks(self) -> list[str]:
-        if all(len(side.clusters) == 1 for side in self.sides):
-            return ["With everyone in one cluster, there are no probabilities to quote.", *self.notes]
         return [self.trust.sentence, *self.notes]
 
     def about_block(self, row: int, column: int) -> str:

@@ -25,6 +25,7 @@ class Trust:
     agreement: float  # the share of providers that a single chain groups as the pool does
     repeated: float  # of the members that half of the chains are sure of, the share that the other half places alike
     drift: float  # how far another seed would move a member's probability, on average
+    one_cluster: bool = False  # all providers have the same likeliest cluster, and so do all beneficiaries
 
     @property
     def settled(self) -> bool:
@@ -35,8 +36,13 @@ class Trust:
         return self.r_hat > STUCK_R_HAT and self.ess * times_longer < GOOD_ESS
 
     @property
-    def quotable(self) -> bool:
+    def repeatable(self) -> bool:
         return self.repeated >= GOOD_REPEAT and self.drift <= MOST_DRIFT
+
+    @property
+    def quotable(self) -> bool:
+        """Chains that find no structure agree perfectly, and their certainty says nothing of anyone."""
+        return self.repeatable and not self.one_cluster
 
     @property
     def one_grouping(self) -> bool:
@@ -44,9 +50,11 @@ class Trust:
 
     @property
     def sentence(self) -> str:
+        if self.one_cluster:
+            return "With everyone in one cluster, there is no grouping to use and there are no probabilities to quote."
         points = plural(max(1, 100 * self.drift), "point")
         moves = f"another fit would move a probability by about {points} on average (a middling one by more)"
-        if not self.quotable:
+        if not self.repeatable:
             kept = f"and keep {percent(self.repeated)} of the sure members in their cluster"
             return f"Use these clusters and probabilities only as a rough guide: {moves}, {kept}."
         if self.one_grouping:

@@ -1,5 +1,7 @@
 """Descriptions, misfits, newcomers and movers, on towns with planted oddities."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -116,7 +118,12 @@ def test_an_empty_cluster_has_no_rates_and_a_number_asked_for_is_not_called_the_
     assert evidence_curve(result, 1).layout.title.text == "The best score is at 3 patient clusters"
 
 
-def test_no_structure_is_not_called_a_grouping_to_rely_on():
-    matrix = matrix_from(np.random.default_rng(0).random((40, 200)) < 0.1)
-    result = report(matrix, fit(matrix, SETTINGS, Runner()), [pd.DataFrame(), pd.DataFrame()], ["provider", "patient"])
-    assert result.remarks == ["With everyone in one cluster, there are no probabilities to quote."]
+@pytest.mark.parametrize("options", [[], ["--provider-clusters", 2]])
+def test_no_structure_is_not_called_a_grouping_to_rely_on(cli, tmp_path, options):
+    providers, patients = np.nonzero(np.random.default_rng(0).random((40, 200)) < 0.1)
+    links = {"provider_id": [f"P{each}" for each in providers], "beneficiary_id": [f"B{each}" for each in patients]}
+    pd.DataFrame(links).to_csv(tmp_path / "links.csv", index=False)
+    said = cli("cocluster", tmp_path / "links.csv", "--out", tmp_path, "--chains", 2, "--sweeps", 100, *options).err
+    verdict = json.loads((tmp_path / "fit.json").read_text("utf-8"))
+    assert not verdict["quotable"] and "no grouping to use" in verdict["trust"]
+    assert verdict["trust"] in said and "rely" not in said
