@@ -7,8 +7,9 @@ import streamlit as st
 
 from engine.casework.leads import QueueSettings, queue
 from engine.checks.shared.findings import PATIENT
+from engine.core import words
 from engine.figures.profiles import timeline
-from engine.profiles.patient import Story, day_in_words, monday_of
+from engine.profiles.patient import Story, monday_of
 from pages.sections.explore.lines import lines_table
 from pages.sections.explore.search import search
 from pages.widgets import chart, dataset_with, fitted_so_far, heading, in_address, notes, plain, table, tabs
@@ -73,7 +74,7 @@ for finding in ranked.evidence.of(patient_id, PATIENT) if ranked else ():
         st.caption(f"**To rule out:** {plain(exhibit.innocent)}")
 
 if weeks:
-    labels = {ALL_WEEKS: "The whole period", **{key: f"The week of {day_in_words(day)}" for key, day in weeks.items()}}
+    labels = {ALL_WEEKS: "The whole period", **{key: f"The week of {words.day(day)}" for key, day in weeks.items()}}
     st.selectbox("Providers and lines in", labels, format_func=labels.__getitem__, width=300, **remembered)
 views = {
     "Providers": lambda: table(story.providers(week), "patient-providers", PROVIDERS, provider="provider_id"),

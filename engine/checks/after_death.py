@@ -9,12 +9,10 @@ from engine.checks.shared.rule import MARKED, Rule
 from engine.data import Dataset, views
 
 # Some files round every death down to the first of its month. Three such dates are no coincidence.
-# Others give the living a placeholder, such as the first day of 1900 or of 1970.
+MONTH_ONLY = "select bool_and(day(death_date) = 1) and count(distinct death_date) >= 3 from t"
 AFTER_DEATH = f"""
 with deaths as (
-    select beneficiary_id, death_date::date as died,
-        bool_and(day(died) = 1) over () and count(distinct died) over () >= 3 as month_only
-    from beneficiaries where death_date > date '1970-01-01'
+    select beneficiary_id, death_date::date as died, ?::bool as month_only from beneficiaries where died is not null
 )
 select {MARKED}, 'Patient died ' || if(month_only, strftime(died, 'in %B %Y'), 'on ' || died) as detail
 from t join deaths using (beneficiary_id)
@@ -39,4 +37,9 @@ class AfterDeath(Rule):
         if not dataset.has("death_date"):
             raise CannotRun("This dataset has no dates of death. Add a table of patients that has them.")
         sql = AFTER_DEATH.format(visible=visible)
-        return dataset.lines.arrow(sql, [self.grace_days], beneficiaries=views.beneficiaries(dataset))
+        values = [gives_only_month_of_death(dataset), self.grace_days]
+        return dataset.lines.arrow(sql, values, beneficiaries=views.beneficiaries(dataset))
+
+
+def gives_only_month_of_death(dataset: Dataset) -> bool:
+    return bool(views.beneficiaries(dataset).query(MONTH_ONLY).iloc[0, 0])

@@ -8,9 +8,10 @@ from functools import cached_property
 import pandas as pd
 
 from engine.checks import all_checks
+from engine.checks.after_death import gives_only_month_of_death
 from engine.checks.shared.findings import PROVIDER, Evidence
 from engine.core.table import Table, total
-from engine.core.words import dollars, listing, plural
+from engine.core.words import day, dollars, listing, plural
 from engine.data import Dataset
 from engine.errors import InputError
 from engine.explore.columns import DATES
@@ -59,9 +60,12 @@ class Story:
         marks = (evidence or Evidence()).marks.query(MARKS, [PROVIDER], own=lines[["line_id"]])
         return cls(dataset, patient_id, with_providers(dataset, lines).merge(marks, on="line_id", how="left"))
 
-    @property
+    @cached_property
     def death(self) -> pd.Timestamp | None:
-        return None if pd.isna(day := self.lines.death_date.max()) else day
+        """Where the files give only the month, its last day."""
+        if pd.isna(recorded := self.lines.death_date.max()):
+            return None
+        return recorded + pd.offsets.MonthEnd() if gives_only_month_of_death(self.dataset) else recorded
 
     @cached_property
     def stays(self) -> pd.DataFrame:
@@ -76,14 +80,17 @@ class Story:
         lines = self.lines
         care = f"{plural(len(lines), 'line')} from {plural(lines.provider_id.nunique(), 'provider')}"
         if lines.day.notna().any():
-            care += f", {' to '.join(dict.fromkeys(map(day_in_words, (lines.day.min(), lines.last_day.max()))))}"
+            care += f", {' to '.join(dict.fromkeys(map(day, (lines.day.min(), lines.last_day.max()))))}"
         sentences = [f"{dollars(lines.paid.sum())} was paid on {care}." if lines.paid.notna().any() else f"{care}."]
         if len(self.stays):
             sentences.append(f"The patient had {plural(len(self.stays), 'stay')}.")
         if self.death:
             later = int((lines.service_date > self.death).sum())
             after = f", and {plural(later, 'line is', 'lines are')} dated after it" if later else ""
-            sentences.append(f"The date of death is {day_in_words(self.death)}{after}.")
+            if gives_only_month_of_death(self.dataset):
+                sentences.append(f"The files give only the month of death, {self.death:%B %Y}{after}.")
+            else:
+                sentences.append(f"The date of death is {day(self.death)}{after}.")
         if marked := lines.checks.dropna().tolist():
             labels = listing(sorted({all_checks()[name].label.lower() for names in marked for name in names}))
             sentences.append(f"Findings on providers mark {plural(len(marked), 'line')}: {labels}.")
@@ -102,7 +109,7 @@ class Story:
 
     def weeks(self) -> list[date]:
         """The Monday of each week in which a line starts."""
-        return sorted({monday_of(day) for day in self.lines.day.dropna()})
+        return sorted(set(map(monday_of, self.lines.day.dropna())))
 
     def lines_in(self, week: date | None) -> pd.DataFrame:
         """Those that touch the week from this Monday, a stay that began earlier too. With no week, all."""
@@ -118,16 +125,12 @@ class Story:
         names = self.providers(week).provider.tolist()
         who = plural(len(names), "provider")
         named = f": {listing(names)}" if 0 < len(names) <= MOST_NAMED else ""
-        return f"In the week of {day_in_words(week)}, {who} billed for this patient{named}".rstrip(".") + "."
+        return f"In the week of {day(week)}, {who} billed for this patient{named}".rstrip(".") + "."
 
     def _query(self, sql: str, week: date | None = None) -> pd.DataFrame:
         text = dict.fromkeys(["provider_id", "provider", "claim_type", "specialty", "code", "diagnosis"], "str")
         return Table(self.lines_in(week).drop(columns="checks").astype(text)).query(sql)
 
 
-def monday_of(day: date) -> date:
-    return pd.Timestamp(day).date() - timedelta(day.weekday())
-
-
-def day_in_words(day: date) -> str:
-    return f"{day.day} {day:%B %Y}"
+def monday_of(when: date) -> date:
+    return pd.Timestamp(when).date() - timedelta(when.weekday())

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from engine.core.words import count, dollars, listing, number, percent
+from engine.core.words import count, day, dollars, listing, number, percent
 from engine.data import ROLES
 from engine.explore.wording import ONLY_ORDERED
 from engine.outliers.tuning import FEWEST_PEERS
 from engine.profiles.measures import in_words
-from engine.profiles.patient import day_in_words
 from engine.profiles.provider import Profile
 from engine.profiles.sums import BILLING, ORDERING
 
@@ -30,9 +29,8 @@ def finding(profile: Profile) -> str:
     if rows.empty:
         return "The files give no amounts, services or patients to compare."
     first = rows.iloc[0]
-    opening = (
-        f"{_subject(profile) if first.measure == 'paid' else f'{first.label}:'} {in_words(first.value, first.unit)}"
-    )
+    subject = _subject(profile) if first.measure == "paid" else f"{first.label}:"
+    opening = f"{subject} {in_words(first.value, first.unit)}"
     if not first.peers:
         return f"{opening}. There is nobody to compare it with."
     median = f"the median of {in_words(first.peer_median, first.unit)}"
@@ -81,8 +79,8 @@ def cautions(profile: Profile) -> Iterator[str]:
         yield "The files do not say how many patients it had."
     if not dataset.has("beneficiary_id", "service_date"):
         yield "Its busiest day cannot be known without each patient's dates of service."
-    for day in profile.sums.days.where(id=profile.provider_id)["day"]:
-        yield f"Its busiest day was {day_in_words(day)}."
+    for busiest in profile.sums.days.where(id=profile.provider_id)["day"]:
+        yield f"Its busiest day was {day(busiest)}."
     if dataset.has("beneficiaries") and dataset.has("code"):
         yield "Public summaries leave out rows with few patients, so small codes and rare levels may be missing."
     if totals.on_whole_claims:

@@ -41,6 +41,13 @@ def test_a_story_has_its_stay_diagnoses_death_and_findings(dataset):
     assert "1 line has no date" in next(story.cautions())
 
 
+def test_care_in_the_month_of_death_is_not_after_it_where_only_months_are_recorded(claims):
+    own = [{"death_date": "2023-03-01", "service_date": day} for day in ("2023-03-10", "2023-03-31", "2023-04-01")]
+    others = [{"beneficiary_id": f"B{month}", "death_date": f"2023-0{month}-01"} for month in (5, 6)]
+    story = Story.open(claims(*own, *others), "B1")
+    assert story.finding.endswith("only the month of death, March 2023, and 1 line is dated after it.")
+
+
 def test_a_week_runs_from_monday_and_holds_a_stay_that_began_before(dataset):
     assert Story.open(dataset, "PAT77").providers(date(2023, 3, 6)).provider_id.tolist() == ["Hospital", "Sunday"]
 
