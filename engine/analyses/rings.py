@@ -11,9 +11,9 @@ import pandas as pd
 from engine.analyses import coclusters
 from engine.coclustering.matrix import LinkMatrix
 from engine.coclustering.rings import tables
-from engine.coclustering.rings.chance import MOST_PROVIDERS
 from engine.coclustering.rings.days import meetings_of
 from engine.coclustering.rings.find import Ring, find_rings, same_ring
+from engine.coclustering.rings.null_model import MOST_PROVIDERS
 from engine.coclustering.rings.signs import FACILITY, ORGANISATION, Sign, referrers, signs
 from engine.coclustering.settings import Settings
 from engine.core import words

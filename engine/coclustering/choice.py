@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 
 from engine.coclustering.chains import matching
 from engine.coclustering.model import Model, model_of
-from engine.coclustering.rings.chance import ring_sized
 from engine.coclustering.rings.find import find_rings
+from engine.coclustering.rings.null_model import ring_sized
 from engine.coclustering.search import Found, Shape, best_of, search
 from engine.coclustering.settings import Settings
 from engine.core.runner import Runner, task_seed

@@ -54,12 +54,14 @@ def _fit_no_cluster(
     # Chernoff: the chance of so many is at most exp(-surprise).
     surprise = total * (rel_entr(share, usual) + rel_entr(1 - share, 1 - usual)) * (share > usual)
 
-    # Real members vary more than the model says. Where a tenth pass what a tenth should, shrink everyone's surprise.
+    # Real members vary more than the model says. Where over a tenth pass what a tenth should, all are shrunk.
     worst = np.zeros(links.shape[0])
     np.maximum.at(worst, member, surprise)
     judged = worst[reach.sum(axis=1) >= LEAST_LINKS]
-    surprise /= max(1.0, np.quantile(judged, 0.9) / np.log(10 * opposite.clusters)) if len(judged) else 1.0
-    surprise -= np.log(opposite.clusters)
+    if len(judged):
+        overdispersion = np.quantile(judged, 0.9) / np.log(10 * opposite.clusters)
+        surprise /= max(1.0, overdispersion)
+    surprise -= np.log(opposite.clusters)  # Bonferroni: every opposite cluster was tried
 
     odd = (surprise > np.log(links.shape[0] / FALSE_ALARM)) & (share - usual >= LEAST_EXCESS)
     odd &= (seen >= LEAST_LINKS) & (others >= total)

@@ -1,7 +1,7 @@
 """Choose K and L: start with too many clusters, merge down to one, and keep the best on the way.
 
 The score is the exact integrated completed likelihood (ICL): the log probability of the links and
-the labels together, with the rates and shares integrated out. Each cluster also pays a toll. Claims never
+the labels together, with the rates and shares integrated out. Each cluster also pays a penalty. Claims never
 follow the model exactly, so with enough links every referral pair would otherwise earn a cluster.
 """
 
@@ -19,7 +19,7 @@ from engine.coclustering.sweep import sweep
 START_SIZES = (24, 64)  # the larger is tried only if the smaller turns out crowded
 CROWDED = 0.7
 RING_SIZED = 20  # fewer providers than this are for the ring search, which needs the clusters as its null
-TOLL = 0.002  # the log evidence, for each link, that a cluster must earn
+CLUSTER_PENALTY = 0.002  # the log evidence, for each link, that a cluster must earn
 WELL_PAST = 0.75  # of the best's clusters: with fewer, the score does not recover
 STRIDE = 0.12  # the share of clusters merged between two refinements, away from the best
 
@@ -95,7 +95,7 @@ def _descend(model: Model, state: Partition, fixed: Fixed, rng: np.random.Genera
             sweep(model, state, rng, greedy=greedy)
         mixing = 1
         shape = state.links.shape
-        score = log_evidence(model, state) - _toll(state) * sum(shape)
+        score = log_evidence(model, state) - _penalty(state) * sum(shape)
         visited.append((score, shape))
         as_asked = all(wanted in (None, n) for wanted, n in zip(fixed, shape, strict=True))
         eligible = as_asked and (fixed[0] or not _too_small(state.members[0]).any())
@@ -108,8 +108,8 @@ def _descend(model: Model, state: Partition, fixed: Fixed, rng: np.random.Genera
         state = _merge(model, state, fixed, behind)
 
 
-def _toll(state: Partition) -> float:
-    return TOLL * float(state.links.sum())
+def _penalty(state: Partition) -> float:
+    return CLUSTER_PENALTY * float(state.links.sum())
 
 
 def _too_small(members: np.ndarray) -> np.ndarray:
@@ -130,7 +130,7 @@ def _merge(model: Model, state: Partition, fixed: Fixed, behind: float) -> Parti
                 blocks = (links, known) if axis == 0 else (links.T, known.T)
                 small = _too_small(members[0]) if axis == 0 and not wanted else np.zeros(links.shape[axis], bool)
                 gain, keep, drop = _best_pair(model.family, *blocks, members[axis], small)
-                gain += _toll(state)
+                gain += _penalty(state)
                 options.append(Merge(bool(small.any()) or gain > 0, bool(wanted), gain, axis, keep, drop))
         if not options:
             break

@@ -13,10 +13,10 @@ from benchmarks.rings import Trial
 from engine.coclustering.fit import best_clusters
 from engine.coclustering.matrix import link_matrix
 from engine.coclustering.rings import seeds
-from engine.coclustering.rings.chance import CERTAIN, chance_of
 from engine.coclustering.rings.days import meetings_of
 from engine.coclustering.rings.find import find_rings
 from engine.coclustering.rings.mixture import fit_mixture
+from engine.coclustering.rings.null_model import CERTAIN, null_model_of
 from engine.coclustering.rings.signs import signs
 from engine.coclustering.rings.tables import ring_key
 from engine.core.runner import Runner
@@ -162,7 +162,7 @@ def test_a_small_region_keeps_its_cluster():
     links = dense(market := simulate_market(HONEST, 117))
     links = np.block([[links, np.zeros((500, 400))], [np.zeros((25, 12_000)), np.tile(np.eye(5), (5, 80))]])
     regions = np.append(market.provider_region, [3] * 25), np.append(market.beneficiary_region, [3] * 400)
-    assert np.array_equal(chance_of(csr_array(links), *regions).provider_cluster, regions[0])
+    assert np.array_equal(null_model_of(csr_array(links), *regions).provider_cluster, regions[0])
 
 
 def test_the_papers_blocks_are_no_rings():
@@ -206,48 +206,48 @@ def test_placeholders_are_left_out_of_the_pair_counts():
     market = simulate_market(SHAPE, 109)
     links = dense(market)
     links[:, :40] = True
-    chance = chance_of(csr_array(links), market.provider_region, market.beneficiary_region)
-    assert chance.placeholders == 40
-    assert chance.links.nnz == links[:, 40:].sum()
+    null = null_model_of(csr_array(links), market.provider_region, market.beneficiary_region)
+    assert null.placeholders == 40
+    assert null.links.nnz == links[:, 40:].sum()
     assert mean_f1(rings_in(market, links), market.rings) > 0.95
 
 
 def test_batches_change_nothing(monkeypatch):
     market = simulate_market(SHAPE, 110)
-    chance = chance_of(csr_array(dense(market)), market.provider_region, market.beneficiary_region)
-    whole = seeds.seed_trios(chance, Runner())
+    null = null_model_of(csr_array(dense(market)), market.provider_region, market.beneficiary_region)
+    whole = seeds.seed_trios(null, Runner())
     monkeypatch.setattr(seeds, "BATCH", 20_000)
-    assert len(whole) and np.array_equal(seeds.seed_trios(chance, Runner()), whole)
+    assert len(whole) and np.array_equal(seeds.seed_trios(null, Runner()), whole)
 
 
 def test_expected_shared_matches_enumeration():
     market = simulate_market(HONEST, 111)
-    chance = chance_of(csr_array(dense(market)), market.provider_region, market.beneficiary_region)
-    providers = np.argsort(chance.size)[-5:]
-    need = chance.need(chance.beneficiary_cluster, chance.degree)
-    link = np.minimum(chance.rates(np.arange(len(need)), providers) * need[:, None] * chance.size[providers], CERTAIN)
+    null = null_model_of(csr_array(dense(market)), market.provider_region, market.beneficiary_region)
+    providers = np.argsort(null.size)[-5:]
+    need = null.need(null.beneficiary_cluster, null.degree)
+    link = np.minimum(null.rates(np.arange(len(need)), providers) * need[:, None] * null.size[providers], CERTAIN)
     patterns = [pattern for pattern in product([0, 1], repeat=5) if sum(pattern) >= 3]
     exact = sum(np.where(pattern, link, 1 - link).prod(axis=1).sum() for pattern in patterns)
-    assert chance.expected_shared(providers, 3) == pytest.approx(exact)
+    assert null.expected_shared(providers, 3) == pytest.approx(exact)
 
 
 def test_expected_shared_matches_what_honest_providers_do():
     market = simulate_market(replace(HONEST, referring=0), 112)
     links = dense(market)
-    chance = chance_of(csr_array(links), market.provider_region, market.beneficiary_region)
+    null = null_model_of(csr_array(links), market.provider_region, market.beneficiary_region)
     groups = [
         np.flatnonzero(market.provider_region == region)[start : start + 25]
         for region in range(3)
         for start in (0, 50, 100)
     ]
     observed = sum((links[group].sum(axis=0) >= 3).sum() for group in groups)
-    assert sum(chance.expected_shared(group, 3) for group in groups) == pytest.approx(observed, rel=0.2)
+    assert sum(null.expected_shared(group, 3) for group in groups) == pytest.approx(observed, rel=0.2)
 
 
 def test_probabilities_of_being_listed_are_calibrated():
     market = simulate_market(replace(SHAPE, rings=25, ring_providers=(4, 5), ring_density=0.55), 113)
-    chance = chance_of(csr_array(dense(market)), market.provider_region, market.beneficiary_region)
-    fits = [fit_mixture(chance, ring.providers) for ring in market.rings]
+    null = null_model_of(csr_array(dense(market)), market.provider_region, market.beneficiary_region)
+    fits = [fit_mixture(null, ring.providers) for ring in market.rings]
     listed = np.concatenate([fit.listed for fit in fits])
     right = np.concatenate([np.isin(f.beneficiaries, r.beneficiaries) for f, r in zip(fits, market.rings, strict=True)])
     middling = (listed > 0.65) & (listed < 0.92)

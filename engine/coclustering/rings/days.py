@@ -11,8 +11,8 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from engine.coclustering.matrix import LinkMatrix
-from engine.coclustering.rings.chance import CERTAIN, MOST_PROVIDERS
 from engine.coclustering.rings.mixture import Mixture
+from engine.coclustering.rings.null_model import CERTAIN, MOST_PROVIDERS
 
 TEAM = 0.6  # of the patients that two members share: with more seen on one day, the members work together
 PLAIN = 3.0  # the log likelihood ratio that dates must pass before they count
@@ -64,7 +64,9 @@ def with_dates(meetings: Meetings | None, group: Mixture) -> tuple[Mixture, bool
     log_odds = group.log_odds.copy()
     log_odds[shared] += np.log(1 - planned + met * planned / usually)
     evidence = float(np.sum(np.logaddexp(0, log_odds) - np.logaddexp(0, group.log_odds))) - PLAIN
-    return replace(group, log_odds=log_odds, evidence=group.evidence + evidence) if evidence > 0 else group, False
+    if evidence > 0:
+        group = replace(group, log_odds=log_odds, evidence=group.evidence + evidence)
+    return group, False
 
 
 def _pairs(meetings: Meetings, providers: np.ndarray, patients: np.ndarray) -> tuple[np.ndarray, ...]:

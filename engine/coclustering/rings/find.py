@@ -9,10 +9,10 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from engine.coclustering.rings.chance import Chance, chance_of
 from engine.coclustering.rings.days import Meetings, with_dates
 from engine.coclustering.rings.lookalikes import is_neighbourhood, is_referral_star
 from engine.coclustering.rings.mixture import Mixture, fit_mixture, member_evidence, newcomer_evidence
+from engine.coclustering.rings.null_model import NullModel, null_model_of
 from engine.coclustering.rings.seeds import seed_trios
 from engine.coclustering.rings.trios import is_faint_ring
 from engine.core.runner import Runner
@@ -67,22 +67,22 @@ def find_rings(
     meetings: Meetings | None = None,
 ) -> RingSearch:
     """The rings in a 0/1 matrix, given each side's clusters in a block model. Dates count where there are any."""
-    chance = chance_of(links, provider_cluster, beneficiary_cluster)
-    trios = seed_trios(chance, runner)
+    null = null_model_of(links, provider_cluster, beneficiary_cluster)
+    trios = seed_trios(null, runner)
     examined: set[tuple[int, ...]] = set()  # trios and pairs that would only lead to the same group again
     rings = []
     for number, trio in enumerate(np.sort(trios).tolist()):
         if not examined.isdisjoint([tuple(trio), *combinations(trio, 2)]):
             continue
         runner.report("Examining possible rings", number / len(trios))
-        group = _grow(chance, np.array(trio))
+        group = _grow(null, np.array(trio))
         examined.update(combinations(group.providers.tolist(), 3))
-        if is_neighbourhood(chance, group):
+        if is_neighbourhood(null, group):
             examined.update(combinations(group.providers.tolist(), 2))
-        elif ring := _prune(chance, meetings, group, REFERRAL_ODDS + len(trios)):
+        elif ring := _prune(null, meetings, group, REFERRAL_ODDS + len(trios)):
             rings.append(ring)
             examined.update(combinations(ring.providers.tolist(), 2))
-    return RingSearch(_distinct(rings), chance.placeholders)
+    return RingSearch(_distinct(rings), null.placeholders)
 
 
 def same_ring(first: set, second: set) -> bool:
@@ -90,49 +90,50 @@ def same_ring(first: set, second: set) -> bool:
     return len(first & second) > min(len(first), len(second)) / 2
 
 
-def _prior_log_odds(chance: Chance) -> float:
+def _prior_log_odds(null: NullModel) -> float:
     """That any one provider is in a given ring."""
-    return float(-np.log(len(chance.size)))
+    return float(-np.log(len(null.size)))
 
 
-def _grow(chance: Chance, trio: np.ndarray) -> Mixture:
-    group = fit_mixture(chance, trio)
+def _grow(null: NullModel, trio: np.ndarray) -> Mixture:
+    group = fit_mixture(null, trio)
     for most in GROWTH:
-        outsiders, evidence = newcomer_evidence(chance, group)
-        joining = outsiders[np.argsort(-evidence)][: min(most, np.sum(evidence + _prior_log_odds(chance) > 0))]
+        outsiders, evidence = newcomer_evidence(null, group)
+        likely = np.sum(evidence + _prior_log_odds(null) > 0)
+        joining = outsiders[np.argsort(-evidence)][: min(most, likely)]
         if not len(joining):
             break
-        group = fit_mixture(chance, np.union1d(group.providers, joining))
+        group = fit_mixture(null, np.union1d(group.providers, joining))
     return group
 
 
-def _prune(chance: Chance, meetings: Meetings | None, group: Mixture, referral_odds: float) -> Ring | None:
-    while not is_neighbourhood(chance, group):
+def _prune(null: NullModel, meetings: Meetings | None, group: Mixture, referral_odds: float) -> Ring | None:
+    while not is_neighbourhood(null, group):
         dated, team = with_dates(meetings, group)
-        over_chance, over_referrals = member_evidence(chance, group)
+        over_chance, over_referrals = member_evidence(null, group)
         if dated is not group:  # Referrals are often on the same day too, so dates count against chance alone.
-            over_chance, _ = member_evidence(chance, dated)
-        not_chance = over_chance + _prior_log_odds(chance)
+            over_chance, _ = member_evidence(null, dated)
+        not_chance = over_chance + _prior_log_odds(null)
         log_odds = -np.logaddexp(-not_chance, np.log(referral_odds) - over_referrals)
-        if not team and not_chance.min() > 0 and is_faint_ring(chance, dated):
+        if not team and not_chance.min() > 0 and is_faint_ring(null, dated):
             log_odds = np.maximum(log_odds, np.minimum(not_chance, FAINT))
-            return _if_convincing(chance, dated, expit(log_odds), OF_A_TRIO, team)
+            return _if_convincing(null, dated, expit(log_odds), OF_A_TRIO, team)
         if log_odds.min() > 0:
-            ring = _if_convincing(chance, dated, expit(log_odds), OF_A_TEAM if team else USUALLY, team)
-            return ring if ring and not is_referral_star(chance, group.providers) else None
+            ring = _if_convincing(null, dated, expit(log_odds), OF_A_TEAM if team else USUALLY, team)
+            return ring if ring and not is_referral_star(null, group.providers) else None
         if len(log_odds) == FEWEST_PROVIDERS or log_odds.max() <= 0:
             break
-        group = fit_mixture(chance, np.delete(group.providers, log_odds.argmin()))
+        group = fit_mixture(null, np.delete(group.providers, log_odds.argmin()))
     return None
 
 
-def _if_convincing(chance: Chance, group: Mixture, probability: np.ndarray, bar: Bar, team: bool) -> Ring | None:
+def _if_convincing(null: NullModel, group: Mixture, probability: np.ndarray, bar: Bar, team: bool) -> Ring | None:
     # The group was picked from all the groups of its size, so its evidence must outweigh their number.
-    groups = math.comb(len(chance.size), len(group.providers))
+    groups = math.comb(len(null.size), len(group.providers))
     listed = group.listed > 0.5
-    if group.evidence + _prior_log_odds(chance) < math.log(groups) or listed.sum() > LONGEST_LIST * len(chance.degree):
+    if group.evidence + _prior_log_odds(null) < math.log(groups) or listed.sum() > LONGEST_LIST * len(null.degree):
         return None
-    if not (excess := _plain_excess(chance, group, bar)):
+    if not (excess := _plain_excess(null, group, bar)):
         return None
     at_least, shared, expected = excess
     return Ring(
@@ -145,11 +146,11 @@ def _if_convincing(chance: Chance, group: Mixture, probability: np.ndarray, bar:
         expected=expected,
         evidence=float(group.evidence / np.log(10)),
         team=team,
-        local=bool(np.bincount(chance.provider_cluster[group.providers]).max() > len(group.providers) / 2),
+        local=bool(np.bincount(null.provider_cluster[group.providers]).max() > len(group.providers) / 2),
     )
 
 
-def _plain_excess(chance: Chance, group: Mixture, bar: Bar) -> tuple[int, int, float] | None:
+def _plain_excess(null: NullModel, group: Mixture, bar: Bar) -> tuple[int, int, float] | None:
     """A count that anyone can check: `shared` of the list see `at_least` members, where chance gives `expected`.
 
     Large providers share many by chance, so it may take more members than a typical listed beneficiary sees.
@@ -159,7 +160,7 @@ def _plain_excess(chance: Chance, group: Mixture, bar: Bar) -> tuple[int, int, f
         shared = int(np.sum(members_seen >= at_least))
         if shared < bar.patients:
             break
-        if shared >= TIMES_CHANCE * (expected := chance.expected_shared(group.providers, at_least)):
+        if shared >= TIMES_CHANCE * (expected := null.expected_shared(group.providers, at_least)):
             return at_least, shared, expected
     return None
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import kl_div, pdtr, rel_entr
 
-from engine.coclustering.rings.chance import Chance
 from engine.coclustering.rings.mixture import WHOLE_PRACTICE, Mixture, fit_mixture, outsiders
+from engine.coclustering.rings.null_model import NullModel
 
 LOOSE = 0.7  # patients who choose freely seldom each see more than this share of the local providers
 DISPLACED = 1 / 3  # of the members' links: more than this, in place of other care, is no longer on top of it
@@ -13,34 +13,34 @@ SELDOM = 0.002
 DEPENDENT = 3.5  # a log likelihood ratio, to which each pair adds one, that independent members reach about that seldom
 
 
-def is_neighbourhood(chance: Chance, group: Mixture) -> bool:
+def is_neighbourhood(null: NullModel, group: Mixture) -> bool:
     """Whether the group just serves one small place.
 
     Residents choose providers in proportion to size, see them instead of others, and favour further local providers
     too. A ring's members bill its list whatever their size, on top of ordinary care, and the pattern ends with them.
     A loose group needs one mark of a neighbourhood, and a tight one needs the first two.
     """
-    residents, seen, size = group.listed.sum(), group.seen, chance.size[group.providers]
+    residents, seen, size = group.listed.sum(), group.seen, null.size[group.providers]
     evenly = _misfit(seen, residents, seen.mean() / residents)
     by_size = _misfit(seen, residents, -np.expm1(-np.outer(np.geomspace(0.1, 8, 80), size / size.mean()))).min()
     in_proportion = evenly > max(1.25 * by_size, len(size) + 2)  # noise alone leaves a misfit of half a unit a member
 
     # A list with a cluster of its own would set its own standard, so the standard is never above everyone's.
-    usual = np.minimum(chance.usual_degree, chance.degree.mean())[chance.beneficiary_cluster[group.beneficiaries]]
-    extra = chance.degree[group.beneficiaries] - usual
+    usual = np.minimum(null.usual_degree, null.degree.mean())[null.beneficiary_cluster[group.beneficiaries]]
+    extra = null.degree[group.beneficiaries] - usual
     shortfall = seen.sum() - group.listed @ extra
-    noise = np.sqrt(group.listed @ (usual + usual**2 / chance.steadiness))
+    noise = np.sqrt(group.listed @ (usual + usual**2 / null.need_shape))
     instead = shortfall > max(DISPLACED * seen.sum(), STANDARD_ERRORS * noise)
     if seen.mean() > LOOSE * residents:
         return bool(in_proportion and instead)
-    _, elsewhere, by_chance = outsiders(chance, group)
+    _, elsewhere, by_chance = outsiders(null, group)
     spills = np.sum(elsewhere - by_chance, where=elsewhere > 2 * by_chance + 8) > seen.sum() / 2
     return bool(in_proportion or instead or spills)
 
 
-def is_referral_star(chance: Chance, providers: np.ndarray) -> bool:
+def is_referral_star(null: NullModel, providers: np.ndarray) -> bool:
     """Whether one member's referrals explain the group: from its whole practice, or from a part that is the list."""
-    group = fit_mixture(chance, providers, net_of_referrals=False)
+    group = fit_mixture(null, providers, net_of_referrals=False)
     residents = group.listed.sum()
     by_source, *by_others = np.sort(np.maximum(residents - group.seen, 0))  # listed patients missed
     usually = np.mean(by_others)
@@ -67,9 +67,10 @@ def _accounts_for_the_rest(group: Mixture, centre: int) -> bool:
         for n in (both, expected)
     )
     evidence = rel_entr(table, independent).sum(axis=0) @ (both > expected)
-    both = (outside.T @ outside)[first, second]
-    expected = (outside.T @ (ordinary[~its] * outside.sum(axis=0) / links.sum(axis=0)))[first, second]
-    evidence += kl_div(np.maximum(both, expected), expected).sum()
+    both_outside = (outside.T @ outside)[first, second]
+    chance_outside = ordinary[~its] * outside.sum(axis=0) / links.sum(axis=0)
+    expected_outside = (outside.T @ chance_outside)[first, second]
+    evidence += kl_div(np.maximum(both_outside, expected_outside), expected_outside).sum()
     return bool(evidence < DEPENDENT + len(first))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-DOUBT = 15  # beneficiaries' worth of belief that there are no referrals
+PRIOR_WEIGHT = 15  # beneficiaries' worth of belief that there are no referrals
 MOST_REFERRED = 0.9
 
 
@@ -16,7 +16,7 @@ def with_referrals(links: np.ndarray, ordinary: np.ndarray) -> np.ndarray:
     patients, both, by_chance = _pairs_alone(links, ordinary)
     # A ring adds to every pair alike, so what even the least pair has is no referral. Three pairs are too few to say.
     from_ring = max(np.min((both - by_chance)[np.triu_indices(len(both), 1)]), 0) if len(both) > 3 else 0
-    referred = np.maximum(both - by_chance - from_ring, 0) / (patients - by_chance + DOUBT)
+    referred = np.maximum(both - by_chance - from_ring, 0) / (patients - by_chance + PRIOR_WEIGHT)
     raised = 1 - (1 - ordinary) * np.exp(links @ np.log1p(-referred))
     return np.maximum(ordinary, np.minimum(raised, MOST_REFERRED))
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 from scipy.special import rel_entr
 
-from engine.coclustering.rings.chance import CERTAIN, Chance
+from engine.coclustering.rings.null_model import CERTAIN, NullModel
 from engine.core.runner import Runner
 
 FEWEST_SHARED = 4
@@ -20,17 +20,17 @@ TRIO_SURPRISE = 5.0
 BATCH = 4_000_000  # cells of a sparse product held at once
 
 
-def seed_trios(chance: Chance, runner: Runner) -> np.ndarray:
+def seed_trios(null: NullModel, runner: Runner) -> np.ndarray:
     """Rows of three providers, the most surprising first."""
-    shared = _shared(chance, runner)
-    pairs = _surprising_pairs(chance, shared)
-    needs = chance.by_cluster(chance.need(chance.beneficiary_cluster, chance.degree))
+    shared = _shared(null, runner)
+    pairs = _surprising_pairs(null, shared)
+    needs = null.by_cluster(null.need(null.beneficiary_cluster, null.degree))
     # A faint trio shows in its pairs alone, and is looked at last.
-    triangles = _lone_triangles(pairs, len(chance.size))
+    triangles = _lone_triangles(pairs, len(null.size))
     trios, surprises = [triangles], [np.zeros(len(triangles))]
-    for batch in _batches(chance.size[pairs].sum(axis=1) * chance.degree.mean()):
+    for batch in _batches(null.size[pairs].sum(axis=1) * null.degree.mean()):
         runner.report("Looking for a third provider", batch[0] / len(pairs))
-        trio, surprise = _with_thirds(chance, shared, needs, pairs[batch])
+        trio, surprise = _with_thirds(null, shared, needs, pairs[batch])
         trios.append(trio)
         surprises.append(surprise)
     return np.concatenate(trios)[np.argsort(-np.concatenate(surprises), kind="stable")]
@@ -46,36 +46,36 @@ def _lone_triangles(pairs: np.ndarray, providers: int) -> np.ndarray:
     return np.asarray(trios[sides == 3])
 
 
-def _shared(chance: Chance, runner: Runner) -> csr_array:
+def _shared(null: NullModel, runner: Runner) -> csr_array:
     """How many beneficiaries each two providers share, where that is more than a few."""
-    order = np.argsort(chance.provider_cluster, kind="stable")  # a cluster's beneficiaries then stay in the CPU's cache
+    order = np.argsort(null.provider_cluster, kind="stable")  # a cluster's beneficiaries then stay in the CPU's cache
     parts = []
-    for batch in _batches((chance.links @ chance.degree)[order]):
-        runner.report("Counting shared patients", batch[0] / len(chance.size))
-        part = chance.links[order[batch]] @ chance.seen
+    for batch in _batches((null.links @ null.degree)[order]):
+        runner.report("Counting shared patients", batch[0] / len(null.size))
+        part = null.links[order[batch]] @ null.seen
         part.data[part.data < FEWEST_SHARED] = 0
         part.eliminate_zeros()
         parts.append(part.sorted_indices())
     return csr_array(vstack(parts))[np.argsort(order)]
 
 
-def _surprising_pairs(chance: Chance, shared: csr_array) -> np.ndarray:
+def _surprising_pairs(null: NullModel, shared: csr_array) -> np.ndarray:
     cells = shared.tocoo()
     first, second = cells.coords
     # degree * (degree - 1) estimates the square of a beneficiary's need without bias.
-    overlap = chance.rate * np.bincount(chance.beneficiary_cluster, chance.degree * (chance.degree - 1)) @ chance.rate.T
-    clusters = chance.provider_cluster
-    expected = chance.size[first] * chance.size[second] * overlap[clusters[first], clusters[second]]
-    surprise = _surprise(cells.data, np.minimum(chance.size[first], chance.size[second]), expected)
+    overlap = null.rate * np.bincount(null.beneficiary_cluster, null.degree * (null.degree - 1)) @ null.rate.T
+    clusters = null.provider_cluster
+    expected = null.size[first] * null.size[second] * overlap[clusters[first], clusters[second]]
+    surprise = _surprise(cells.data, np.minimum(null.size[first], null.size[second]), expected)
     keep = _strongest(first, surprise, (first != second) & (surprise > PAIR_SURPRISE), PARTNERS)
     return np.unique(np.sort(np.column_stack([first[keep], second[keep]])), axis=0)
 
 
 def _with_thirds(
-    chance: Chance, shared: csr_array, needs: csr_array, pairs: np.ndarray
+    null: NullModel, shared: csr_array, needs: csr_array, pairs: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    both = csr_array(chance.links[pairs[:, 0]].multiply(chance.links[pairs[:, 1]]))
-    cells = (both @ chance.seen).tocoo()
+    both = csr_array(null.links[pairs[:, 0]].multiply(null.links[pairs[:, 1]]))
+    cells = (both @ null.seen).tocoo()
     pair, third = cells.coords
     in_pair = both.sum(axis=1)[pair]
     often = (cells.data >= np.maximum(FEWEST_SHARED, in_pair / 5)) & (pairs[pair] != third[:, None]).all(axis=1)
@@ -83,11 +83,11 @@ def _with_thirds(
     if not len(pair):
         return np.empty((0, 3), int), np.empty(0)
 
-    by_chance = chance.size[third] * ((both @ needs) @ chance.rate.T)[pair, chance.provider_cluster[third]]
+    by_chance = null.size[third] * ((both @ needs) @ null.rate.T)[pair, null.provider_cluster[third]]
     # A neighbour sees as many of the beneficiaries who visit just one of the pair; a ring's member does not.
-    alone = [(shared[one, third] - in_trio) / (chance.size[one] - in_pair + 1) for one in pairs[pair].T]
+    alone = [(shared[one, third] - in_trio) / (null.size[one] - in_pair + 1) for one in pairs[pair].T]
     # That says nothing where the pair has few patients of its own.
-    as_neighbour = np.where(in_pair < 0.45 * chance.size[pairs[pair]].max(axis=1), np.minimum(*alone), 0)
+    as_neighbour = np.where(in_pair < 0.45 * null.size[pairs[pair]].max(axis=1), np.minimum(*alone), 0)
     surprise = _surprise(in_trio, in_pair, np.maximum(by_chance, in_pair * as_neighbour))
     keep = _strongest(pair, surprise, surprise > TRIO_SURPRISE, THIRDS)
     return np.column_stack([pairs[pair[keep]], third[keep]]), surprise[keep]

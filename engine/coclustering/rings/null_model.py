@@ -15,7 +15,7 @@ CERTAIN = 0.95  # no link is likelier than this by chance
 
 
 @dataclass(frozen=True)
-class Chance:
+class NullModel:
     """Provider i sees beneficiary j with chance size[i] * need[j] * rate[cluster of i, cluster of j]."""
 
     links: csr_array  # provider x beneficiary
@@ -27,13 +27,13 @@ class Chance:
     degree: np.ndarray  # each beneficiary's providers
     census: np.ndarray  # how many beneficiaries have each cluster and degree
     usual_degree: np.ndarray  # in each cluster
-    steadiness: float  # the shape of a Gamma distribution of need: high where beneficiaries are alike
+    need_shape: float  # the shape of a Gamma distribution of need: high where beneficiaries are alike
     placeholders: int
 
     def need(self, cluster: np.ndarray, degree: np.ndarray) -> np.ndarray:
         """The providers that a beneficiary of this cluster would usually see, given that they saw `degree`."""
         usual = self.usual_degree[cluster]
-        return usual * (self.steadiness + degree) / (self.steadiness + usual)
+        return usual * (self.need_shape + degree) / (self.need_shape + usual)
 
     def rates(self, beneficiaries: np.ndarray, providers: np.ndarray) -> np.ndarray:
         return self.rate[self.provider_cluster[providers]].T[self.beneficiary_cluster[beneficiaries]]
@@ -53,7 +53,7 @@ class Chance:
         return csr_array(indicator(self.beneficiary_cluster, self.rate.shape[1]).multiply(values[:, None]))
 
 
-def chance_of(links: csr_array, provider_cluster: np.ndarray, beneficiary_cluster: np.ndarray) -> Chance:
+def null_model_of(links: csr_array, provider_cluster: np.ndarray, beneficiary_cluster: np.ndarray) -> NullModel:
     placeholder = links.sum(axis=0) > MOST_PROVIDERS
     links = links.astype(np.float32)
     links.data[placeholder[links.indices]] = 0
@@ -64,7 +64,7 @@ def chance_of(links: csr_array, provider_cluster: np.ndarray, beneficiary_cluste
     usual = np.bincount(beneficiary_cluster, degree) / np.maximum(np.bincount(beneficiary_cluster), 1)
     own = usual[beneficiary_cluster]
     extra_variance = np.sum((degree - own) ** 2 - own) / max(own @ own, 1)  # beyond a Poisson's, relative to the mean
-    return Chance(
+    return NullModel(
         links=links,
         seen=links.T.tocsr(),
         provider_cluster=provider_cluster,
@@ -74,7 +74,7 @@ def chance_of(links: csr_array, provider_cluster: np.ndarray, beneficiary_cluste
         degree=degree,
         census=coo_array((np.ones(len(degree)), (beneficiary_cluster, degree.astype(int)))).toarray(),
         usual_degree=usual,
-        steadiness=1 / max(extra_variance, 0.05),
+        need_shape=1 / max(extra_variance, 0.05),
         placeholders=int(placeholder.sum()),
     )
 
