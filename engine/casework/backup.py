@@ -99,7 +99,8 @@ def check_replaceable(path: Path) -> None:
 def _read(content: bytes) -> tuple[int, Backup]:
     body = document(content, WHAT)
     require_version("backup", body.get("format"), FORMAT)
-    if body["format"] != 1 and body.pop("sha256", None) != _checksum(body):
+    stated_checksum = body.pop("sha256", None)
+    if body["format"] != 1 and stated_checksum != _checksum(body):
         raise Damaged(f"{WHAT} is damaged: it was changed after it was made.")
     backup = parse(body, Backup, WHAT)
     try:

@@ -225,6 +225,7 @@ def audits_from(records: Records, newest_first: Sequence[Sample]) -> list[Audit]
     for sample in newest_first:
         if (manifest := stored_manifest(records, sample.key)) and manifest.recipe.universe:
             stage = AuditStage(records, sample, manifest)
-            column = columns[sample.provider_id] = sample.column or columns.get(sample.provider_id, "")
+            column = sample.column or columns.get(sample.provider_id, "")
+            columns[sample.provider_id] = column
             by_scope.setdefault((column, manifest.recipe.universe.scope), []).insert(0, stage)
     return [Audit(records, tuple(stages)) for stages in by_scope.values()]

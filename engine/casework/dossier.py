@@ -19,7 +19,7 @@ from engine.core.words import count, dollars, listing, plural
 from engine.data import Dataset, views
 from engine.data.roles import PARTIES
 from engine.errors import InputError
-from engine.explore.names import lists_orderers
+from engine.explore.names import is_on_a_line, lists_orderers
 
 
 @dataclass(frozen=True)
@@ -162,7 +162,7 @@ def profile_of(dataset: Dataset, provider_id: str) -> dict[str, Any]:
     profile = views.providers(dataset).where(provider_id=provider_id)
     if not profile.empty:
         return profile.iloc[0].dropna().to_dict()
-    if len(dataset.lines.query(f"select 1 from t where ? in ({', '.join(PARTIES)}) limit 1", [provider_id])):
+    if is_on_a_line(dataset, provider_id):
         return {"provider_id": provider_id}
     if decided := dataset.records.get(decisions.DECISION, provider_id):
         name = decisions.read(decided.body).origin.names.get(provider_id)

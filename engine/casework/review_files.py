@@ -88,9 +88,10 @@ def _read_rows(path: Path, columns: Mapping[str, str], needed: tuple[str, ...]) 
 
 def _with_spares(rows: pd.DataFrame, spares: pd.DataFrame, manifest: Manifest | None) -> pd.DataFrame:
     """The review, followed by the spares that were filled in on their own sheet."""
-    given = {name for name in spares if name.startswith(SPARE)} - {SPARE + "outcome", SPARE + "note"}
     if manifest:
         given = {SPARE + name for name in manifest.items[0].details}
+    else:
+        given = {name for name in spares if name.startswith(SPARE)} - {SPARE + "outcome", SPARE + "note"}
     results = [name for name in spares if name not in {*given, *BOOKKEEPING, "paid"}]
     filled = spares[spares[results].notna().any(axis=1)].rename(columns=lambda name: name.removeprefix(SPARE))
     filled.index = pd.Index([f"{number} of the Spares sheet" for number in filled.index])

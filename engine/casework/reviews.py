@@ -36,11 +36,9 @@ class PastReview:
     @property
     def description(self) -> str:
         what = f"{plural(self.changed, 'result')} changed." if self.changed is not None else "The first review."
-        return (
-            f"{what} The sample's figure was {dollars(self.projection.demand, cents=True)}."
-            if self.projection
-            else what
-        )
+        if not self.projection:
+            return what
+        return f"{what} The sample's figure was {dollars(self.projection.demand, cents=True)}."
 
 
 def drawn_in(workspace: Workspace, manifest: Manifest) -> list[Entry]:

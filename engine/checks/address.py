@@ -22,6 +22,7 @@ from engine.data import Dataset
 from engine.figures.schemes import parts
 
 MARGIN = 45  # Days. Whoever starts or stops nearer than this to the file's ends may not have, and handovers overlap.
+LEAST_SURPRISE, MOST_SURPRISE = 4, 20  # Where none of the newcomer's patients were the other's, and where all were
 
 # A scheme's codes are often not its successor's, so without specialties the broad sort of biller is what must agree.
 TENANTS = """
@@ -109,7 +110,7 @@ class Address(Check):
             dataset.lines.query(INHERITED, found=found[["id", "key"]]).astype({"id": "str", "key": "str"})
         )
         taken_over = (found.inherited / found.patients).fillna(0)
-        found = found.assign(strength=self.strength(4 + 16 * taken_over))
+        found = found.assign(strength=self.strength(LEAST_SURPRISE + (MOST_SURPRISE - LEAST_SURPRISE) * taken_over))
         found = found[(found.neighbours <= self.most_neighbours) | (taken_over >= 0.5)]
         found = found.assign(
             headline=[

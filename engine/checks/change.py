@@ -136,7 +136,7 @@ class Change(Scan):
         shares = pd.DataFrame({name: each.top / each.visits for name, each in sums.items()}).reindex(span)
         shares["month"] = shares.index.map(month_start)
         axis = f"Share billed as {listing(levels[-top:], 'or')}"
-        return share_by_month(shares, month_start(finding.figures["first"]), finding.headline[:-1], axis)
+        return share_by_month(shares, month_start(finding.figures["first"]), finding.headline.removesuffix("."), axis)
 
 
 def _visits(dataset: Dataset, levels: list[str], top: int) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -21,7 +20,8 @@ from engine.data import Dataset
 from engine.figures.schemes import NUMBER, hours_calendar, parts, with_level
 
 WORKING_DAYS = 250
-FEWEST_FOR_A_CUSTOM = 5  # Where this many in a specialty pass the limit, and most of it does, its ids are agencies.
+DAYS_A_YEAR_WEIGHS = 20  # As evidence, against one day that is as much too long
+FEWEST_AGENCIES = 5  # Where this many in a specialty pass the limit, and most of it does, its ids are agencies.
 MOST_CODES_SHOWN = 4
 # A group's session, or work that the claim says an assistant or a trainee did
 NOT_ALONE = has_modifier("HQ TT UN UP UQ UR US CO CQ GC")
@@ -37,14 +37,14 @@ PERIODS = f"select person, period, {total('hours')} as hours from timed group by
 TOO_LONG = f"""
 with long as materialized (
     from ({PERIODS}) where hours > $1 qualify count(*) over (partition by person) >= $2
-), customs as (
+), agency_specialties as (
     select peer_group from (select distinct peer_group, person from timed) group by peer_group
-    having countif(person in (select person from long)) >= greatest({FEWEST_FOR_A_CUSTOM}, count(*) / 2 + 0.5)
+    having countif(person in (select person from long)) >= greatest({FEWEST_AGENCIES}, count(*) / 2 + 0.5)
 )
 select provider_id as id, if(person = provider_id, '', person) as key, provider_id, line_id, paid, period, long.hours,
     paid * (1 - least($3, $1) / long.hours) as dollars,
         format('{{:,.1f}} timed hours that ' || $4, long.hours) as detail
-from timed join long using (person, period) anti join customs using (peer_group)"""
+from timed join long using (person, period) anti join agency_specialties using (peer_group)"""
 FOUND = """
 select id, key, count(*) as periods, max(hours) as most_hours, arg_max(period, (hours, period)) as longest,
     countif(hours > 24) as over_24, sum(hours::decimal(18, 6))::double as hours
@@ -92,8 +92,9 @@ class Hours(UsesTables):
         days, fewest, period = (1, self.fewest_days, "day") if daily else (WORKING_DAYS, 1, "year")
         lines = self._over_timed(dataset, TOO_LONG, [self.long_day * days, fewest, self.possible_day * days, period])
         found = lines.query(FOUND)
-        # Each further possible day's worth of hours is one more thing to explain. A year weighs as twenty days.
-        surprise = (found.hours / (self.possible_day * days) - found.periods) * (1 if daily else 20)
+        # Each further possible day's worth of hours is one more thing to explain.
+        extra_periods = found.hours / (self.possible_day * days) - found.periods
+        surprise = extra_periods if daily else DAYS_A_YEAR_WEIGHS * extra_periods
         words = [self._of_days(each) if daily else _of_a_year(each) for each in found.itertuples()]
         found = found.join(pd.DataFrame(words, columns=["headline", "sentence"]))
         found["strength"] = self.strength(surprise)
@@ -110,7 +111,7 @@ class Hours(UsesTables):
         by_code = self._over_timed(dataset, sql, [person]).frame()
         shown = by_code.head(MOST_CODES_SHOWN)
         rows = pd.DataFrame({"label": ["All timed codes", *shown.code]})
-        rows = rows.assign(marked=np.pad([by_code.hours.sum()], (0, len(shown))), rest=[0, *shown.hours])
+        rows = rows.assign(marked=[by_code.hours.sum()] + [0] * len(shown), rest=[0, *shown.hours])
         figure = parts(rows, title, "Hours in the year", ("All", "The largest codes"), NUMBER)
         return with_level(
             figure, self.possible_day * WORKING_DAYS, f"{number(self.possible_day)} hours every working day"

@@ -1,7 +1,7 @@
 """Modifiers that get a second service paid, added as a matter of course."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -13,27 +13,24 @@ from engine.core.table import Table
 from engine.core.words import count, percent
 from engine.data import Dataset
 
-# Measure -> the days that count, the modifier, and the words for both.
+
+class Measure(NamedTuple):
+    days: str  # SQL for the patient days that count
+    modified: str  # The column that says whether a day has the modifier
+    modifier_in_words: str
+    days_in_words: str
+
+
+SEPARATE, DISTINCT = "a separate visit (modifier 25)", "a distinct service (modifier 59 or a subset)"
 # A new patient's first visit is rightly billed beside a procedure, and so is a visit beside a vaccine.
 MEASURES = {
-    "25": ("procedure and not new_visit", "separate_visit", "a separate visit (modifier 25)", "with a procedure"),
-    "25 alone": (
-        "visit and not (procedure or vaccine or new_visit)",
-        "separate_visit",
-        "a separate visit (modifier 25)",
-        "with a visit and no procedure",
+    "25": Measure("procedure and not new_visit", "separate_visit", SEPARATE, "with a procedure"),
+    "25 alone": Measure(
+        "visit and not (procedure or vaccine or new_visit)", "separate_visit", SEPARATE, "with a visit and no procedure"
     ),
-    "59": (
-        "procedures_and_tests > 0",
-        "distinct_service",
-        "a distinct service (modifier 59 or a subset)",
-        "with a procedure or test",
-    ),
-    "59 beside another": (
-        "procedures_and_tests > 1",
-        "distinct_service",
-        "a distinct service (modifier 59 or a subset)",
-        "with several procedures or tests",
+    "59": Measure("procedures_and_tests > 0", "distinct_service", DISTINCT, "with a procedure or test"),
+    "59 beside another": Measure(
+        "procedures_and_tests > 1", "distinct_service", DISTINCT, "with several procedures or tests"
     ),
 }
 
@@ -62,15 +59,15 @@ class Modifier(Rate):
 
     def events(self, dataset: Dataset) -> Table:
         each = [
-            f"""select provider_id, '{measure}' as measure, beneficiary_id, service_date
-            from modified where {counted} and {has_it}"""
-            for measure, (counted, has_it, *_) in MEASURES.items()
+            f"""select provider_id, '{name}' as measure, beneficiary_id, service_date
+            from modified where {measure.days} and {measure.modified}"""
+            for name, measure in MEASURES.items()
         ]
         either = "with modified as materialized (from t where separate_visit or distinct_service)"
         return Table(days(dataset).arrow(f"{either} {' union all '.join(each)}"))
 
     def trials(self, dataset: Dataset, events: Table) -> Table:
-        each = ", ".join(f'count(*) filter ({counted}) as "{measure}"' for measure, (counted, *_) in MEASURES.items())
+        each = ", ".join(f'count(*) filter ({measure.days}) as "{name}"' for name, measure in MEASURES.items())
         wide = f"select provider_id, {each} from t group by provider_id"
         return Table(days(dataset).arrow(f"unpivot ({wide}) on * exclude provider_id into name measure value trials"))
 
@@ -80,5 +77,6 @@ class Modifier(Rate):
         return unusual[~(on_any_day & (unusual.measure == "59 beside another"))]
 
     def claim(self, rate: Any) -> str:
-        *_, what, which = MEASURES[rate.measure]
-        return f"Billed {what} on {percent(rate.share)} of {count(rate.trials)} patient days {which}"
+        measure = MEASURES[rate.measure]
+        how_often = f"{percent(rate.share)} of {count(rate.trials)} patient days"
+        return f"Billed {measure.modifier_in_words} on {how_often} {measure.days_in_words}"

@@ -20,6 +20,7 @@ from engine.figures.schemes import parts
 
 USUALLY_SEEN = 0.4  # Where other orderers have seen fewer of their patients than this, the file lacks the visits.
 ORDERERS_WEIGHT = 0.6  # Its id may have been used without its knowledge.
+SURPRISE_A_TENFOLD = 4  # What one sign adds to the surprise for each tenfold of patients
 MOST_SHOWN = 8
 FIGURES = ["share", "patients", "seen", "per_patient", "usual"]
 
@@ -106,7 +107,8 @@ class Orderer(Check):
         if (leading := self._with_signs(pairs)).empty:
             return Evidence()
         # Each sign counts for more the more patients it holds for.
-        strength = self.strength((leading.costly.astype(int) + leading.unseen) * 4 * np.log10(leading.patients))
+        signs = leading.costly.astype(int) + leading.unseen
+        strength = self.strength(signs * SURPRISE_A_TENFOLD * np.log10(leading.patients))
         rows = list(leading.itertuples())
         of_payees = leading.assign(id=leading.provider_id, key=leading.orderer, strength=strength)
         of_payees["headline"] = [
@@ -146,7 +148,8 @@ class Orderer(Check):
         marked = evidence.marks.where(check=self.name, id=finding.id, key=finding.key)
         was_paid = bool(marked.provider_id.iloc[0] == finding.id)
         rows = dataset.lines.query(BY_PARTNER, [finding.id, was_paid])
-        rows = rows.assign(marked=rows.paid * (rows.label == finding.key), rest=rows.paid * (rows.label != finding.key))
+        is_partner = rows.label == finding.key
+        rows = rows.assign(marked=rows.paid.where(is_partner, 0), rest=rows.paid.mask(is_partner, 0))
         axis, partner = ("Paid, by orderer", "orderer") if was_paid else ("Ordered, by who was paid", "biller")
         return parts(rows, finding.headline.removesuffix("."), axis, (f"This {partner}", f"Other {partner}s"))
 

@@ -88,7 +88,7 @@ class Surge(Scan):
             return pd.DataFrame()
         episodes = pd.DataFrame(found)
         episodes = episodes.merge(over_paid_lines(dataset, LUMPS, episodes[["provider_id", "first", "last"]]).frame())
-        dispersion = np.maximum(episodes.lump, episodes.unevenness)
+        dispersion = np.maximum(episodes.lump, episodes.past_dispersion)
         episodes["z"] = np.sqrt(deviance(episodes.paid, episodes.expected) / dispersion).round(6)
         episodes = episodes[episodes.z >= self.least_z]
         return episodes.assign(
@@ -134,7 +134,7 @@ class Surge(Scan):
                     "paid": monthly[row, first : last + 1].sum(),
                     "expected": level * (last - first + 1),
                     "newcomer": too_new[row, start] and own[row, start] < busy_peer,
-                    "unevenness": before.var() / before.mean() if len(before) else 0,
+                    "past_dispersion": before.var() / before.mean() if len(before) else 0,
                 }
             )
         return found

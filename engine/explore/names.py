@@ -14,6 +14,11 @@ def lists_orderers(dataset: Dataset) -> bool:
     return all(file.roles.layout in ORDERERS_FILES for file in dataset.files)
 
 
+def is_on_a_line(dataset: Dataset, provider_id: str) -> bool:
+    """In any role, such as the orderer's."""
+    return not dataset.lines.query(f"select 1 from t where ? in ({', '.join(PARTIES)}) limit 1", [provider_id]).empty
+
+
 def codes(dataset: Dataset) -> Table:
     """One row a code, with its `description` and `paid`."""
     sql = f"""select code, max(description) as description, {total("paid")} as paid

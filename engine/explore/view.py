@@ -88,7 +88,8 @@ class View:
         if len(columns) == 1:
             most = MOST_PERIODS if columns[0].is_time else MOST_BARS
             rows = self.groups(dataset, listed) if listed else pd.DataFrame()
-            if len(rows) == listed < most:
+            may_be_cut_short = len(rows) == listed and listed < most
+            if may_be_cut_short:
                 rows = self.groups(dataset, most, with_patients=False)
             return self, rows.dropna(subset="key_0") if columns[0].is_time else rows.head(most)
         first, second = sorted(columns, key=lambda its: not its.is_time)

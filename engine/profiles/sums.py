@@ -29,7 +29,8 @@ def sums(dataset: Dataset, role: str, runner: Runner) -> Sums:
     """Of those whom lines name in `role`. In any role but billing, only the lines paid to someone else count."""
     when, services = period(dataset), total(views.services_of_a_line(dataset))
     named = f"select {role} as id, * from t where {role} is not null"
-    named += "" if role == BILLING else f" and {role} is distinct from provider_id"
+    if role != BILLING:
+        named += f" and {role} is distinct from provider_id"
     party = ORDERING if role == BILLING else role
     queries = {
         "totals": f"select id, {figures(dataset)}, mode(claim_type) as claim_type from named group by id",

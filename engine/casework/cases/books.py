@@ -90,7 +90,7 @@ class Books:
         return Dollars(Exposure.of(case).total, self.identified(case), case.demanded, case.recovered())
 
     def holder_of(self, audit: Audit) -> Case | None:
-        return self._holders.get(_name(audit))
+        return self._holders.get(_identity(audit))
 
     def beyond_the_cases(self, dataset: Dataset, audit: Audit) -> Contribution:
         """What an appraised audit adds. One that no case holds yields every claim that a case's audit also covers."""
@@ -122,7 +122,7 @@ class Books:
     def _holders(self) -> dict[tuple, Case]:
         """An audit is held by the case that has had a claim to it for longest."""
         claims = [
-            (since, _name(audit), case)
+            (since, _identity(audit), case)
             for case in self.cases
             for audit, subject in self._audits.get(case.key, [])
             if (since := _claimed_since(case, subject, audit))
@@ -138,12 +138,13 @@ class Books:
 
     def _part(self, audit: Audit) -> Contribution:
         """Only its possible rivals are appraised with it, so a case's page does not slow as the office's work grows."""
-        if _name(audit) not in self._parts:
+        identity = _identity(audit)
+        if identity not in self._parts:
             rivals = self._rivals(audit)
             dataset = self.dataset_of(rivals[-1][1]) if len(rivals) > 1 else None
             total = total_of(dataset, [other for other, _ in rivals], self._precedence)
-            self._parts[_name(audit)] = next(part for part in total.parts if _name(part.audit) == _name(audit))
-        return self._parts[_name(audit)]
+            self._parts[identity] = next(part for part in total.parts if _identity(part.audit) == identity)
+        return self._parts[identity]
 
     def _precedence(self, audit: Audit) -> tuple[int, int]:
         """Shared claims count in the older case, unless they were in a demand before its audit was appraised."""
@@ -155,7 +156,7 @@ class Books:
             and _may_be_about(audit, step.event.subject.column, step.event.subject.id)
             and step.record.at < audit.first_appraised
         ]
-        holder = self._holders[_name(audit)]
+        holder = self._holders[_identity(audit)]
         return len(earlier_demands), [case.key for case in self.cases].index(holder.key)
 
 
@@ -170,7 +171,8 @@ def pools(entries: Sequence[Entry]) -> list[list[Entry]]:
     return groups
 
 
-def _name(audit: Audit) -> tuple:
+def _identity(audit: Audit) -> tuple:
+    """The same claims and seed give the same key in another dataset, or under another column."""
     return audit.records.dataset, audit.column, audit.key
 
 

@@ -11,8 +11,8 @@ from engine.core.table import total
 from engine.core.words import day, dollars, listing
 from engine.data import Dataset, views
 from engine.data.identity import is_audited, names_in, role_under
-from engine.data.roles import PARTIES
 from engine.errors import InputError
+from engine.explore.names import is_on_a_line
 
 MOST_NAMED = 3
 DATES = ("paid_date", "service_date", "service_month")
@@ -116,7 +116,7 @@ def _named(dataset: Dataset, text: str) -> Subject:
         return Subject(text)
     sql = "select provider_id from t where provider_id = $1 or lower(name) = lower($1) order by provider_id"
     found = list(views.providers(dataset).query(sql, [text]).provider_id)
-    if text in found or len(dataset.lines.query(f"select 1 from t where ? in ({', '.join(PARTIES)}) limit 1", [text])):
+    if text in found or is_on_a_line(dataset, text):
         found = [text]
     if len(found) > 1:
         raise InputError(f"{len(found)} providers are named {text}. Give the id, such as {listing(found[:3], 'or')}.")

@@ -73,7 +73,7 @@ def _exposure(matter: Matter, exposure: Exposure) -> Block:
     if exposure.estimated:
         rows.append(("Estimated, in no one year", None, exposure.estimated))
     rows.append(("In all", years["paid"].sum(min_count=1), exposure.total))
-    cells = [(label, *("" if pd.isna(each) else dollars(each, cents=True) for each in sums)) for label, *sums in rows]
+    cells = [(label, _amount(paid), _amount(at_risk)) for label, paid, at_risk in rows]
     block: Block = [pd.DataFrame(cells, columns=["Year of service", "Paid to the subjects", "At risk"])]
     if matter.case:
         block.append(paid_since(matter.dataset, matter.subjects, matter.case.opened).sentence)
@@ -81,6 +81,10 @@ def _exposure(matter: Matter, exposure: Exposure) -> Block:
         own = dollars(row["at_risk"], cents=True)
         block.append(f"Of this, {own} is at risk under this provider alone. The rest also counts under others.")
     return block
+
+
+def _amount(value: float | None) -> str:
+    return "" if value is None or pd.isna(value) else dollars(value, cents=True)
 
 
 def _taken_back(matter: Matter, findings: Sequence[Frozen]) -> Block:

@@ -118,10 +118,7 @@ def _results(part: Contribution) -> Block:
     unexplained = pd.Series("Paid correctly", results.index, dtype=object)
     unexplained[overpaid <= -HALF_A_CENT] = "Underpaid"
     unexplained[overpaid >= HALF_A_CENT] = ToComplete("the reason")
-    reasons = [
-        f"{reason}{'; should' if reason else 'Should'} be {code}" if code else reason or otherwise
-        for reason, code, otherwise in zip(results["reason"], results["corrected_code"], unexplained, strict=True)
-    ]
+    reasons = list(map(_reason, results["reason"], results["corrected_code"], unexplained))
     amounts = {"Paid": results["paid"], "Allowed": results["audited"], "Overpaid": overpaid}
     table = _filled(
         _described(part.audit.universe.unit, results)
@@ -131,6 +128,12 @@ def _results(part: Contribution) -> Block:
     paid, allowed, net = (_cents(cells.sum()) for cells in amounts.values())
     sums = f"These were paid {paid}, and {allowed} is allowed: a net overpayment of {net}."
     return [f"{count(len(results))} reviewed, of the {part.audit.scope}. {sums}", table]
+
+
+def _reason(given: str, corrected_code: str, otherwise: str) -> str:
+    if not corrected_code:
+        return given or otherwise
+    return f"{given}; should be {corrected_code}" if given else f"Should be {corrected_code}"
 
 
 def _extrapolation(part: Contribution) -> Block:

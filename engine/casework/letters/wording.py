@@ -23,6 +23,7 @@ class Kind:
 EVERY_LETTER = ("date", "case_number", "owner")
 # A provider is never told the allegation or its source, so its letters have no placeholder for them.
 TO_A_PROVIDER = (*EVERY_LETTER, "provider_name", "provider_id", "provider_address", "deadline")
+DOLLAR_FIGURES = ("at_risk", "identified", "demanded", "recovered")
 
 REFERRAL = """
 To: [the agency, and its address]
@@ -89,10 +90,7 @@ and telephone] for them.
 KINDS = {
     "referral": Kind(
         "Referral",
-        (
-            *(*EVERY_LETTER, "subject_names", "source", "opened", "allegation"),
-            *("at_risk", "identified", "demanded", "recovered"),
-        ),
+        (*EVERY_LETTER, "subject_names", "source", "opened", "allegation", *DOLLAR_FIGURES),
         ("subjects", "findings", "exposure", "audits", "contacts"),
         REFERRAL,
     ),

@@ -23,7 +23,8 @@ def footer_of(db: DuckDBPyConnection, view: str, columns: list[str]) -> dict[int
     footer = {}
     for position, (row, filled) in enumerate(tail[:-1]):
         always_filled = set.intersection(*(set(above) for _, above in tail[position + 1 :]))
-        if len(filled) == 1 < len(columns) and SENTENCE.search(next(iter(filled.values()))):
+        is_lone_cell = len(filled) == 1 and len(columns) > 1
+        if is_lone_cell and SENTENCE.search(next(iter(filled.values()))):
             footer[row] = "note"
         elif _is_totals(db, view, filled, row, [column for column in columns if column in always_filled]):
             footer[row] = "totals"

@@ -39,13 +39,15 @@ def find_header(name: str, head: Sequence[Row], known: Container[str]) -> int:
         return recognised.index(max(recognised))
     usual_length = Counter(len(row) for row, cells in zip(head, filled, strict=True) if cells).most_common(1)[0][0]
     width = max(cells for row, cells in zip(head, filled, strict=True) if len(row) == usual_length)
-    # R and pandas leave the first header blank above their row names.
-    filled = [
-        cells + (cells == len(row) - 1 > 0 and not row[0].strip()) for row, cells in zip(head, filled, strict=True)
-    ]
+    filled = [len(row) if _lacks_only_its_first(row) else cells for row, cells in zip(head, filled, strict=True)]
     position = next(row for row, cells in enumerate(filled) if cells >= 0.75 * width)
     _check_names(name, position, [cell.strip() for cell in head[position] if cell.strip()])
     return position
+
+
+def _lacks_only_its_first(row: Row) -> bool:
+    """R and pandas leave the first header blank above their row names."""
+    return len(row) > 1 and not row[0].strip() and all(cell.strip() for cell in row[1:])
 
 
 def _check_names(name: str, position: int, cells: list[str]) -> None:

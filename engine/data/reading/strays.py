@@ -32,11 +32,13 @@ def without_strays(path: Path) -> tuple[IO[bytes], list[str]]:
                 continue
             if (area := _stated_area(archive, member)) is None:
                 xml, addresses, area = _cleaned(archive.read(member))
-                cleaned |= {member.filename: xml} if addresses else {}
+                if addresses:
+                    cleaned[member.filename] = xml
                 strays += addresses
             cells += area
         _check_size(path.name, unpacked, cells)
-        return _repacked(archive, cleaned) if cleaned else path.open("rb"), strays
+        workbook = _repacked(archive, cleaned) if cleaned else path.open("rb")
+        return workbook, strays
 
 
 def _stated_area(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> int | None:

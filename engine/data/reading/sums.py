@@ -152,11 +152,14 @@ def _adds_up(piece: Piece, block: list[Piece], columns: list[str]) -> bool:
         return False
     # With one gap as the only other sign, two amounts can add up to the next by chance.
     least_terms = 1 if piece.suspect.gaps > 1 else 3
-    summed = _close(sum(each.total for each in block), piece.lowest) & (sum(e.terms for e in block) >= least_terms)
+    has_enough_terms = sum(each.terms for each in block) >= least_terms
+    summed = _close(sum(each.total for each in block), piece.lowest) & has_enough_terms
     own = ~(summed | _statistics(piece, block) | _repeated(piece, block, columns))
     # A figure with decimals may be a rate, but it is no id.
     rates = own & (piece.lowest % 1 > 0)
-    return not (own & ~rates).any() and rates.sum() < (summed & (piece.total != 0)).sum()
+    says_something_new = (own & ~rates).any()
+    sums = summed & (piece.total != 0)
+    return not says_something_new and sums.sum() > rates.sum()
 
 
 def _describes(piece: Piece, block: list[Piece], columns: list[str]) -> bool:

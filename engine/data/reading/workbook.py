@@ -44,11 +44,11 @@ class Workbook:
         """The one sheet that holds the table: it has the most known headers, or else is the largest."""
         heads = {title: list(islice(_rows(sheet), HEAD_ROWS)) for title, sheet in self.sheets.items()}
 
-        def promise(title: str) -> tuple[int, int]:
+        def likeness_to_a_table(title: str) -> tuple[int, int]:
             recognised = max(known_count(row, known) for row in heads[title])
             return recognised if recognised > 1 else 0, self.sheets[title].height * self.sheets[title].width
 
-        title = max(self.sheets, key=promise)
+        title = max(self.sheets, key=likeness_to_a_table)
         header = heads[title][find_header(self.name, heads[title], known)]
         others = [other for other in self.sheets if other != title]
         if twins := [other for other in others if header in heads[other]]:
@@ -65,7 +65,8 @@ class Workbook:
         head = list(islice(_rows(sheet), HEAD_ROWS))
         position = find_header(self.name, head, known)
         # A header that is merged with the cell below it is two rows high.
-        position = min(max([position, *(each.bottom for each in merges if each.top == position)]), len(head) - 1)
+        bottom = max((merge.bottom for merge in merges if merge.top == position), default=position)
+        position = min(bottom, len(head) - 1)
         headers = column_names(head[position])
         limits.check_columns(self.name, len(headers))
         tall = [merge for merge in merges if position < merge.top < merge.bottom]
