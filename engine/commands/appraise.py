@@ -1,5 +1,5 @@
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,7 +16,11 @@ if TYPE_CHECKING:
     from engine.casework.reviewed_sample import Review
     from engine.core.records import Records
     from engine.data.catalog import Entry
+    from engine.sampling.appraisal import Appraisal
+    from engine.sampling.survey import Survey
     from engine.workspace import Workspace
+
+AFRESH = "If it is another sample, give --afresh."
 
 
 def appraise(
@@ -48,15 +52,10 @@ def appraise(
     ] = False,
 ) -> None:
     """Estimate an overpayment, or a survey's outcome, from a reviewed sample."""
-    from engine.casework import packet
     from engine.casework.outside_samples import RECOGNISED, remembered
     from engine.casework.review_files import read_review
     from engine.casework.reviews import with_earlier_reviews
-    from engine.core.export import write_results
     from engine.sampling.manifest import Manifest
-    from engine.sampling.remarks import HELD
-    from engine.sampling.survey import Survey
-    from engine.sampling.weights import weight_files
     from engine.workspace import Workspace
 
     if blank != "auto" and not outcome:
@@ -66,10 +65,11 @@ def appraise(
     workspace, roles = Workspace.open(), column_choices(column)
     drawn = Manifest.from_json(manifest.read_bytes()) if manifest else None
     review = replace(read_review(workspace, file, roles, drawn), universe_paid=universe_paid)
-    before = [read_review(workspace, path, roles, drawn).amounts for path in earlier or []]
+    before = tuple(read_review(workspace, path, roles, drawn).amounts for path in earlier or [])
     entry = _recording_dataset(workspace, review, dataset_name, drawn is not None)
     if entry and (before or afresh):
         raise InputError("A dataset keeps its own samples' reviews, so leave out --earlier and --afresh.")
+
     records = workspace.records.of(entry.id) if entry and review.manifest else None
     is_outside_audit = not (entry or outcome or before or afresh)
     if records:
@@ -77,37 +77,64 @@ def appraise(
     elif is_outside_audit:
         review = remembered(workspace.records, review)
     else:
-        review = replace(review, earlier=tuple(before))
-    usual = review.terms.programme
-    review = replace(review, programme=chosen_programme(programme, rule, usual))
-    result = review.survey(outcome, by, blank) if outcome else review.audit()
-    remarks = [*result.notes, *(_record(entry, review) if entry else ())]
-    if is_outside_audit and HELD in remarks:
-        remarks.append(f"{RECOGNISED} If it is another sample, give --afresh.")
-    summary: dict[str, Any]
-    if isinstance(result, Survey):
-        tables = {"estimates": result.estimates, "response": result.response}
-        summary = {"outcome": result.outcome, "sentence": result.sentence}
-        summary |= {name: _as_json(rows) for name, rows in tables.items()}
+        review = replace(review, earlier=before)
+    review = replace(review, programme=chosen_programme(programme, rule, review.terms.programme))
+
+    if outcome:
+        report = _survey(review, outcome, by, blank)
     else:
-        tables = {"amounts": result.amounts, "rates": result.rates, "cross_checks": result.cross_checks}
-        summary = result.summary()
-        if by:
-            parts = review.breakdown(by)
-            tables["breakdown"], summary["breakdown"] = parts.rows, _as_json(parts.rows)
-            remarks += [parts.sentence, *parts.notes]
-        if records and review.programme != usual:
-            remarks.append(f"The figure on record follows {usual.label}, which were chosen before the draw.")
-        elif records:
-            summary |= _whole_audit(records, review)
+        report = _audit(review, by, if_held=f"{RECOGNISED} {AFRESH}" if is_outside_audit else "")
+    if entry:
+        report.notes += _record(entry, review)
+    if records and not outcome:
+        _add_whole_audit(report, records, review)
+    _deliver(report, review, records, out)
+
+
+@dataclass
+class _Report:
+    result: "Appraisal | Survey"
+    summary: dict[str, Any]  # as it is printed
+    tables: dict[str, "pd.DataFrame"]  # by file name, without its ending
+    notes: list[str]
+
+
+def _survey(review: "Review", outcome: str, by: str | None, blank: str) -> _Report:
+    survey = review.survey(outcome, by, blank)
+    tables = {"estimates": survey.estimates, "response": survey.response}
+    summary = {"outcome": survey.outcome, "sentence": survey.sentence}
+    return _Report(survey, summary | {name: _as_json(rows) for name, rows in tables.items()}, tables, [*survey.notes])
+
+
+def _audit(review: "Review", by: str | None, if_held: str) -> _Report:
+    """`if_held` is what to add where an earlier review keeps the figure down."""
+    appraisal = review.audit()
+    tables = {"amounts": appraisal.amounts, "rates": appraisal.rates, "cross_checks": appraisal.cross_checks}
+    report = _Report(appraisal, appraisal.summary(), tables, [*appraisal.notes])
+    if appraisal.held and if_held:
+        report.notes.append(if_held)
+    if by:
+        parts = review.breakdown(by)
+        report.tables["breakdown"], report.summary["breakdown"] = parts.rows, _as_json(parts.rows)
+        report.notes += [parts.sentence, *parts.notes]
+    return report
+
+
+def _deliver(report: _Report, review: "Review", records: "Records | None", out: Path | None) -> None:
+    from engine.casework import packet
+    from engine.core.export import write_results
+    from engine.sampling.survey import Survey
+    from engine.sampling.weights import weight_files
+
     if out:
-        files = {f"{name}.csv": rows for name, rows in tables.items()}
+        result = report.result
+        tables = {f"{name}.csv": rows for name, rows in report.tables.items()}
         workings = weight_files(result.weights) if isinstance(result, Survey) else packet.result_files(review)
         memo = packet.memo_of(records, review.manifest, review, result)
-        write_results(out, {**files, **workings, "memo.html": memo})
-    for sentence in remarks:
+        write_results(out, {**tables, **workings, "memo.html": memo})
+    for sentence in report.notes:
         note(sentence)
-    print_json(summary | {"checked_against_manifest": review.manifest is not None, "notes": remarks})
+    print_json(report.summary | {"checked_against_manifest": review.manifest is not None, "notes": report.notes})
 
 
 def _as_json(rows: "pd.DataFrame") -> list[dict]:
@@ -128,15 +155,18 @@ def _record(entry: "Entry", review: "Review") -> list[str]:
     return [f"{differs} It is now the one on record, and the earlier is kept."] if changed else []
 
 
-def _whole_audit(records: "Records", review: "Review") -> dict[str, Any]:
-    """The one figure for the sample's universe, which other samples may share."""
+def _add_whole_audit(report: _Report, records: "Records", review: "Review") -> None:
+    """The one figure on record for the sample's universe, which other samples may share."""
     from engine.casework.demands import audit_of
 
     assert review.manifest
-    if not ((audit := audit_of(records, review.manifest.key)) and audit.projection and audit.story):
-        return {}
-    whole = audit.projection.summary() | {"samples": [stage.sample.key for stage in audit.reviewed]}
-    return {"demand": audit.projection.demand, "sentence": f"{audit.sentence} {audit.story}", "audit": whole}
+    if review.programme != (usual := review.manifest.recipe.programme):
+        report.notes.append(f"The figure on record follows {usual.label}, which were chosen before the draw.")
+    elif (audit := audit_of(records, review.manifest.key)) and audit.projection and audit.story:
+        report.summary["demand"] = audit.projection.demand
+        report.summary["sentence"] = f"{audit.sentence} {audit.story}"
+        samples = [stage.sample.key for stage in audit.reviewed]
+        report.summary["audit"] = audit.projection.summary() | {"samples": samples}
 
 
 def _recording_dataset(

@@ -45,6 +45,7 @@ class Appraisal:
     gross_estimate: float  # overpayments and underpayments added
     gross_rate: float | None  # as a share of the dollars paid
     net_rate: float | None
+    held: bool  # whether an earlier review keeps the figure down
 
     @property
     def precision(self) -> float | None:
@@ -111,6 +112,7 @@ def appraise(review: pd.DataFrame, terms: Terms | None = None, estimator: Estima
         gross_estimate=estimator.total(np.abs(overpaid)).value,
         gross_rate=None if math.isnan(gross_rate) else gross_rate,
         net_rate=None if math.isnan(net_rate) else net_rate,
+        held=asked.held,
     )
 
 

@@ -12,6 +12,7 @@ limit is the same to the cent in any row order and under any library version.
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -52,10 +53,8 @@ def recommended_lower_limits(estimator: Estimator, samples: Values, paid: Values
         if stratum.unsampled
     ]
     urns.sort(key=lambda urn: (urn[0], urn[1][0].tolist()))  # whatever the strata's names
-    totals = _simulated_totals(urns, len(samples))
-    rank = round(risk * SIMULATIONS) - 1
-    totals.partition(rank)
-    simulated = (cents.sum(axis=1) + totals[:, rank]) / 100
+    hashable = tuple((unsampled, amounts.tobytes()) for unsampled, amounts in urns)
+    simulated = (cents.sum(axis=1) + _unreviewed_limits(hashable, len(samples), risk)) / 100
     return np.maximum(np.minimum(simulated, conventional_lower_limits(estimator, samples, risk)), 0)
 
 
@@ -82,6 +81,19 @@ def _urn_amounts(overpaid: Values, paid: Values) -> Values:
     """In each row, the imagined unit and then a stratum's results in order, all in cents."""
     unseen = np.floor(-UNSEEN_UNDERPAYMENT * np.maximum(paid.mean(axis=1), 0))
     return np.column_stack([np.minimum(overpaid.min(axis=1), unseen), np.sort(overpaid)])
+
+
+@lru_cache(maxsize=8)
+def _unreviewed_limits(urns: tuple[tuple[int, bytes], ...], samples: int, risk: float) -> Values:
+    """For each sample, the total of its unreviewed units that `risk` of the simulations do not pass.
+
+    It is kept, because a review is appraised both to show it and to record it, and thousands of rows take seconds.
+    """
+    amounts = [(unsampled, np.frombuffer(cents).reshape(samples, -1)) for unsampled, cents in urns]
+    totals = _simulated_totals(amounts, samples)
+    rank = round(risk * SIMULATIONS) - 1
+    totals.partition(rank)
+    return totals[:, rank].copy()
 
 
 def _simulated_totals(urns: Sequence[tuple[int, Values]], samples: int) -> Values:
@@ -131,6 +143,8 @@ def urn_counts(stream: Stream, units: int, dividers: int, rows: int) -> Counts:
     while len(joining):
         flat[joining] = flat[joining - joining % dividers + flat[joining] - units - 1]
         joining = joining[flat[joining] > units]
+    if units <= np.iinfo(np.int32).max:
+        places = places.astype(np.int32)  # They sort in half the time.
     places.sort()
     return np.diff(places, prepend=0, append=units)
 

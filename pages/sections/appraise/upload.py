@@ -13,7 +13,6 @@ from engine.data import Dataset
 from engine.data.catalog import Entry
 from engine.errors import InputError
 from engine.sampling.manifest import Manifest
-from engine.sampling.remarks import HELD
 from engine.workspace import Workspace
 from pages.sections.appraise.results import appraised
 from pages.sections.draw.programme import chosen_programme
@@ -65,7 +64,7 @@ def _with_terms(review: Review) -> Review:
 def _outside(review: Review, place: Workspace) -> Review:
     """An audit that no dataset holds follows the earlier reviews of the same rows, unless the user denies them."""
     following = remembered(place.records, review)
-    if HELD not in appraised(following).notes:
+    if not appraised(following).held:
         return following
     notes([RECOGNISED])
     return review if st.checkbox("This is another sample: appraise it afresh") else following
