@@ -10,6 +10,7 @@ import pandas as pd
 from engine.checks import all_checks
 from engine.checks.after_death import gives_only_month_of_death
 from engine.checks.shared.findings import PROVIDER, Evidence
+from engine.core.days import IN_STAY, last_day
 from engine.core.table import Table, total
 from engine.core.words import day, dollars, listing, plural
 from engine.data import Dataset
@@ -18,12 +19,8 @@ from engine.explore.columns import DATES
 from engine.explore.names import with_providers
 
 MOST_NAMED = 6
-# A doctor's claim may carry a stay's dates too, so where the type of claim is known, it decides.
 LINES = f"""
-select *, coalesce({", ".join(DATES)}) as day,
-    coalesce(claim_type in ('inpatient', 'nursing facility', 'hospice'),
-        admission_date is not null and discharge_date is not null) as in_stay,
-    greatest(day, coalesce(end_date, if(in_stay, discharge_date, null))) as last_day
+select *, coalesce({", ".join(DATES)}) as day, {IN_STAY} as in_stay, {last_day("day")} as last_day
 from t where beneficiary_id = ? order by day, line_id"""
 STAYS = f"""
 select provider_id, provider, coalesce(claim_type, 'inpatient') as kind, coalesce(admission_date, day) as first_day,

@@ -10,15 +10,14 @@ from engine.sampling.design import CLAIMS, Design
 from engine.sampling.rules import Rules
 from engine.sampling.sizing import USUAL_ERROR_RATE
 from engine.sampling.strata.cuts import design_by_amount
-from engine.sampling.universe import MARKED_LINES, PAID
+from engine.sampling.universe import DATES, MARKED_LINES, PAID
 
 PROVIDER_PAID = "provider_paid"
 CLAIMS_OF_LINES = f"""
 with marked as ({MARKED_LINES.format(providers="provider_id is not null")}),
 claims as (
     select concat(provider_id, '/', coalesce(claim_id || coalesce(mark, ''), 'row ' || source_row)) as id, provider_id,
-           min(claim_id) as claim, min(beneficiary_id) as patient, {PAID} as paid,
-           min(service_date)::date::text as first_date, max(service_date)::date::text as last_date,
+           min(claim_id) as claim, min(beneficiary_id) as patient, {PAID} as paid, {DATES},
            string_agg(distinct code, ' ' order by code) as codes
     from marked group by 1, 2)
 select *, round(sum(greatest(paid, 0)) over (partition by provider_id), 2) as {PROVIDER_PAID} from claims"""

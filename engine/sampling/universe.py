@@ -9,6 +9,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from engine.core.days import last_day
 from engine.core.filters import Filter
 from engine.core.table import Table, exact_sum
 from engine.core.words import day, dollars, listing, plural
@@ -98,13 +99,16 @@ class Step:
 
 # To the cent. Manifests hash these amounts, so the four places can never change.
 PAID = f"round(coalesce({exact_sum('paid', places=4)}, 0), 2)::double"
+# Of a unit's lines. No hash covers these, so a sample that was drawn with other dates still verifies.
+DATES = "min(service_date)::date::text as first_date, max(last_day)::date::text as last_date"
 # A number that several patients or sources use gets a mark of whose it is, which is the same in every extract.
-MARKED_LINES = """
-select *, case when claim_id is not null
+MARKED_LINES = f"""
+select *, case when service_date is not null then {last_day("service_date")} end as last_day,
+    case when claim_id is not null
         and (min(beneficiary_id) over number < max(beneficiary_id) over number
             or min(payer) over number < max(payer) over number)
     then '~' || left(md5(concat(beneficiary_id, '/', payer)), 8) end as mark
-from t where {providers} window number as (partition by provider_id, claim_id)"""
+from t where {{providers}} window number as (partition by provider_id, claim_id)"""
 # Lines that share a claim and line number are told apart by their content, not their place in the file.
 PROVIDERS_LINES = f"""
 with marked as ({MARKED_LINES.format(providers="provider_id = ?")}),
@@ -114,7 +118,7 @@ named as (
         claim_total and paid is not null and code is null and line_number is null
             and not bool_and(claim_total) over (partition by claim_id, mark) as remainder
     from marked)
-select line_id, claim_id, line_number, beneficiary_id, service_date, code, paid, claim_total, remainder,
+select line_id, claim_id, line_number, beneficiary_id, service_date, last_day, code, paid, claim_total, remainder,
        case when claim_id is not null then concat(claim_id, mark) end as claim,
        concat_ws('/', number, line_number) as unmarked_line,
        name || case when count(*) over (partition by name) = 1 then '' else '#' || row_number() over (
@@ -123,8 +127,7 @@ from named"""
 UNITS_OF_LINES = f"""
 select id, {PAID} as paid, count(*) as lines,
        case when count(distinct claim_id) = 1 then min(claim_id) end as claim,
-       min(beneficiary_id) as patient,
-       min(service_date)::date::text as first_date, max(service_date)::date::text as last_date,
+       min(beneficiary_id) as patient, {DATES},
        string_agg(distinct code, ' ' order by code) as codes
 from t group by id"""
 

@@ -285,3 +285,26 @@ def test_an_unfilled_survey_never_replaces_the_answers(cli, tmp_path, workspace)
     appraised(cli, rows.assign(outcome=range(10)), tmp_path / "answers.csv", "--outcome", "outcome")
     assert "not recorded" in cli("appraise", tmp_path / "workbook.xlsx", "--outcome", "pupils").err
     assert reviews.stored_review(workspace.records, rows["sample"][0]).rows["outcome"].sum() == 45
+
+
+def test_a_stay_runs_to_its_last_day_and_a_sample_drawn_without_that_day_still_verifies(cli, tmp_path):
+    stays = """provider_id,claim_id,beneficiary_id,claim_type,service_date,end_date,admission_date,discharge_date,paid
+        H1,ended,B1,inpatient,2024-03-01,2024-03-09,2024-03-01,2024-04-02,900
+        H1,discharged,B2,inpatient,2024-03-02,,2024-03-02,2024-03-05,800
+        H1,visit,B2,professional,2024-03-03,,2024-03-02,2024-03-05,70
+        H1,backwards,B3,professional,2024-03-04,2024-02-01,,,60
+        H1,open,B4,inpatient,2024-03-06,9999-12-31,2024-03-06,,500"""
+    claims = pd.DataFrame(line.strip().split(",") for line in stays.splitlines())
+    claims.to_csv(tmp_path / "stays.csv", index=False, header=False)
+    claims.drop(columns=[5, 6, 7]).to_csv(tmp_path / "starts.csv", index=False, header=False)
+    for name in ("stays", "starts"):
+        cli("draw", tmp_path / f"{name}.csv", "--provider", "H1", "--size", 5, "--seed", 1, "--out", tmp_path / name)
+
+    manifest = Manifest.from_json((tmp_path / "stays/manifest.json").read_bytes())
+    last_days = {"ended": 9, "discharged": 5, "visit": 3, "backwards": 4, "open": 6}
+    assert manifest.rows().set_index("id")["last_date"].to_dict() == {
+        claim: f"2024-03-{day:02}" for claim, day in last_days.items()
+    }
+    assert manifest.period.during == "from 1 March 2024 to 9 March 2024"
+    checked = json.loads(cli("draw", tmp_path / "stays.csv", "--verify", tmp_path / "starts/manifest.json").out)
+    assert checked["verified"] and checked["data_changed"] is False
