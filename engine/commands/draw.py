@@ -55,7 +55,7 @@ def draw(
     from engine.core.export import write_results
     from engine.sampling.design import Design
     from engine.sampling.generator import new_seed
-    from engine.sampling.manifest import STRATIFIED, TWO_STAGE, Manifest, Recipe
+    from engine.sampling.manifest import Manifest, Recipe
     from engine.sampling.programmes import OURS
     from engine.sampling.thresholds import read_cuts
 
@@ -74,8 +74,6 @@ def draw(
         (not wanted.has_one_target, "Give exactly one of --size, --cv, --margin, --points, --discovery and --sizes."),
         (wanted.share is not None and wanted.points is None, "--share goes with --points."),
         (provider and psu, "--psu draws several providers or groups, so it cannot go with --provider."),
-        (sample_design == TWO_STAGE and not psu, "A sample in two stages needs --psu, the groups to draw first."),
-        (psu and sample_design == STRATIFIED, "--psu draws in two stages, and a stratified sample has one."),
         (design and claims.cuts, "A design has its own cut points. Set them with strata --cuts."),
         (wanted.error_rate is not None and wanted.probe, "Give either --error-rate or --probe."),
         (bool(region) != bool(wanted.region_minimum), "--region and --region-minimum go together."),

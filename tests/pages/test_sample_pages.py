@@ -4,8 +4,10 @@ from engine.analyses.samples import Request
 from engine.casework import audits
 from engine.data.demo import demo_simulation
 from engine.sampling.manifest import Recipe
+from engine.sampling.sample_designs import all_sample_designs
 from engine.sampling.sizing import Sizing
 from engine.sampling.universe import Universe
+from tests.sampling.test_adding_a_design import EqualStrata
 
 
 def press(app, label):
@@ -84,3 +86,21 @@ def test_each_aim_and_two_stages(page, demo):
     app = page("appraise", demo)
     press(app, "Fill in the review")
     assert "claims were overpaid" in said(app) or "The sample itself shows" in said(app)
+
+
+def test_a_sample_design_is_offered_once_it_is_added(page, demo, monkeypatch):
+    def is_offered():
+        return "Sample design" in [box.label for box in app.selectbox]
+
+    provider = demo_simulation().planted.query("scheme == 'upcoding'").provider_id.iloc[0]
+    app = page("draw", demo, provider=provider)
+    assert not is_offered()
+    monkeypatch.setitem(all_sample_designs(), "equal_strata", EqualStrata())
+    next(box for box in app.number_input if box.label == "Sample size").set_value(45).run()
+    choose(app, "Sample design", "equal_strata")
+    press(app, "Draw the sample")
+    manifest = audits.stored_manifest(demo.records, audits.samples_of(demo, provider)[0].key)
+    assert manifest.recipe.sample_design == "equal_strata"
+    assert {stratum.sampled for stratum in manifest.strata} == {45 // len(manifest.strata)}
+    choose(app, "Draw from", "Providers, then their claims")
+    assert not is_offered()

@@ -32,6 +32,12 @@ def test_an_added_design_is_chosen_by_its_name(draw, tmp_path, monkeypatch):
     assert json.loads(draw("--verify", tmp_path / "out/manifest.json").out)["verified"]
 
 
+def test_a_design_of_one_stage_cannot_draw_groups_first(draw, monkeypatch):
+    monkeypatch.setitem(all_sample_designs(), "equal_strata", EqualStrata())
+    outcome = draw("--psu", "provider_id", "--size", 2, "--sample-design", "equal_strata")
+    assert outcome.status == 2 and "does not draw groups first" in outcome.err
+
+
 @pytest.mark.parametrize("name, cause", [("bogus", "Choose stratified or two_stage"), ("two_stage", "needs --psu")])
 def test_a_design_that_cannot_be_used_is_refused(draw, tmp_path, name, cause):
     outcome = draw("--provider", "P1", "--size", 60, "--sample-design", name)

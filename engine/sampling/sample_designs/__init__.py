@@ -16,7 +16,7 @@ from engine.core.words import listing
 from engine.errors import InputError
 from engine.sampling.estimates import Estimator
 from engine.sampling.frames import Frame
-from engine.sampling.manifest import STRATIFIED, DrawnStratum, Item, Manifest, Recipe
+from engine.sampling.manifest import STRATIFIED, TWO_STAGE, DrawnStratum, Item, Manifest, Recipe
 from engine.sampling.sizing import Sizing
 
 
@@ -42,6 +42,10 @@ class Picked:
 
 class SampleDesign(ABC):
     columns: tuple[str, ...] = ()  # those that mark a table of results as this design's, where it has no manifest
+
+    def suits(self, recipe: Recipe) -> bool:
+        """A design that marks its rows with `psu` draws groups first, and no other can."""
+        return ("psu" in self.columns) == bool(recipe.psu)
 
     @abstractmethod
     def plan(self, frame: Frame, recipe: Recipe, sizing: Sizing) -> Plan:
@@ -70,7 +74,17 @@ def sample_design(recipe: Recipe) -> SampleDesign:
     known = all_sample_designs()
     if recipe.sample_design not in known:
         raise InputError(f"There is no sample design named {recipe.sample_design!r}. Choose {listing(known, 'or')}.")
-    return known[recipe.sample_design]
+    if known[recipe.sample_design].suits(recipe):
+        return known[recipe.sample_design]
+    if recipe.psu:
+        raise InputError(f"The design {recipe.sample_design!r} does not draw groups first.", "Leave out --psu.")
+    raise InputError(f"The design {recipe.sample_design!r} draws groups first.", "It needs --psu, to name them.")
+
+
+def added_designs(recipe: Recipe) -> list[str]:
+    """The names of those that are not built in, and that suit this recipe."""
+    added = {name: each for name, each in all_sample_designs().items() if name not in (STRATIFIED, TWO_STAGE)}
+    return [name for name, each in added.items() if each.suits(recipe)]
 
 
 def sample_design_of(columns: Collection[str]) -> SampleDesign:

@@ -15,6 +15,7 @@ from engine.explore.view import View
 from engine.sampling.allocation import METHODS
 from engine.sampling.design import Design
 from engine.sampling.manifest import Recipe
+from engine.sampling.sample_designs import added_designs
 from engine.sampling.sizing import USUAL_ERROR_RATE, USUAL_PER_PSU, Sizing, number_list, share_list, stratum_list
 from engine.sampling.thresholds import read_cuts
 from engine.sampling.universe import Universe
@@ -53,6 +54,7 @@ def chosen_request(dataset: Dataset) -> tuple[samples.Request, float, int]:
             recipe = replace(recipe, programme=chosen_programme("programme"))
         sizing = _expectations(dataset, recipe, sizing, scope)
         with st.container(horizontal=True):
+            recipe = _with_sample_design(recipe, scope)
             sizing = _allocation(recipe, sizing, scope)
             if recipe.psu:
                 label = f"{recipe.unit.capitalize()}s from each {recipe.primary_unit}"
@@ -209,6 +211,15 @@ def _probe(dataset: Dataset, recipe: Recipe, scope: str) -> tuple[float, int] | 
             f"Stop sizing from the earlier probe of {plural(found[1], 'unit')}", on_click=remember, args=[name, None]
         )
     return found
+
+
+def _with_sample_design(recipe: Recipe, scope: str) -> Recipe:
+    """There is a choice only where the office has added a design."""
+    if not (added := added_designs(recipe)):
+        return recipe
+    names = {name: name.replace("_", " ").capitalize() for name in (recipe.sample_design, *added)}
+    chosen = fields.option("Sample design", scope, recipe.sample_design, list(names), format_func=names.get)
+    return replace(recipe, sample_design=chosen)
 
 
 def _allocation(recipe: Recipe, sizing: Sizing, scope: str) -> Sizing:
