@@ -1,12 +1,14 @@
 import json
 
+import pytest
+
 from engine.analyses.samples import Request
 from engine.casework import audits
 from engine.data.demo import demo_simulation
 from engine.sampling.manifest import Recipe
 from engine.sampling.sample_designs import all_sample_designs
 from engine.sampling.sizing import Sizing
-from engine.sampling.universe import Universe
+from engine.sampling.universe import UNITS, Universe
 from tests.sampling.test_adding_a_design import EqualStrata
 
 
@@ -64,14 +66,17 @@ def choose(app, label, value):
     assert not app.exception and not app.warning
 
 
-def test_the_patients_of_a_reviewed_sample_lead_to_their_pages(page, demo):
+@pytest.mark.parametrize("unit, column", [("patient", "id"), ("claim", "patient")])
+def test_the_patients_of_a_reviewed_sample_lead_to_their_pages(page, demo, unit, column):
     provider = demo_simulation().planted.query("scheme == 'upcoding'").provider_id.iloc[0]
-    audits.draw_sample(demo, Request(Recipe(universe=Universe(provider, "patient", strata=1)), Sizing(size=10)), 1)
+    audits.draw_sample(demo, Request(Recipe(universe=Universe(provider, unit, strata=1)), Sizing(size=10)), 1)
     app = page("appraise", demo)
     press(app, "Fill in the review")
     results = next(table for table in app.dataframe if "audited" in table.value)
-    assert json.loads(results.proto.columns)["id"]["type_config"]["type"] == "button"
-    assert set(results.value["id"]) <= set(demo.lines.where(provider_id=provider).beneficiary_id)
+    assert json.loads(results.proto.columns)[column]["type_config"]["type"] == "button"
+    billed = demo.lines.where(provider_id=provider)
+    pairs = set(zip(billed[UNITS[unit]], billed["beneficiary_id"], strict=True))
+    assert set(zip(results.value["id"], results.value[column], strict=True)) <= pairs
 
 
 def test_each_aim_and_two_stages(page, demo):

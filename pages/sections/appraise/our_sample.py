@@ -14,6 +14,7 @@ from engine.data.demo import demo_review
 from engine.data.identity import is_audited
 from engine.errors import InputError
 from engine.sampling.appraisal import Appraisal
+from engine.sampling.manifest import Manifest
 from engine.sampling.survey import Survey
 from pages.sections.appraise.groups import audit_by_group, weights_for_others
 from pages.sections.appraise.history import earlier_reviews
@@ -55,11 +56,10 @@ def our_sample(dataset: Dataset | None) -> None:
     audit = audit_of(dataset.records, sample.key)
     result = audit_results(review, audit, top) if review.is_audit else survey_results(review, top)
     _papers(dataset, sample, review, result)
-    patient = "id" if review.terms.unit == "patient" else None
-    _details(review, result, patient)
-    if len(review.earlier) > 1:
+    _details(review, result, manifest)
+    if manifest and len(review.earlier) > 1:
         label = f"Earlier reviews ({len(review.earlier) - 1})"
-        when_opened(label, "earlier reviews", partial(earlier_reviews, dataset.records, sample.key, patient))
+        when_opened(label, "earlier reviews", partial(earlier_reviews, dataset.records, manifest))
 
 
 def _waiting(sentence: str) -> None:
@@ -88,10 +88,9 @@ def _papers(dataset: Dataset, sample: Sample, review: Review, result: Appraisal 
             open_provider(provider_id)
 
 
-def _details(review: Review, result: Appraisal | Survey, patient: str | None = None) -> None:
-    """`patient` names the column of ids that are patients of the dataset in use."""
+def _details(review: Review, result: Appraisal | Survey, drawn_here: Manifest | None = None) -> None:
     if isinstance(result, Appraisal):
-        unit_results(review, patient)
+        unit_results(review, drawn_here)
         when_opened("By reason, code or year", "by group", partial(audit_by_group, review))
         audit_details(result)
     weights = result.weights if isinstance(result, Survey) else review.weights

@@ -9,7 +9,9 @@ from engine.core.words import count, percent, plural
 from engine.figures.samples import overpayment_limits
 from engine.sampling.appraisal import Appraisal
 from engine.sampling.appraisal_tables import LEVELS
+from engine.sampling.manifest import Manifest
 from engine.sampling.projection import Projection
+from pages.sections.appraise.units import units_table
 from pages.widgets import chart, heading, notes, plain, table
 from pages.widgets.display import Columns, Kind
 from pages.widgets.memory import digest
@@ -58,7 +60,7 @@ def _rates(projection: Projection, appraisal: Appraisal) -> str:
     )
 
 
-def unit_results(review: Review, patient: str | None) -> None:
+def unit_results(review: Review, drawn_here: Manifest | None) -> None:
     columns: Columns = {
         "id": review.terms.unit.capitalize(),
         "stratum": "Stratum",
@@ -67,7 +69,7 @@ def unit_results(review: Review, patient: str | None) -> None:
         "corrected_code": "Corrected code",
         "note": "Note",
     }
-    table(review.results.replace("", None), "results", columns, patient=patient, height=250)
+    units_table(review.results.replace("", None), "results", columns, drawn_here, height=250)
 
 
 def audit_details(appraisal: Appraisal) -> None:

@@ -15,11 +15,14 @@ from engine.errors import InputError
 from engine.sampling.manifest import Manifest
 from engine.workspace import Workspace
 from pages.sections.appraise.results import appraised
+from pages.sections.appraise.units import units_table
 from pages.sections.draw.programme import chosen_programme
-from pages.widgets import is_public, may_edit, notes, plain, table, workspace
+from pages.widgets import is_public, may_edit, notes, plain, workspace
+from pages.widgets.display import Columns
 from pages.widgets.uploads import uploaded_path
 
 TURN = "reviews recorded"
+CHANGES: Columns = {"id": "Unit", "column": "Column", "before": "On record", "now": "In this file"}
 
 
 def uploaded_review(dataset: Dataset | None) -> Review | None:
@@ -75,12 +78,12 @@ def _recorded(review: Review, place: Workspace, dataset: Dataset | None) -> Revi
     assert review.manifest
     holders = reviews.drawn_in(place, review.manifest)
     if dataset and place == dataset.workspace and dataset.id in {entry.id for entry in holders}:
-        _save(dataset.entry, review)
+        _save(dataset.entry, review, is_in_use=True)
         st.query_params["sample"] = review.manifest.key
         _empty_the_box()
     names = listing(entry.name for entry in holders)
     if len(holders) == 1:
-        _save(holders[0], review)
+        _save(holders[0], review, is_in_use=False)
         notes([f"This sample was drawn from {names}, and its review is recorded there."])
         return reviews.with_earlier_reviews(review, place.records.of(holders[0].id))
     if holders:
@@ -90,7 +93,7 @@ def _recorded(review: Review, place: Workspace, dataset: Dataset | None) -> Revi
     return _outside(review, place) if review.is_audit and not holders else review
 
 
-def _save(entry: Entry, review: Review) -> None:
+def _save(entry: Entry, review: Review, is_in_use: bool) -> None:
     """A review that changes the one on record stops the page until the user agrees."""
     review = reviews.with_earlier_reviews(review, entry.workspace.records.of(entry.id))
     if review.earlier and len(changes := review.changes):
@@ -108,7 +111,7 @@ def _save(entry: Entry, review: Review) -> None:
                 _empty_the_box()
         if not agreed:
             st.caption("The earlier review is kept either way.")
-            table(changes, "changes", {"id": "Unit", "column": "Column", "before": "On record", "now": "In this file"})
+            units_table(changes, "changes", CHANGES, review.manifest if is_in_use else None)
             st.stop()
     reviews.save_review(entry, review, seen=len(review.earlier))
 
