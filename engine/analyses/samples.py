@@ -20,7 +20,7 @@ from engine.sampling.rules import Rules
 from engine.sampling.sample_designs import Plan, sample_design
 from engine.sampling.sizing import Sizing
 from engine.sampling.strata.cuts import design_by_amount
-from engine.sampling.universe import UNITS, InView, Step, Universe, in_dollars, period_of, universe_units
+from engine.sampling.universe import UNITS, InView, Step, Universe, paid_ranges, period_of, universe_units
 
 IDENTIFYING = re.compile(r"name|address|street|city|state|zip|phone|mail|specialty|npi|(^|[^a-z])id$", re.IGNORECASE)
 MOST_DETAILS = 20
@@ -98,7 +98,7 @@ def frame_for(dataset: Dataset, request: Request, with_details: bool = False) ->
     frame = Frame.build(units, design, "paid", keep_unpaid=unpaid)
     return replace(
         frame,
-        rules=[*map(in_dollars, frame.rules)],
+        rules=paid_ranges(design.rules),
         reconciliation=reconciliation,
         sized_from="the amounts paid",
         period=period_of(units),

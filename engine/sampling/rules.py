@@ -1,8 +1,9 @@
 """Strata as rules. They form a tree, so any unit falls in exactly one stratum."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import takewhile
 
 import numpy as np
@@ -171,7 +172,7 @@ class Rules:
         else:
             low = max((threshold for threshold, left in cuts if not left), default=None)
             high = min((threshold for threshold, left in cuts if left), default=None)
-            text = _between(low, high, name in self.dollars)
+            text = between(low, high, partial(threshold_text, in_dollars=name in self.dollars))
         takes_blank = all(split.blank_left == left for split, left in steps)
         if not text:
             return "blank" if takes_blank else "impossible (the thresholds cross)"
@@ -202,12 +203,13 @@ def _has_blanks(column: pd.Series) -> bool:
     return bool(column.isna().any() if is_numeric(column) else (labels(column) == "").any())
 
 
-def _between(low: float | None, high: float | None, in_dollars: bool) -> str:
+def between(low: float | None, high: float | None, written: Callable[[float], str]) -> str:
+    """A range in words. It is empty where the range is."""
     if high is None:
-        return f"{threshold_text(low or 0, in_dollars)} or more"
+        return f"{written(low or 0)} or more"
     if low is None:
-        return f"under {threshold_text(high, in_dollars)}"
-    return f"{threshold_text(low, in_dollars)} to under {threshold_text(high, in_dollars)}" if low < high else ""
+        return f"under {written(high)}"
+    return f"{written(low)} to under {written(high)}" if low < high else ""
 
 
 def _among(steps: Steps) -> str:

@@ -1,10 +1,10 @@
 """An audit universe: one provider's paid claims, lines or patients, reconciled with the file."""
 
 import math
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from engine.core.filters import Filter
 from engine.core.table import Table, exact_sum
 from engine.core.words import day, dollars, listing, plural
 from engine.errors import InputError
+from engine.sampling.rules import Rules, between
 
 UNITS = {"claim": "claim_id", "line": "line_id", "patient": "beneficiary_id"}  # The role that each needs
 # A unit's id among the provider's lines, and what it was before another claim came to share its number.
@@ -198,10 +199,13 @@ def period_of(units: pd.DataFrame) -> Period | None:
     )
 
 
-def in_dollars(rule: str) -> str:
-    """A stratum's rule as an auditor writes it: "paid is under 42.5" becomes "Paid under $42.50"."""
-    amounts = re.sub(r"\d[\d,.]*", lambda found: dollars(float(found[0].replace(",", "")), "." in found[0]), rule)
-    return amounts.replace("paid is", "Paid")
+def paid_ranges(rules: Rules) -> list[str]:
+    """Strata by amount paid as an auditor writes them, such as "Paid under $42.50"."""
+    if rules.variables != ["paid"]:
+        return rules.describe()
+    cuts = sorted(split.threshold for _, _, split in rules.splits() if split.threshold is not None)
+    ranges = pairwise([None, *cuts, None])
+    return [f"Paid {between(low, high, lambda cut: dollars(cut, cents=cut % 1 != 0))}" for low, high in ranges]
 
 
 def _exclusions(lines: pd.DataFrame, universe: Universe, in_view: InView) -> dict[str, pd.Series]:

@@ -39,7 +39,10 @@ def test_other_spellings_new_categories_and_blanks(cli, tmp_path, workspace):
     assert [each["size"] for each in strata] == [49, 100, 151]
     assert strata[2]["rule"] == "Bed Count is 150 or more (or blank)"
     assert read_table(tmp_path / "out/workbook.xlsx", {"Nom": "text"})["Nom"].str.startswith("Clinic").all()
-    assert cli("draw", tmp_path / "later.csv", "--verify", tmp_path / "out/manifest.json").status == 0
+    assert (
+        json.loads(cli("draw", tmp_path / "later.csv", "--verify", tmp_path / "out/manifest.json").out)["data_changed"]
+        is False
+    )
 
     CLINICS.to_csv(tmp_path / "first.csv", index=False)
     key = save_design(open_dataset(workspace, [tmp_path / "first.csv"]), "Last year's", DESIGN)

@@ -19,7 +19,7 @@ from engine.sampling.memo import methods_memo
 from engine.sampling.rules import Rules, Split
 from engine.sampling.sample_designs.stratified import sizer
 from engine.sampling.sizing import Sizing, cv_for, probe_rate
-from engine.sampling.universe import Step, Universe, universe_units
+from engine.sampling.universe import Step, Universe, paid_ranges, universe_units
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "manifest-1.json"
 CLINICS = pd.DataFrame(
@@ -202,3 +202,9 @@ def test_a_universe_too_large_for_rat_stats_is_drawn_with_sha_256_and_says_so():
     manifest = Manifest.from_json(drawn(table, Sizing(size=2)).to_json())
     verify(Frame.build(table, DESIGN).units, manifest)
     assert manifest.generator_name == "sha-256" and "generator was not used" in methods_memo(manifest)
+
+
+def test_ranges_of_payments_are_written_in_dollars():
+    rules = Rules.from_cuts({"paid": [1500, 42.5]})
+    assert paid_ranges(rules) == ["Paid under $42.50", "Paid $42.50 to under $1,500", "Paid $1,500 or more"]
+    assert paid_ranges(Rules.from_cuts({"paid": []})) == ["All units"]

@@ -161,7 +161,10 @@ def test_a_second_audit_is_sized_from_the_first_and_leaves_its_claims_out(cli, a
     second = Manifest.from_json((audit / "second/manifest.json").read_bytes())
     assert (second.universe_size, second.sizing.probe_size) == (360, 40)
     assert set(second.rows()["id"]).isdisjoint(first["id"])
-    assert cli("draw", audit / "claims.csv", "--verify", audit / "second/manifest.json").status == 0
+    assert (
+        json.loads(cli("draw", audit / "claims.csv", "--verify", audit / "second/manifest.json").out)["data_changed"]
+        is False
+    )
 
 
 def test_the_command_writes_a_samples_appeal_packet(cli, audit):

@@ -136,7 +136,10 @@ def test_an_audit_by_each_aim(cli, tmp_path):
     def drawn(*options):
         result = cli("draw", tmp_path / "c.csv", "--provider", "P", "--seed", 1, "--out", tmp_path / "out", *options)
         assert result.status == 0, result.err
-        assert cli("draw", tmp_path / "c.csv", "--verify", tmp_path / "out/manifest.json").status == 0
+        assert (
+            json.loads(cli("draw", tmp_path / "c.csv", "--verify", tmp_path / "out/manifest.json").out)["data_changed"]
+            is False
+        )
         return [
             (each["size"], each["sampled"])
             for each in json.loads((tmp_path / "out/manifest.json").read_bytes())["strata"]

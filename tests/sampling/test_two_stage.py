@@ -119,7 +119,10 @@ def test_providers_then_their_claims_from_draw_to_results_by_group(cli, tmp_path
     claims().to_csv(tmp_path / "claims.csv", index=False)
     options = "--psu", "provider_id", "--size", 15, "--per-psu", 4, "--seed", 7, "--out", tmp_path
     assert (drawn := cli("draw", tmp_path / "claims.csv", *options)).status == 0, drawn.err
-    assert cli("draw", tmp_path / "claims.csv", "--verify", tmp_path / "manifest.json").status == 0
+    assert (
+        json.loads(cli("draw", tmp_path / "claims.csv", "--verify", tmp_path / "manifest.json").out)["data_changed"]
+        is False
+    )
     rows = read_table(tmp_path / "workbook.xlsx", {"codes": "text", "stratum": "id"})
     assert rows["provider_id"].nunique() == 15 and rows.groupby("provider_id").size().max() == 4
     wrong = rows["codes"] == "99215"
@@ -155,4 +158,5 @@ def test_weights_in_a_file_are_used_or_refused_and_never_ignored(cli, tmp_path):
     assert "add a 'psu' column" in appraised(rows.drop(columns="psu")).err
     assert "add a 'psu' column" in appraised(rows.drop(columns="psu").assign(weight=5)).err
     assert "also needs each row's 'weight'" in appraised(rows.drop(columns="weight")).err
-    assert appraised(rows.drop(columns="psu").assign(weight=33.33)).status == 0
+    simple = json.loads(appraised(rows.drop(columns="psu").assign(weight=33.33)).out)
+    assert simple["estimate"] == pytest.approx(2000 * (rows["paid"] - rows["audited"]).mean())

@@ -2,12 +2,19 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.outliers.mars.knots import KnotBins, bin_predictors
 from engine.outliers.mars.settings import MarsSettings
 from engine.outliers.mars.terms import Splines
+
+
+class _Subset(NamedTuple):
+    kept: list[int]  # the terms' places in the grown basis
+    coefficients: np.ndarray
+    lost: float  # what dropping the others adds to the residual sum of squares
 
 
 def fit_splines(
@@ -30,29 +37,30 @@ def fit_splines(
     loadings = grown.loadings[:size]
     rounding = DEPENDENT * float(loadings[1:] @ loadings[1:])
 
-    def gcv(subset: tuple[list[int], np.ndarray, float]) -> tuple[float, int]:
-        kept, _, lost = subset
-        factor = settings.gcv_factor(len(kept), grown.rows)
-        allowed = len(kept) <= grown.most_terms and factor < math.inf
-        return (rss + max(lost, rounding)) * factor if allowed else math.inf, len(kept)
-
     rss = grown.rss
-    kept, coefficients, _ = min(_eliminate(grown.r[:size, :size], loadings), key=gcv)
+
+    def gcv_then_size(subset: _Subset) -> tuple[float, int]:
+        terms = len(subset.kept)
+        factor = settings.gcv_factor(terms, grown.rows)
+        if terms > grown.most_terms or factor == math.inf:
+            return math.inf, terms
+        return (rss + max(subset.lost, rounding)) * factor, terms
+
+    kept, coefficients, _ = min(_eliminate(grown.r[:size, :size], loadings), key=gcv_then_size)
     coefficients[0] += level
     return Splines(tuple(grown.terms[i] for i in kept), tuple(coefficients.tolist()))
 
 
-def _eliminate(r: np.ndarray, loadings: np.ndarray) -> Iterator[tuple[list[int], np.ndarray, float]]:
-    """Drop the least useful term, down to the intercept.
+def _eliminate(r: np.ndarray, loadings: np.ndarray) -> Iterator[_Subset]:
+    """The backward pass: drop the least useful term, down to the intercept.
 
-    Yields the terms kept, their coefficients and the sum of squares lost. It works on the inverse
-    of R, a square root of the inverse Gram matrix, so it never returns to the rows.
+    It works on the inverse of R, a square root of the inverse Gram matrix, so it never returns to the rows.
     """
     kept, lost = list(range(len(r))), 0.0
     inverse = np.linalg.inv(r)
     while True:
         coefficients = inverse @ loadings
-        yield kept, coefficients, lost
+        yield _Subset(kept, coefficients, lost)
         if len(kept) == 1:
             return
         variances = (inverse * inverse).sum(axis=1)

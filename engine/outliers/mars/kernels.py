@@ -13,6 +13,8 @@ from engine.outliers.mars.simd import add_four
 
 # With itself, with the linear term, with the residual; and the norm under which it is rounding.
 NORM, LINEAR, RESIDUAL, NOISE = range(4)
+# A bin's rows, and its Σp², Σp²d, Σp²d², Σpy and Σpyd: p is the parent, y the response and d is x - knot.
+_ROWS, _PP, _PPD, _PPDD, _PY, _PYD = range(6)
 DEPENDENT = 1e-10  # a column with less than this share of its norm left is already in the basis
 _TIE = 1 - 1e-9  # the first of equally good candidates wins, however the sums were rounded
 _LEAST_LINEAR_ROWS = 3
@@ -40,34 +42,36 @@ def start_sums(
         square, product = parent[i] * parent[i], parent[i] * response[i]
         for v in range(predictors):
             k, above = below[i, v], offset[i, v]
-            bins[v, k, 0] += repeats[i] * (above > 0)
-            bins[v, k, 1] += square
-            bins[v, k, 2] += square * above
-            bins[v, k, 3] += square * above * above
-            bins[v, k, 4] += product
-            bins[v, k, 5] += product * above
+            bins[v, k, _ROWS] += repeats[i] * (above > 0)
+            bins[v, k, _PP] += square
+            bins[v, k, _PPD] += square * above
+            bins[v, k, _PPDD] += square * above * above
+            bins[v, k, _PY] += product
+            bins[v, k, _PYD] += product * above
     for v in range(predictors):
-        rows_above = mass = first = second = level = slope = gap = previous = 0.0
+        # The same six sums over all the rows above knot k. Moving down a knot adds `gap` to every row's d.
+        rows_above = pp = ppd = ppdd = py = pyd = 0.0
+        gap = above_last_allowed = 0.0
         for k in range(width - 1, -1, -1):
-            second += gap * (2 * first + gap * mass) + bins[v, k, 3]
-            first += gap * mass + bins[v, k, 2]
-            slope += gap * level + bins[v, k, 5]
-            mass += bins[v, k, 1]
-            level += bins[v, k, 4]
-            rows_above += bins[v, k, 0]
+            ppdd += gap * (2 * ppd + gap * pp) + bins[v, k, _PPDD]
+            ppd += gap * pp + bins[v, k, _PPD]
+            pyd += gap * py + bins[v, k, _PYD]
+            pp += bins[v, k, _PP]
+            py += bins[v, k, _PY]
+            rows_above += bins[v, k, _ROWS]
             if k == 0:
                 allowed = rows_above >= _LEAST_LINEAR_ROWS
             else:
                 gap = knots[v, k] - knots[v, k - 1]
-                rows_below = rows - rows_above - bins[v, k - 1, 0]
+                rows_below = rows - rows_above - bins[v, k - 1, _ROWS]
                 allowed = rows_above >= endspan and rows_below >= endspan
-                allowed = allowed and (previous == 0 or rows_above - previous >= minspan)
+                allowed = allowed and (above_last_allowed == 0 or rows_above - above_last_allowed >= minspan)
             if allowed:
-                previous = rows_above
-            sums[NORM, v, k] = second
-            sums[LINEAR, v, k] = second + (knots[v, k] - knots[v, 0]) * first
-            sums[RESIDUAL, v, k] = slope
-            sums[NOISE, v, k] = DEPENDENT * second if allowed else np.inf
+                above_last_allowed = rows_above
+            sums[NORM, v, k] = ppdd
+            sums[LINEAR, v, k] = ppdd + (knots[v, k] - knots[v, 0]) * ppd
+            sums[RESIDUAL, v, k] = pyd
+            sums[NOISE, v, k] = DEPENDENT * ppdd if allowed else np.inf
 
 
 @njit(cache=True, nogil=True)

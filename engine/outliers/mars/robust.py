@@ -41,7 +41,7 @@ def trust_in(residuals: np.ndarray, least_noise: float) -> np.ndarray:
     """The share of its weight that each row keeps. The further out a row is, the less it pulls."""
     size = np.abs(residuals)
     limit = _FULL_TRUST_WITHIN * max(float(np.median(size)) / _MEDIAN_DEVIATION, least_noise)
-    return np.square(np.square(limit / np.maximum(size, limit)))
+    return np.square(np.square(limit / np.maximum(size, limit)))  # A fourth power, faster than `** 4`
 
 
 def _clip_extremes(y: np.ndarray) -> np.ndarray:

@@ -178,11 +178,11 @@ def _first_stage(frame: Frame, sizing: Sizing) -> Sizer:
     taken = size.clip(upper=sizing.per_psu)
     spread = rate * units["amount"].var().fillna(0) + rate * (1 - rate) * (1 - CORRELATION) * (total / size) ** 2
     within = size * (size - taken) * spread / taken
-    chance = rate * (1 - rate) * (squares + CORRELATION * (total**2 - squares))
+    from_errors = rate * (1 - rate) * (squares + CORRELATION * (total**2 - squares))
 
     stratum, count = size.index.get_level_values("stratum"), len(frame.rules)
     totals = Moments.measure(stratum, rate * total, count)
-    added = Moments.measure(stratum, within + chance, count).means
+    added = Moments.measure(stratum, within + from_errors, count).means
     moments = replace(totals, spreads=np.sqrt(totals.spreads**2 + added))
     unavoidable = math.sqrt(within.sum()) / abs(moments.totals[0]) if moments.totals[0] else 0.0
     if sizing.cv is not None and sizing.cv <= unavoidable:

@@ -14,7 +14,9 @@ from engine.sampling.strata.rounding import roundest
 Flags = NDArray[np.bool_]
 
 MOST_CATEGORIES = 60
-RAREST_CATEGORY = 5
+RAREST_CATEGORY = 5  # units
+EVEN_STEPS, TAIL_STEPS = 40, 22  # With the categories' limit, these keep a bin's number within a byte.
+TAIL_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def _edges(ordered: NDArray[np.float64]) -> tuple[float, ...]:
     """The roundest number in each step between quantiles, with finer steps in the tails."""
     if not len(ordered):
         return ()
-    tail = np.geomspace(1 / len(ordered), 0.2, 22)
-    shares = np.concatenate([[0, 1], np.linspace(0, 1, 41), tail[::3], 1 - tail])
+    tail = np.geomspace(1 / len(ordered), TAIL_SHARE, TAIL_STEPS)
+    shares = np.concatenate([np.linspace(0, 1, EVEN_STEPS + 1), tail[::3], 1 - tail])  # Skew is mostly upward.
     steps = np.unique(ordered[(shares * (len(ordered) - 1)).round().astype(int)])
     return tuple(roundest(low, high) for low, high in pairwise(steps.tolist()))

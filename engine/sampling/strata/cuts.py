@@ -14,7 +14,9 @@ from engine.sampling.strata.rounding import rounded, roundest
 Places = NDArray[np.intp]  # a cut at place p has the p smallest distinct values below it
 
 COARSE = 80  # places tried of each kind, before zooming in on the best
-NUDGES = (0.6, 0.75, 0.9, 1, 1.1, 1.3, 1.6)
+FINE = 25  # places tried around each cut, at each zoom
+MOST_ZOOMS = 8
+NUDGES = (0.6, 0.75, 0.9, 1, 1.1, 1.3, 1.6)  # times the price
 
 
 class Cutter:
@@ -30,12 +32,12 @@ class Cutter:
     def grow(self, price: Floats) -> Tree:
         places = self._coarse_places()
         cuts = self._best_among(places, price)
-        for _ in range(8):
+        for _ in range(MOST_ZOOMS):
             at = np.searchsorted(places, cuts)
             low, high = places[np.maximum(at - 2, 0)], places[np.minimum(at + 2, len(places) - 1)]
             if np.all(high - low <= 4):
                 break
-            places = np.union1d(cuts, np.linspace(low, high, 25).round().astype(np.intp))
+            places = np.union1d(cuts, np.linspace(low, high, FINE).round().astype(np.intp))
             cuts = self._best_among(places, price)
         return self._tree(cuts)
 

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from engine.sampling.allocation import FEWEST
 from engine.sampling.columns import is_numeric, numbers, product
 from engine.sampling.rules import Rules
 from engine.sampling.strata.bins import Bins
@@ -16,6 +17,9 @@ from engine.sampling.strata.products import useful_products
 from engine.sampling.strata.rounding import rounded
 from engine.sampling.strata.settings import StrataSettings
 from engine.sampling.strata.units import Units
+
+SMALLEST_STRATUM = 10  # units
+UNITS_FOR_EACH = 50  # in a small frame, a stratum needs only one unit for each so many
 
 
 def precision_rules(units: Units, settings: StrataSettings) -> Rules:
@@ -31,7 +35,8 @@ def rules_by_number(
     units = Units(units.frame.join(derived), units.outcomes, units.weights, units.by)
     # A handful of similar outcomes is luck that a fresh frame will not repeat, unless the
     # outcomes are themselves what the rules cut on.
-    smallest = 2 if settings.cuts_on_outcomes else int(np.clip(units.weights.sum() // 50, 2, 10))
+    affordable = int(units.weights.sum() // UNITS_FOR_EACH)
+    smallest = FEWEST if settings.cuts_on_outcomes else int(np.clip(affordable, FEWEST, SMALLEST_STRATUM))
     search_for = {
         group: _search(units.take(rows), [*settings.variables, *products], smallest)
         for group, rows in units.groups.items()

@@ -7,6 +7,7 @@ from engine.sampling.allocation import Moments, allocate
 from engine.sampling.rules import Rules
 
 ROUNDING_COST = 0.0025  # the share of the sample that rounder thresholds may add
+REACHES = (0.1, 0.04, 0.01, 0.003)  # how far a threshold may move, as a share of itself
 
 
 def roundest(low: float, high: float) -> float:
@@ -31,7 +32,7 @@ def rounded(rules: Rules, measure: Callable[[Rules], Moments], cv: float) -> Rul
     for group, path, split in list(rules.splits()):
         if not (at := split.threshold):
             continue
-        nearby = (roundest(at - abs(at) * by, at + abs(at) * by) for by in (0.1, 0.04, 0.01, 0.003))
+        nearby = (roundest(at - abs(at) * by, at + abs(at) * by) for by in REACHES)
         for threshold in dict.fromkeys(nearby):
             if threshold == at:
                 break

@@ -15,6 +15,7 @@ from engine.sampling.strata.splits import Branch, Splitter
 
 BREADTH = 5  # trees kept at each step of the thorough search
 LEAST_GAIN = 0.5  # sample units that a split must save
+TIE = 1e-9  # a split gives way only to one that is cheaper by more than rounding
 
 
 class Grower:
@@ -25,7 +26,7 @@ class Grower:
         self.strata, self.smallest = strata, smallest
         self.splitter = Splitter(list(self.variables.values()), sums, smallest)
         self.everyone = np.arange(len(sums))
-        self.columns = np.ascontiguousarray(sums.T)
+        self.columns = self.splitter.columns
 
     def alternatives(self, price: Floats) -> list[Tree]:
         return [self.grow(price, BREADTH)]
@@ -39,9 +40,8 @@ class Grower:
         leaders: list[Tree] = [None]
         for _ in range(self.strata - 1):
             options = {
-                option: cost + change
+                option: self._cost(tree) + change
                 for tree in leaders
-                for cost in [self._cost(tree)]
                 for change, option in self._extensions(tree, self.everyone)
                 if change < -LEAST_GAIN
             }
@@ -68,7 +68,7 @@ class Grower:
         """Each split chosen again, from the top, now that the splits below it are known."""
         if tree is None:
             return None
-        current = self._cost(tree, rows) - 1e-9, tree
+        current = self._cost(tree, rows) - TIE, tree
         _, tree = min([current, *self._best_splits(rows, tree.left, tree.right)], key=lambda each: each[0])
         left = self._goes_left(tree, rows)
         return replace(tree, left=self._adjusted(tree.left, rows[left]), right=self._adjusted(tree.right, rows[~left]))

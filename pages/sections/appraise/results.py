@@ -17,6 +17,7 @@ from pages.widgets.display import Columns, Kind
 from pages.widgets.memory import digest
 
 SIZES: Columns = {"stratum": "Stratum", "universe_size": ("Universe", "count"), "sample_size": ("Sample", "count")}
+ESTIMATE = {"estimate": "Estimate", "standard_error": "Standard error"}
 
 
 def audit_results(review: Review, audit: Audit | None, top: DeltaGenerator) -> Appraisal:
@@ -79,11 +80,7 @@ def audit_details(appraisal: Appraisal) -> None:
         strata, amounts, rates, ratios = st.tabs(["By stratum", "Amounts", "Error rates", "Other estimators"])
         with strata:
             found = of_kind("cents", {"sample_total": "Found", "mean": "Mean"})
-            totals = {
-                "estimate": "Estimate",
-                "standard_error": "Standard error",
-                "lower_80": "Conventional lower limit",
-            }
+            totals = {**ESTIMATE, "lower_80": "Conventional lower limit"}
             by_stratum = appraisal.amounts[appraisal.amounts["measure"] == "Overpayment"]
             table(by_stratum, "overpayment", {**SIZES, **found, **of_kind("dollars", totals)})
         with amounts:
@@ -94,12 +91,7 @@ def audit_details(appraisal: Appraisal) -> None:
             table(appraisal.rates, "attribute-appraisal", _rate_columns())
         with ratios:
             st.caption("Ratio estimators also use what the universe was paid. They are a check on the one used.")
-            money = {
-                "estimate": "Estimate",
-                "standard_error": "Standard error",
-                "lower_90": "90% from",
-                "upper_90": "to",
-            }
+            money = {**ESTIMATE, "lower_90": "90% from", "upper_90": "to"}
             table(appraisal.cross_checks, "estimators", {"estimator": "Estimator", **of_kind("dollars", money)})
 
 
