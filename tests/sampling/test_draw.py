@@ -166,6 +166,7 @@ def lines_table():
     ]
     names = ["provider_id", "claim_id", "line_number", "beneficiary_id", "service_date", "code", "paid"]
     lines = pd.DataFrame(rows, columns=names).assign(modifier="", payer="", claim_total=False, source_row=range(2, 14))
+    lines = lines.assign(claim_type="professional", end_date=pd.NaT, admission_date=pd.NaT, discharge_date=pd.NaT)
     return Table(lines.assign(service_date=pd.to_datetime(lines["service_date"]), line_id=lines.index))
 
 

@@ -93,7 +93,7 @@ def test_the_command(cli):
     result = cli("random", "--seed", "10661935.55", "--low", 0, "--high", 101, "--size", 4, "--spares", 1)
     assert json.loads(result.out) == {"seed": "10661935.55", "sample": [21, 33, 44, 23], "spares": [35]}
     refused = cli("random", "--seed", "19x5", "--low", 1, "--high", 9, "--size", 2)
-    assert (refused.status, refused.out) == (2, "") and "19x5" in refused.err
+    assert (refused.status, refused.out) == (2, "") and "--seed" in refused.err
 
 
 def test_the_stronger_generator_is_used_only_where_some_unit_may_have_no_chance():
