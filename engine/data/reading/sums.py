@@ -57,6 +57,8 @@ def sums_in(db: DuckDBPyConnection, view: str, columns: list[str], rows: int) ->
     if not (suspects := _suspects(db, view, columns, rows)):
         return []
     filled = [column for column in columns if any(column in suspect.cells for suspect in suspects)]
+    if not _may_hold_a_sum(db, view, filled, suspects):
+        return []
     pieces = _pieces(db, view, filled, suspects)
     found: dict[int, Sum] = {}
     # Twice each way, since a sum that has not been found yet is taken for one of the terms.
@@ -100,6 +102,29 @@ def _usually_filled(db: DuckDBPyConnection, view: str, columns: list[str]) -> li
 def _filled(columns: list[str], cells: list[str]) -> dict[str, str]:
     stripped = zip(columns, map(str.strip, cells), strict=True)
     return {column: cell for column, cell in stripped if not re.fullmatch(NOTHING, cell)}
+
+
+def _may_hold_a_sum(db: DuckDBPyConnection, view: str, columns: list[str], suspects: list[Suspect]) -> bool:
+    """A quick test that spares most files the reading of every figure.
+
+    A sum's only text names its block's group, so the nearest ordinary row above or below it has the same text.
+    """
+    own_rows = np.array([suspect.row for suspect in suspects])
+    every_row = db.execute(f"select source_row from {view}").fetchnumpy()["source_row"]
+    ordinary_rows = np.sort(every_row[~np.isin(every_row, own_rows)])
+    if not len(ordinary_rows):
+        return False
+    place = np.searchsorted(ordinary_rows, own_rows)
+    above, below = (ordinary_rows.take(each, mode="clip") for each in (place - 1, place))
+    db.register("wanted", pa.table({"source_row": np.concatenate([own_rows, above, below])}))
+    texts = ", ".join(f"if({loose_number(column)} is null, trim({column}), null)" for column in columns)
+    sql = f"select source_row, {texts} from {view} semi join wanted using (source_row)"
+    text_of = {row: dict(zip(columns, cells, strict=True)) for row, *cells in db.execute(sql).fetchall()}
+    return any(
+        all(text_of[suspect.row][column] in (None, text_of[neighbour][column]) for column in suspect.cells)
+        for suspect, *neighbours in zip(suspects, above, below, strict=True)
+        for neighbour in neighbours
+    )
 
 
 def _pieces(db: DuckDBPyConnection, view: str, columns: list[str], suspects: list[Suspect]) -> list[Piece]:
