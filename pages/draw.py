@@ -24,12 +24,14 @@ try:
 except InputError:
     st.session_state.pop(ASKED, None)  # Or else mending the settings would draw with no further click.
     raise
+recipe = request.recipe
+provider_id = recipe.universe.provider_id if recipe.universe else None
 
 # Above the plan, whose wait and redrawing would swallow a click that follows a typed number at once.
 with st.form("draw", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-    suggested = st.session_state.setdefault("suggested seed", seed_text(new_seed()))
+    suggested = st.session_state.setdefault(f"seed for {dataset.id} {provider_id}", seed_text(new_seed()))
     repeatable = "Generated for you. The same seed gives the same sample."
-    seed = st.text_input("Seed", suggested, help=repeatable, width=200, key="seed")
+    seed = st.text_input("Seed", suggested, help=repeatable, width=200, key=f"seed {suggested}")
     ask = partial(st.session_state.update, {ASKED: True})
     st.form_submit_button("Draw the sample", type="primary", disabled=not may_edit(), on_click=ask)
     if ASKED in st.session_state:
@@ -46,8 +48,7 @@ with planned:
 with top:
     plan_heading(plan, request, confidence)
 
-recipe = request.recipe
-drawn = audits.samples_of(dataset, recipe.universe.provider_id if recipe.universe else None)
+drawn = audits.samples_of(dataset, provider_id)
 with results:
     if (again := sum(sample.frame_hash == plan.frame_hash for sample in drawn)) > 1:
         notes([f"{again} samples have been drawn from this frame. Expect to be asked why the one reviewed was chosen."])

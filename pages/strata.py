@@ -79,7 +79,7 @@ with compared:
     bars = st.container()
     study = fitted_so_far(strata_study, dataset, settings) or study
 with bars:
-    chart(figures.units_needed(study.comparison, settings.method, settings.cv))
+    chart(figures.units_needed(study.comparison, settings.method))
 with tree:
     chart(strata_tree(review, group))
 

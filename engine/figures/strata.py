@@ -10,14 +10,14 @@ from engine.sampling.strata.clusters import Clustering
 from engine.sampling.thresholds import threshold_text
 
 
-def units_needed(comparison: pd.DataFrame, chosen: str, cv: float) -> go.Figure:
+def units_needed(comparison: pd.DataFrame, chosen: str) -> go.Figure:
     """Two bars a method, the simple random sample first: on this frame, and on units it was not built from."""
     colours = [ESTIMATE if method == chosen else PEERS for method in comparison["method"]]
     needed, held_out = comparison["units_needed"], comparison["units_needed_held_out"]
     names = [f"{each.name}, {words.plural(each.strata, 'stratum', 'strata')}" for each in comparison[1:].itertuples()]
     names.insert(0, comparison["name"][0])
     figure = go.Figure()
-    for name, values, opacity in (("On this frame", needed, 1.0), ("On units held out (a fresh frame)", held_out, 0.4)):
+    for name, values, opacity in (("On this list", needed, 1.0), ("Expected on next year's", held_out, 0.4)):
         figure.add_bar(
             name=name,
             y=names,
@@ -32,7 +32,7 @@ def units_needed(comparison: pd.DataFrame, chosen: str, cv: float) -> go.Figure:
     figure.update_yaxes(autorange="reversed", ticksuffix="  ")
     figure.update_xaxes(visible=False, range=[0, 1.1 * max(needed.max(), held_out.max())])
     best = comparison.loc[held_out.idxmin(), "name"]
-    title = f"{best}: the fewest units to draw for a standard error of {words.number(100 * cv)}%"
+    title = f"{best}: the fewest units to draw for the same precision"
     return finish(figure, title, height=100 + 46 * len(comparison))
 
 

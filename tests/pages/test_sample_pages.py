@@ -21,11 +21,15 @@ def said(app):
     return " ".join(part.value for part in (*app.markdown, *app.success)).replace("\\", "")
 
 
+def seed_box(app):
+    return next(box for box in app.text_input if box.label == "Seed")
+
+
 def test_the_demo_goes_from_a_provider_to_an_overpayment(page, demo):
     upcoder = demo_simulation().planted.query("scheme == 'upcoding'").iloc[0]
     app = page("draw", demo, provider=upcoder["provider_id"])
     assert "Draw 100 of" in said(app)
-    app.text_input("seed").set_value("4967669.23")
+    seed_box(app).set_value("4967669.23")
     press(app, "Draw the sample")
     press(app, "Verify")
     assert "seed 4967669.23" in said(app) and "Verified" in said(app)
@@ -107,5 +111,6 @@ def test_a_sample_design_is_offered_once_it_is_added(page, demo, monkeypatch):
     manifest = audits.stored_manifest(demo.records, audits.samples_of(demo, provider)[0].key)
     assert manifest.recipe.sample_design == "equal_strata"
     assert {stratum.sampled for stratum in manifest.strata} == {45 // len(manifest.strata)}
+    providers_seed = seed_box(app).value
     choose(app, "Draw from", "Providers, then their claims")
-    assert not is_offered()
+    assert not is_offered() and seed_box(app).value != providers_seed

@@ -48,10 +48,12 @@ def _how_to_read(projection: Projection) -> str:
 
 
 def _rates(projection: Projection, appraisal: Appraisal) -> str:
+    seen = percent(projection.errors / projection.sample_size, 1)
+    why = "" if seen == percent(projection.error_rate, 1) else ", since some of them stand for more than others"
     rates = (
         f"Overpaid: {count(projection.errors)} of the {plural(projection.sample_size, projection.unit)} reviewed. "
         f"That points to {percent(projection.error_rate, 1)} of the universe (90% interval "
-        f"{percent(projection.error_rate_lower_90, 1)} to {percent(projection.error_rate_upper_90, 1)})."
+        f"{percent(projection.error_rate_lower_90, 1)} to {percent(projection.error_rate_upper_90, 1)}){why}."
     )
     if not appraisal.projection.underpayments or appraisal.gross_rate is None or appraisal.net_rate is None:
         return rates

@@ -40,8 +40,13 @@ def uploaded_review(dataset: Dataset | None) -> Review | None:
         return None
     manifests = [Manifest.from_json(file.getvalue()) for file in files if file.name.lower().endswith(".json")]
     tables = [file for file in files if not file.name.lower().endswith(".json")]
-    if len(tables) != 1 or len(manifests) > 1:
-        raise InputError("Open one reviewed sample at a time, with its manifest if you like.")
+    if not tables:
+        raise InputError("A manifest holds no results. Add the filled workbook to the box.")
+    if len(tables) > 1 or len(manifests) > 1:
+        raise InputError(
+            f"The box holds {listing(file.name for file in files)}. Keep one reviewed sample, with its manifest if you "
+            "like, and remove the rest with the cross beside each name."
+        )
     # With the demo open, a real workbook must still find its sample.
     for place in dict.fromkeys([dataset.workspace if dataset else workspace(), workspace()]):
         with uploaded_path(place, tables[0]) as path:
