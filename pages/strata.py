@@ -75,11 +75,6 @@ with top:
         "same precision; the lower bar of each pair is what to expect next year. Read the tree from left to right.",
     )
     notes([start.note])
-with compared:
-    bars = st.container()
-    study = fitted_so_far(strata_study, dataset, settings) or study
-with bars:
-    chart(figures.units_needed(study.comparison, settings.method))
 with tree:
     chart(strata_tree(review, group))
 
@@ -95,5 +90,12 @@ columns: Columns = {
 }
 with measured:
     table(review.strata, "strata", columns, height="content" if rules.count <= 12 else "auto")
+
+# Last, so that the design is on the screen before the other method starts to compete for the processor.
+with compared:
+    bars = st.container()
+    study = fitted_so_far(strata_study, dataset, settings) or study
+with bars:
+    chart(figures.units_needed(study.comparison, settings.method))
 notes([*study.notes, *review.notes])
 diagnostics(dataset, settings, study, review, group)
