@@ -13,8 +13,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from engine.core.parquet import ROW_GROUP, write_batches
+
 MEMORY_LIMIT = "3GB"  # Past this DuckDB spills, so memory does not follow the number of lines.
-ROW_GROUP = 100_000  # Small enough that a sorted file gives up one provider's rows in milliseconds.
 SMALL_BYTES = 2_000_000  # A query over less than this has nothing to spill, and leaves no memory to give back.
 LARGE_BYTES = 200_000_000  # Under this, opening a database for each query costs more than its memory is worth.
 
@@ -41,17 +42,6 @@ def _quiet(db: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
     return db.execute("set enable_progress_bar = false")
 
 
-def parquet_writer(path: Path, schema: pa.Schema, row_number: str | None = None) -> pq.ParquetWriter:
-    """Figures seldom repeat, and looking for repeats among them would treble the time.
-
-    A file with a `row_number` column is searched by that alone, so no other column's range is recorded.
-    """
-    repeated = [field.name for field in schema if not pa.types.is_floating(field.type) and field.name != row_number]
-    return pq.ParquetWriter(
-        path, schema, use_dictionary=repeated, write_statistics=[row_number] if row_number else True
-    )
-
-
 def quote(name: str) -> str:
     """A column's name as SQL, whatever characters it holds."""
     return '"' + name.replace('"', '""') + '"'
@@ -72,14 +62,15 @@ def total(amount: str) -> str:
     return f"{exact_sum(amount)}::double"
 
 
+def batches_of(db: duckdb.DuckDBPyConnection, sql: str, values: Sequence[object] = ()) -> pa.RecordBatchReader:
+    """The result of `sql`, a row group at a time."""
+    return db.sql(sql, params=values).to_arrow_reader(ROW_GROUP)
+
+
 def write_parquet(db: duckdb.DuckDBPyConnection, sql: str, path: Path, values: Sequence[object] = ()) -> None:
     """Stream the result of `sql` to a Parquet file, which appears whole or not at all."""
-    partial = path.with_name(f".partial-{uuid.uuid4().hex}")
-    try:
-        db.execute(f"copy ({sql}) to {literal(partial)} (format parquet, row_group_size {ROW_GROUP})", values)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    batches = batches_of(db, sql, values)
+    write_batches(path, batches.schema, batches)
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,8 +132,7 @@ class Table:
             self.save_query(path, "from t")
         else:
             rows = _as_arrow(self.source)
-            with parquet_writer(path, rows.schema) as writer:
-                writer.write_table(rows, ROW_GROUP)
+            write_batches(path, rows.schema, [rows])
 
     def save_query(
         self, path: Path, sql: str, values: Sequence[object] = (), **others: "Table | pd.DataFrame"

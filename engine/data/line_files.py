@@ -10,7 +10,9 @@ from pathlib import Path
 import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
-from engine.core.table import Table, write_parquet
+from engine.core.parquet import write_batches
+from engine.core.table import Table, batches_of, write_parquet
+from engine.data.grouping import by_provider
 from engine.data.roles import ROLES, sql_type
 
 HEADER = "columns.parquet"
@@ -29,13 +31,11 @@ def write_header(db: DuckDBPyConnection, folder: Path) -> None:
     write_parquet(db, f"select {blanks} limit 0", folder / HEADER)
 
 
-def write_lines(
-    db: DuckDBPyConnection, lines: str, used: Collection[str], path: Path, is_grouped: bool = False
-) -> None:
+def write_lines(db: DuckDBPyConnection, lines: str, used: Collection[str], path: Path) -> None:
     """`used` names the roles that may hold a value."""
-    columns = ", ".join([*(role for role in ROLES if role in used), *ORIGIN])
-    order = "" if is_grouped else "order by provider_id, line_id"
-    write_parquet(db, f"select {columns} from ({lines}) {order}", path)
+    columns = ", ".join([*(role for role in ROLES if role in used or role == "provider_id"), *ORIGIN])
+    batches = by_provider(batches_of(db, f"select {columns} from ({lines})"))
+    write_batches(path, batches.schema, batches, unique=("line_id", "source_row"))
 
 
 def final_part(folder: Path, number: int) -> Path:

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
 from duckdb import DuckDBPyConnection
 
 from engine.core import seals
 from engine.core.stored import parse, to_json
-from engine.core.table import ROW_GROUP
 from engine.data.input import Input
 from engine.data.line_files import write_lines
 from engine.data.lines import Parser, ParsingPlan, fingerprint
@@ -90,13 +88,4 @@ def _leading(parts: list[list[str]], parsers: Sequence[Parser]) -> list[list[str
 def _write(db: DuckDBPyConnection, parsers: Sequence[Parser], path: Path) -> None:
     lines = " union all ".join(each.sql for each in parsers)
     roles = {role for each in parsers for role in each.roles}
-    write_lines(db, lines, roles, path, is_grouped=_is_grouped(db, parsers[0]))
-
-
-def _is_grouped(db: DuckDBPyConnection, parser: Parser) -> bool:
-    """Whether a large file starts with each provider's rows together, as CMS's do. It then needs no sort."""
-    if parser.file.source.rows < ROW_GROUP:
-        return False
-    ids = db.sql(f"select hash(provider_id) as id from ({parser.sql}) limit {ROW_GROUP}").fetchnumpy()["id"]
-    changes = int(np.count_nonzero(ids[1:] != ids[:-1]))
-    return changes < min(2 * len(np.unique(ids)), len(ids) / 2)
+    write_lines(db, lines, roles, path)

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from engine.core.runner import Runner
-from engine.core.table import connect, literal, parquet_writer
+from engine.core.parquet import parquet_writer
+from engine.core.table import connect, literal
 from engine.core.words import count
 from engine.data.reading.cells import text_schema
 from engine.errors import InputError
@@ -88,10 +89,11 @@ def _stream(connection: "Connection", query: str, target: Path, runner: Runner) 
     """Write the rows as text, a batch at a time, and give the headers."""
     result = connection.execution_options(stream_results=True, no_parameters=True).exec_driver_sql(query)
     headers, rows = list(result.keys()), 0
-    with parquet_writer(target, text_schema(len(headers))) as writer:
+    schema = text_schema(len(headers))
+    with parquet_writer(target, schema) as write:
         for batch in result.partitions(BATCH_ROWS):
             columns = [[None if cell is None else str(cell) for cell in cells] for cells in zip(*batch, strict=True)]
-            writer.write_table(pa.table(columns, schema=writer.schema))
+            write(pa.table(columns, schema=schema))
             rows += len(batch)
             runner.report("Fetching the rows", 0)
     if not rows:

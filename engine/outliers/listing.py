@@ -9,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from engine.core.table import Table, parquet_writer
+from engine.core.parquet import write_batches
+from engine.core.table import Table
 from engine.core.words import about_dollars, count, percent, plural
 from engine.outliers.peers import CIRCLES
 from engine.outliers.result import PROBABILITIES, Outliers
@@ -103,6 +104,4 @@ def write_services(result: Outliers, path: Path) -> None:
 
     with pq.ParquetFile(result.comparisons.source) as stored:
         schema = described(pa.RecordBatch.from_pylist([], stored.schema_arrow)).schema
-        with parquet_writer(path, schema) as writer:
-            for rows in stored.iter_batches(BATCH):
-                writer.write_table(described(rows))
+        write_batches(path, schema, map(described, stored.iter_batches(BATCH)))

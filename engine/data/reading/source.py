@@ -5,7 +5,6 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Container, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from gzip import BadGzipFile
@@ -17,7 +16,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
-from engine.core.table import connect, literal, parquet_writer
+from engine.core.parquet import parquet_writer
+from engine.core.table import connect, literal
 from engine.core.words import listing, plural
 from engine.data.reading import limits
 from engine.data.reading.cells import Cells
@@ -201,14 +201,10 @@ def _stored(cells: Cells, target: Path | None) -> Source:
 
 
 def _write(cells: Cells, target: Path) -> None:
-    """One core writes each row group while another parses the next."""
     batches = cells.data()
-    with parquet_writer(target, cells.schema, row_number="source_row") as writer, ThreadPoolExecutor(1) as thread:
-        written = thread.submit(lambda: None)
+    with parquet_writer(target, cells.schema, unique=["source_row"], searched=["source_row"]) as write:
         while group := list(islice(batches, BATCHES_IN_A_GROUP)):
-            written.result()
-            written = thread.submit(writer.write_table, pa.concat_tables(group))
-        written.result()
+            write(pa.concat_tables(group))
 
 
 def _trimmed(source: Source, target: Path | None) -> Source:

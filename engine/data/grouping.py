@@ -1,0 +1,65 @@
+"""Putting each provider's lines together, in bounded memory and far less time than DuckDB's sort takes."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.core.parquet import ROW_GROUP
+
+RUN_BYTES = 700_000_000  # About five million claim lines. Fetching a provider's lines reads a row group of each run.
+SHARED_DICTIONARY = ROW_GROUP // 20  # A dictionary is stored in every row group, so a longer one is cut down for each.
+
+
+def by_provider(lines: pa.RecordBatchReader) -> pa.RecordBatchReader:
+    """The same lines, in runs that are each sorted by provider and then as they came in the files."""
+    if (first := next(lines, None)) is None:
+        return lines
+    batches = chain([first], lines)
+    if _is_grouped(first):
+        return pa.RecordBatchReader.from_batches(lines.schema, batches)
+    return pa.RecordBatchReader.from_batches(_encoded(first[:0]).schema, _in_runs(map(_encoded, batches)))
+
+
+def _is_grouped(lines: pa.RecordBatch) -> bool:
+    """Whether a large file starts with each provider's rows together, as CMS's do. It then needs no sort."""
+    ids = lines["provider_id"]
+    stretches = len(pc.run_end_encode(ids).values)
+    return len(lines) >= ROW_GROUP and stretches < min(2 * len(ids.unique()), len(lines) / 2)
+
+
+def _encoded(lines: pa.RecordBatch) -> pa.RecordBatch:
+    """With a dictionary for each column of text, which makes it small, and quick to move and to write."""
+    columns = [column.dictionary_encode() if pa.types.is_string(column.type) else column for column in lines.columns]
+    return pa.record_batch(columns, lines.column_names)
+
+
+def _in_runs(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    while pieces := _next_run(batches):
+        run = {name: pa.concat_arrays(pieces.pop(name)) for name in list(pieces)}  # No column is held twice.
+        as_in_files = np.argsort(run["line_id"].to_numpy(), kind="stable")
+        order = as_in_files[pc.sort_indices(run["provider_id"].take(as_in_files))]
+        for start in range(0, len(order), ROW_GROUP):
+            rows = order[start : start + ROW_GROUP]
+            yield pa.record_batch({name: _trimmed(column.take(rows)) for name, column in run.items()})
+        del run
+
+
+def _next_run(batches: Iterator[pa.RecordBatch]) -> dict[str, list[pa.Array]]:
+    """Each column in pieces."""
+    pieces: dict[str, list[pa.Array]] = {}
+    size = 0
+    while size < RUN_BYTES and (batch := next(batches, None)) is not None:
+        size += batch.nbytes
+        for name in batch.column_names:
+            pieces.setdefault(name, []).append(batch[name])
+    return pieces
+
+
+def _trimmed(column: pa.Array) -> pa.Array:
+    if not pa.types.is_dictionary(column.type) or len(column.dictionary) <= SHARED_DICTIONARY:
+        return column
+    used = column.indices.dictionary_encode()
+    return pa.DictionaryArray.from_arrays(used.indices, column.dictionary.take(used.dictionary), safe=False)
