@@ -10,9 +10,9 @@ import plotly.graph_objects as go
 from engine.checks.shared.check import CannotRun, Check, threshold
 from engine.checks.shared.exhibits import trend
 from engine.checks.shared.findings import MODERATE, PROVIDER, Evidence, Finding, combined, evidence_of
+from engine.checks.shared.monthly import months_covered
 from engine.checks.shared.peer_groups import peer_groups
 from engine.checks.shared.runs import run
-from engine.checks.shared.scan import months_covered
 from engine.checks.shared.services import month_start
 from engine.checks.shared.streets import door_and_suite
 from engine.core.runner import Runner

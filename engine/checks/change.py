@@ -1,5 +1,6 @@
 """A lasting move to the best-paid levels of a visit."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -10,20 +11,17 @@ import plotly.graph_objects as go
 from engine.analyses.outliers import default_settings
 from engine.checks.shared.check import CannotRun, threshold
 from engine.checks.shared.findings import Evidence, Finding
-from engine.checks.shared.peer_groups import peer_groups
-from engine.checks.shared.scan import Scan, by_month, months_covered, over_paid_lines
-from engine.checks.shared.services import codes, month_start, months
-from engine.checks.shared.split import FEWEST_BILLERS, MONTHS_AFTER, MONTHS_BEFORE, BeforeAndAfter
+from engine.checks.shared.monthly import by_month, months_covered
+from engine.checks.shared.scan import Scan, over_paid_lines
+from engine.checks.shared.services import codes, month_start
+from engine.checks.shared.split import FEWEST_BILLERS, MONTHS_AFTER, MONTHS_BEFORE, BeforeAndAfter, splits
 from engine.core.words import count, listing, percent
 from engine.data import Dataset
 from engine.figures.schemes import share_by_month
 from engine.outliers.families import Family, family_of, read_families
 
-SUSPECT_Z = 3  # A provider who moved this much is kept out of its peers' trend.
+MOST_TOP_LEVELS = 2
 
-VISITS = """
-select provider_id, peer_group, month, sum(services) as visits, sum(if(list_contains($2, code), services, 0)) as top
-from t join peer_groups using (provider_id) where list_contains($1, code) and month is not null group by all"""
 # One patient's visits tend to have one level, so they tell less than as many patients' would. Summary rows have no
 # patients, and there it is one month's visits that go together. Only the top levels' higher price is in question.
 DISPERSION_AND_PRICE = """
@@ -74,13 +72,8 @@ class Change(Scan):
     def episodes(self, dataset: Dataset, span: range) -> pd.DataFrame:
         if not (families := self._levels(dataset)):
             raise CannotRun("This dataset has no kind of visit that is billed at two or more levels.")
-        moves = pd.concat(
-            self._moves(_visits(dataset, levels, top), span).assign(
-                key=name, levels=top, level_codes=" ".join(levels), top_codes=" ".join(levels[-top:])
-            )
-            for name, levels in families.items()
-            for top in range(1, min(len(levels), 3))
-        )
+        found = [moves for name, levels in families.items() for moves in self._moves(dataset, span, name, levels)]
+        moves = pd.concat(found) if found else pd.DataFrame()
         if moves.empty:
             return moves
         best = moves.sort_values(["z", "levels"]).drop_duplicates(["provider_id", "key"], keep="last")
@@ -108,13 +101,23 @@ class Change(Scan):
         levels = {each.name: list(billed[place == n]) for n, each in enumerate(self.families) if each.kind == "levels"}
         return {name: found for name, found in levels.items() if len(found) > 1}
 
-    def _moves(self, rows: pd.DataFrame, span: range) -> pd.DataFrame:
-        """Each provider's most striking month of change, where one passes the thresholds."""
-        visits, top = by_month(rows, "visits", span), by_month(rows, "top", span)
-        groups = rows.groupby("provider_id").peer_group.first().to_numpy()
-        split = BeforeAndAfter.of(top.to_numpy(), visits.to_numpy())
-        suspects = (split.z(split.peers_odds(groups, np.ones(len(groups), bool))) >= SUSPECT_Z).any(axis=1)
-        peers_odds = split.peers_odds(groups, np.logical_not(suspects))
+    def _moves(self, dataset: Dataset, span: range, family: str, levels: list[str]) -> Iterator[pd.DataFrame]:
+        """To the family's top level, and then to its top two."""
+        visits, *tops = _visits(dataset, span, levels)
+        if visits.empty:
+            return
+        ids, groups = visits.index.get_level_values("provider_id"), visits.groupby("peer_group").ngroup().to_numpy()
+        for count_of_levels, top in enumerate(tops, start=1):
+            for rows, split, peers_odds in splits(top.to_numpy(), visits.to_numpy(), groups):
+                yield self._most_striking(ids[rows], span, split, peers_odds).assign(
+                    key=family,
+                    levels=count_of_levels,
+                    level_codes=" ".join(levels),
+                    top_codes=" ".join(levels[-count_of_levels:]),
+                )
+
+    def _most_striking(self, ids: pd.Index, span: range, split: BeforeAndAfter, peers_odds: np.ndarray) -> pd.DataFrame:
+        """Each provider's month of change, where one passes the thresholds."""
         before, after = split.shares()
         expected = _with_odds(before, peers_odds)
         z = split.z(peers_odds)
@@ -124,23 +127,30 @@ class Change(Scan):
         when = z[who].argmax(axis=1)
         figures = {"z": z, "before": before, "after": after, "expected": expected, "visits": split.visits_after}
         found = {name: values[who, when] for name, values in figures.items()}
-        return pd.DataFrame({"provider_id": visits.index[who], "first": span.start + when, **found})
+        return pd.DataFrame({"provider_id": ids[who], "first": span.start + when, **found})
 
     def picture(self, dataset: Dataset, finding: Finding, evidence: Evidence) -> go.Figure:
-        levels, top = self._levels(dataset)[finding.key], int(finding.figures["levels"])
-        rows, span = _visits(dataset, levels, top), months_covered(dataset)
-        own, others = rows[rows.provider_id == finding.id], rows[rows.provider_id != finding.id]
-        alike = others[others.peer_group == own.peer_group.iloc[0]]
-        peers = alike if alike.provider_id.nunique() + 1 >= FEWEST_BILLERS else others
-        sums = {name: each.groupby("month")[["top", "visits"]].sum() for name, each in [("own", own), ("usual", peers)]}
-        shares = pd.DataFrame({name: each.top / each.visits for name, each in sums.items()}).reindex(span)
+        levels, count_of_levels = self._levels(dataset)[finding.key], int(finding.figures["levels"])
+        visits, *tops = _visits(dataset, months_covered(dataset), levels)
+        top, providers = tops[count_of_levels - 1], visits.index.to_frame()
+        own = providers.provider_id == finding.id
+        alike = providers.peer_group == providers.peer_group[own].iloc[0]
+        peers = ~own & (alike if alike.sum() >= FEWEST_BILLERS else True)
+        shares = pd.DataFrame(
+            {"own": top[own].sum() / visits[own].sum(), "usual": top[peers].sum() / visits[peers].sum()}
+        )
         shares["month"] = shares.index.map(month_start)
-        axis = f"Share billed as {listing(levels[-top:], 'or')}"
+        axis = f"Share billed as {listing(levels[-count_of_levels:], 'or')}"
         return share_by_month(shares, month_start(finding.figures["first"]), finding.headline.removesuffix("."), axis)
 
 
-def _visits(dataset: Dataset, levels: list[str], top: int) -> pd.DataFrame:
-    return months(dataset).query(VISITS, [levels, levels[-top:]], peer_groups=peer_groups(dataset))
+def _visits(dataset: Dataset, span: range, levels: list[str]) -> list[pd.DataFrame]:
+    """By month: all visits, those at the top level, and those at the top two where there are more than two."""
+    most = min(len(levels) - 1, MOST_TOP_LEVELS)
+    at_the_top = [
+        f"if(list_contains($1[-{count_of_levels}:], code), services, 0)" for count_of_levels in range(1, most + 1)
+    ]
+    return by_month(dataset, span, ["services", *at_the_top], "code in (select unnest($1))", [levels])
 
 
 def _with_odds(share: np.ndarray, times: np.ndarray | float) -> np.ndarray:

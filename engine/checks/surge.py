@@ -1,5 +1,6 @@
 """A sudden flood of payments, to an old provider or a new one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,18 +10,9 @@ import plotly.graph_objects as go
 
 from engine.checks.shared.check import threshold
 from engine.checks.shared.findings import Evidence, Finding
-from engine.checks.shared.peer_groups import peer_groups
-from engine.checks.shared.scan import (
-    YEAR,
-    Scan,
-    by_month,
-    deviance,
-    months_covered,
-    months_in_words,
-    over_paid_lines,
-    window,
-)
-from engine.checks.shared.services import month_start, months
+from engine.checks.shared.monthly import YEAR, blocks, by_month, months_covered, window
+from engine.checks.shared.scan import Scan, deviance, months_in_words, over_paid_lines
+from engine.checks.shared.services import month_start
 from engine.core.words import about_dollars, dollars, number
 from engine.data import Dataset
 from engine.figures.schemes import parts, with_level
@@ -31,9 +23,6 @@ SEASONAL = 1.5  # Times the usual payments. Less, in the same months of another 
 OWN_HISTORY, NEWCOMERS_HISTORY = 3, 6  # Months of billing before a provider's own past is its only baseline
 NEWCOMERS_QUANTILE, STRANGERS_QUANTILE = 0.75, 0.9  # The second is for one with no peers, set against all providers.
 
-PAID = (
-    "select provider_id, month, sum(paid::decimal(18, 6))::double as paid from t where kind <> 'vaccine' group by all"
-)
 # Dollars come in lumps, a patient at a time. For a sum of such lumps, the variance is the mean times Σx² / Σx.
 LUMPS = """
 select provider_id, sum(paid * paid / patients) / sum(paid) as lump from (
@@ -41,6 +30,21 @@ select provider_id, sum(paid * paid / patients) / sum(paid) as lump from (
     from paid_lines join episodes using (provider_id) where month between first and last and kind <> 'vaccine'
     group by provider_id, coalesce(beneficiary_id, line_id::varchar), if(beneficiary_id is null, 0, month)
 ) group by provider_id"""
+
+
+@dataclass(frozen=True)
+class Norms:
+    """What a group's established providers show."""
+
+    busy_peer: float  # Paid in a usual month
+    trends: list[np.ndarray]  # For each of WIDTHS
+
+    @classmethod
+    def of(cls, monthly: np.ndarray, quantile: float) -> "Norms":
+        usual_months = monthly.sum(axis=1) / np.maximum((monthly > 0).sum(axis=1), 1)
+        busy_peer = np.quantile(usual_months, quantile) if len(monthly) else np.inf
+        _, before = _past(monthly)
+        return cls(busy_peer, [_trend(window(monthly, 0, width) / width, before) for width in WIDTHS])
 
 
 @dataclass(frozen=True)
@@ -69,21 +73,13 @@ class Surge(Scan):
     least_dollars: int = threshold(15_000, "Least paid in those months, in dollars")
 
     def episodes(self, dataset: Dataset, span: range) -> pd.DataFrame:
-        rows = months(dataset).query(PAID)
-        paid = by_month(rows.dropna(), "paid", span)
-        groups = peer_groups(dataset).frame().set_index("provider_id").peer_group.reindex(paid.index)
-        established = paid.index.isin(rows.provider_id[rows.month <= span.start])
-        has_peers = pd.Series(established, paid.index).groupby(groups).transform("sum") >= FEWEST_ESTABLISHED
+        (paid,) = by_month(dataset, span, ["paid"], self.in_question)
         found = [
             episode
-            for members in paid[has_peers].groupby(groups).groups.values()
-            for episode in self._surges(
-                paid.loc[members], established[paid.index.get_indexer(members)], NEWCOMERS_QUANTILE
-            )
+            for members, norms in _peers(paid)
+            for rows in blocks(len(members))
+            for episode in self._surges(paid.iloc[members[rows]], norms)
         ]
-        if not has_peers.all():
-            against_all = self._surges(paid, established, STRANGERS_QUANTILE)
-            found += [episode for episode in against_all if not has_peers[episode["provider_id"]]]
         if not found:
             return pd.DataFrame()
         episodes = pd.DataFrame(found)
@@ -99,20 +95,17 @@ class Surge(Scan):
             sentence=[f"{_claim(each)}, which is {about_dollars(each.expected)}." for each in episodes.itertuples()],
         )
 
-    def _surges(self, paid: pd.DataFrame, established: np.ndarray, quantile: float) -> list[dict[str, Any]]:
-        """Among one group of peers, each provider's most striking window, and the high months that adjoin it."""
-        monthly = paid.to_numpy()
-        history = window(monthly > 0, -YEAR, 0)
-        own = window(monthly, -YEAR, 0) / np.maximum(history, 1)
-        usual_months = monthly.sum(axis=1) / np.maximum((monthly > 0).sum(axis=1), 1)
-        busy_peer = np.quantile(usual_months[established], quantile) if established.any() else np.inf
-        too_new = history < np.where(established, OWN_HISTORY, NEWCOMERS_HISTORY)[:, None]
-        baseline = np.where(too_new, np.maximum(own, busy_peer), own)
+    def _surges(self, paid: pd.DataFrame, norms: Norms) -> list[dict[str, Any]]:
+        """Each provider's most striking window, and the high months that adjoin it."""
+        monthly, providers = paid.to_numpy(), paid.index.to_frame(index=False)
+        history, own = _past(monthly)
+        too_new = history < np.where(providers.established, OWN_HISTORY, NEWCOMERS_HISTORY)[:, None]
+        baseline = np.where(too_new, np.maximum(own, norms.busy_peer), own)
 
         scores, levels = [], []
-        for width in WIDTHS:
+        for width, trend in zip(WIDTHS, norms.trends, strict=True):
             observed = window(monthly, 0, width)
-            usual, season = baseline * width * _trend(observed / width, own, established), _season(monthly, width)
+            usual, season = baseline * width * trend, _season(monthly, width)
             expected = np.where(season >= SEASONAL * usual, season, usual)
             passes = (observed >= self.times_usual * expected) & (observed >= self.least_dollars) & (expected > 0)
             passes[:, 0] = passes[:, monthly.shape[1] - width + 1 :] = False
@@ -128,12 +121,12 @@ class Surge(Scan):
             before = before[before > 0]
             found.append(
                 {
-                    "provider_id": paid.index[row],
+                    "provider_id": providers.provider_id[row],
                     "first": paid.columns[first],
                     "last": paid.columns[last],
                     "paid": monthly[row, first : last + 1].sum(),
                     "expected": level * (last - first + 1),
-                    "newcomer": too_new[row, start] and own[row, start] < busy_peer,
+                    "newcomer": too_new[row, start] and own[row, start] < norms.busy_peer,
                     "past_dispersion": before.var() / before.mean() if len(before) else 0,
                 }
             )
@@ -141,8 +134,8 @@ class Surge(Scan):
 
     def picture(self, dataset: Dataset, finding: Finding, evidence: Evidence) -> go.Figure:
         first, last, paid, expected = (finding.figures[name] for name in ("first", "last", "paid", "expected"))
-        rows = months(dataset).query(f"from ({PAID}) where provider_id = ?", [finding.id])
-        own = by_month(rows.dropna(), "paid", months_covered(dataset)).iloc[0]
+        where = f"{self.in_question} and provider_id = ?"
+        own = by_month(dataset, months_covered(dataset), ["paid"], where, [finding.id])[0].iloc[0]
         during = (own.index >= first) & (own.index <= last)
         bars = pd.DataFrame({"label": own.index.map(month_start), "marked": own * during, "rest": own * ~during})
         figure = parts(
@@ -152,11 +145,32 @@ class Surge(Scan):
         return with_level(figure, expected / (last - first + 1), whose)
 
 
-def _trend(now: np.ndarray, before: np.ndarray, established: np.ndarray) -> np.ndarray:
-    """For each month, how many times its usual payments the median established peer got. A fall counts as none."""
-    comparable = established[:, None] & (now > 0) & (before > 0)
-    ratios = np.ma.masked_array(now / np.maximum(before, 0.01), ~comparable)
-    return np.maximum(np.ma.median(ratios, axis=0).filled(1), 1)
+def _peers(paid: pd.DataFrame) -> Iterator[tuple[np.ndarray, Norms]]:
+    """The positions of each group's providers, and their norms. Those with too few peers are set against everyone."""
+    monthly, established = paid.to_numpy(), paid.index.get_level_values("established").to_numpy(bool)
+    strangers = []
+    for members in paid.groupby("peer_group").indices.values():
+        if len(peers := members[established[members]]) >= FEWEST_ESTABLISHED:
+            yield members, Norms.of(monthly[peers], NEWCOMERS_QUANTILE)
+        else:
+            strangers.append(members)
+    if strangers:
+        yield np.concatenate(strangers), Norms.of(monthly[established], STRANGERS_QUANTILE)
+
+
+def _past(monthly: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In how many of the previous twelve months a provider billed, and what it was paid in such a month."""
+    history = window(monthly > 0, -YEAR, 0)
+    return history, window(monthly, -YEAR, 0) / np.maximum(history, 1)
+
+
+def _trend(now: np.ndarray, before: np.ndarray) -> np.ndarray:
+    """For each month, how many times its usual payments the median peer got. A fall counts as none."""
+    trend = np.ones(now.shape[1])
+    for month, (paid, usual) in enumerate(zip(now.T, before.T, strict=True)):
+        if (comparable := (paid > 0) & (usual > 0)).any():
+            trend[month] = np.median(paid[comparable] / np.maximum(usual[comparable], 0.01))
+    return np.maximum(trend, 1)
 
 
 def _season(monthly: np.ndarray, width: int) -> np.ndarray:

@@ -125,6 +125,13 @@ class Table:
         with self._connected(connect, others) as db:
             return db.sql(sql, params=values).to_arrow_table()
 
+    def batches(
+        self, sql: str, values: Sequence[object] = (), **others: "Table | pd.DataFrame"
+    ) -> Iterator[pa.RecordBatch]:
+        """`query` for results that are used a piece at a time."""
+        with self._connected(connect, others) as db:
+            yield from batches_of(db, sql, values)
+
     def save(self, path: Path) -> None:
         if isinstance(self.source, Path):
             shutil.copyfile(self.source, path)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from engine.core.runner import Runner
 from engine.core.parquet import parquet_writer
+from engine.core.runner import Runner
 from engine.core.table import connect, literal
 from engine.core.words import count
 from engine.data.reading.cells import text_schema

@@ -5,12 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from engine.core.runner import Runner
 from engine.outliers import tuning
 from engine.outliers.measures import Observations
 from engine.outliers.quantiles import Ranked, mean_of_others, shrunk
 
 Z90 = 1.2816  # The 90th percentile of a normal distribution lies this many standard deviations above its median.
 BASELINES = ("median", "high", "average", "ratio", "weight", "usual_size")
+FOUND = dict.fromkeys(BASELINES, "float32") | {"circle": "int8", "peers": "int32"}
+BLOCK_ROWS = 250_000
+
+Columns = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -44,47 +49,68 @@ def against_peers(seen: Observations, measure: tuning.Measure, providers: pd.Dat
     weight: the dollars that peers are paid at this size, which overbilling cannot move.
     spread: the standard deviation of log(ratio) among ordinary providers of this size.
     """
-    rows = seen.rows.reset_index(drop=True)
-    found = {name: np.zeros(len(rows), np.float32) for name in BASELINES}
-    circle, peers = np.full(len(rows), -1, np.int8), np.zeros(len(rows), np.int32)
-    has_code = seen.cells["code"].notna().to_numpy()[rows["cell"]]
     if measure == tuning.MIX and first == "practice":
         first = "specialty"  # Upcoders gather in the practices that live on visits, and would set the bar there.
-    for name in widening(first):
-        group = _groups(rows, providers, CIRCLES[name])
-        others = (np.bincount(group) - 1).astype(np.int32)[group]
-        served = (circle < 0) & (others >= CIRCLES[name].fewest)
-        if name == "all" and first != "all":
-            served &= has_code  # Other specialties are a guide to one service, but not to a whole practice.
+    circles = {name: _circle_of(providers, CIRCLES[name]) for name in widening(first)}
+    has_code = seen.cells["code"].notna().to_numpy()
+    rows = {name: column.to_numpy() for name, column in seen.rows.items()}
+    found = {name: np.zeros(len(seen.rows), kind) for name, kind in FOUND.items()}
+
+    def compare(block: np.ndarray) -> None:
+        own = {name: column[block] for name, column in rows.items()}
+        for name, values in _compared(own, circles, has_code).items():
+            found[name][block] = values
+
+    Runner().map(compare, _blocks(rows["cell"]), "Comparing billing with peers")
+    rows.pop("second", None)
+    has_peers = found["peers"] > 0
+    columns = {name: part.pop(name)[has_peers] for part in (rows, found) for name in list(part)}
+    compared = pd.DataFrame(columns, copy=False)
+    compared["spread"] = _spread(compared, measure) if len(compared) else np.float32(0)
+    return compared.drop(columns="usual_size")
+
+
+def _circle_of(providers: pd.DataFrame, circle: Circle) -> np.ndarray:
+    """A number for each provider, which those in one circle share."""
+    if not circle.columns:
+        return np.zeros(len(providers), np.int64)
+    return providers.groupby(list(circle.columns), dropna=False).ngroup().to_numpy()
+
+
+def _blocks(cell: np.ndarray) -> list[np.ndarray]:
+    """The rows' positions, a few whole cells at a time. Peers share a cell, so each block can be worked alone."""
+    block = (np.cumsum(np.bincount(cell)) // BLOCK_ROWS).astype(np.int16)[cell]
+    return list(pd.Series(block).groupby(block).indices.values())
+
+
+def _compared(rows: Columns, circles: dict[str, np.ndarray], has_code: np.ndarray) -> Columns:
+    """FOUND for each row, from the first circle that holds peers enough."""
+    cell = rows["cell"].astype(np.int64)
+    found = {name: np.zeros(len(cell), kind) for name, kind in FOUND.items()}
+    for name, circle_of in circles.items():
+        group = pd.factorize(cell * len(circle_of) + circle_of[rows["provider"]])[0]
+        others = (np.bincount(group) - 1)[group]
+        served = (found["peers"] == 0) & (others >= CIRCLES[name].fewest)
+        if name == "all" and len(circles) > 1:
+            served &= has_code[cell]  # Other specialties are a guide to one service, but not to a whole practice.
         if not served.any():
             continue
-        needed = (np.bincount(group, served) > 0)[group]
-        for column, values in _baselines(rows[needed], group[needed]).items():
+        needed = np.flatnonzero((np.bincount(group, served) > 0)[group])
+        baselines = _baselines({column: values[needed] for column, values in rows.items()}, group[needed])
+        for column, values in baselines.items():
             found[column][served] = values[served[needed]]
-        circle[served], peers[served] = list(CIRCLES).index(name), others[served]
-
-    rows = pd.DataFrame({**rows.drop(columns="second", errors="ignore"), **found, "circle": circle, "peers": peers})
-    rows = rows[circle >= 0].reset_index(drop=True)
-    rows["spread"] = _spread(rows, measure) if len(rows) else np.float32(0)
-    return rows.drop(columns="usual_size")
+        found["circle"][served], found["peers"][served] = list(CIRCLES).index(name), others[served]
+    return found
 
 
-def _groups(rows: pd.DataFrame, providers: pd.DataFrame, circle: Circle) -> np.ndarray:
-    cell = rows["cell"].to_numpy(np.int64)
-    if not circle.columns:
-        return cell
-    among = providers.groupby(list(circle.columns), dropna=False).ngroup().to_numpy()
-    return pd.factorize(cell * len(providers) + among[rows["provider"]])[0].astype(np.int32)
-
-
-def _baselines(rows: pd.DataFrame, group: np.ndarray) -> dict[str, np.ndarray]:
-    observed, size, dollars = (rows[name].to_numpy(np.float32) for name in ("observed", "size", "dollars"))
+def _baselines(rows: Columns, group: np.ndarray) -> Columns:
+    observed, size, dollars = (rows[name].astype(np.float32) for name in ("observed", "size", "dollars"))
     ranked = Ranked(observed, group)
     median, high = ranked.median_of_others(), ranked.upper_decile_of_others()
     average = mean_of_others(np.minimum(observed, high**2 / median), group)
     ratio = observed / median
     if "second" in rows:
-        second = rows["second"].to_numpy(np.float32)
+        second = rows["second"].astype(np.float32)
         ratio = np.minimum(ratio, second / Ranked(second, group).median_of_others())
     weight = size * np.exp(mean_of_others(np.log(dollars / size), group))
     usual_size = np.exp(mean_of_others(np.log(size), group))

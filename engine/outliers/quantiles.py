@@ -8,12 +8,10 @@ class Ranked:
 
     def __init__(self, values: np.ndarray, group: np.ndarray) -> None:
         # The bits of positive floats sort as they do, so one sort of integers orders groups and values alike.
-        order = np.argsort(group.astype(np.int64) << 32 | values.view(np.int32))
-        self.group, self.sorted = group, values[order]
-        self.sizes = np.bincount(group).astype(np.int32)
-        self.starts = (np.cumsum(self.sizes) - self.sizes).astype(np.int32)
-        self.place = np.empty(len(values), np.int32)
-        self.place[order] = np.arange(len(values), dtype=np.int32)
+        self.sorted = np.sort(group.astype(np.int64) << 32 | values.view(np.int32)).astype(np.int32).view(np.float32)
+        self.values, self.group = values, group
+        self.sizes = np.bincount(group)
+        self.starts = np.cumsum(self.sizes) - self.sizes
 
     def median_of_others(self) -> np.ndarray:
         """One value a row: the median of the rest of its group, or its own value where it is alone."""
@@ -25,9 +23,9 @@ class Ranked:
         return self._of_others((9 * (self.sizes - 1) + 9) // 10 - 1)
 
     def _of_others(self, offset: np.ndarray) -> np.ndarray:
-        index = (self.starts + np.maximum(offset, 0))[self.group]
-        last = (self.starts + self.sizes - 1)[self.group]
-        return self.sorted[np.minimum(index + (index >= self.place), last)]
+        index, last = self.starts + np.maximum(offset, 0), self.starts + self.sizes - 1
+        at_offset, after_it = (self.sorted[np.minimum(each, last)][self.group] for each in (index, index + 1))
+        return np.where(self.values > at_offset, at_offset, after_it)  # Without a lower value, the rest move down.
 
 
 def mean_of_others(values: np.ndarray, group: np.ndarray) -> np.ndarray:

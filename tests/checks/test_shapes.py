@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from engine.checks.shared.beta_binomial import BetaBinomial
-from engine.checks.shared.scan import window
+from engine.checks.shared.monthly import window
 from engine.checks.shared.split import BeforeAndAfter
 
 

@@ -10,15 +10,12 @@ from scipy import special
 
 from engine.checks.shared.check import CannotRun, Check
 from engine.checks.shared.findings import Evidence, evidence_of
-from engine.checks.shared.services import MONTH_OF_LINE, codes, month_start, months
+from engine.checks.shared.monthly import months_covered
+from engine.checks.shared.services import MONTH_OF_LINE, codes, month_start
 from engine.core.runner import Runner
 from engine.core.table import Table
 from engine.core.words import plural
 from engine.data import Dataset
-
-YEAR = 12
-# A file's first and last months are those with this share of its usual number of providers. Stray dates lie outside.
-OPENING, CLOSING = 0.5, 0.1
 
 PAID_LINES = f"""
 select provider_id, beneficiary_id, line_id, code, coalesce(kind, 'other') as kind, paid, beneficiaries,
@@ -67,32 +64,6 @@ def over_paid_lines(dataset: Dataset, sql: str, episodes: pd.DataFrame) -> Table
     """The result of a query over `episodes` and `paid_lines`, which have their `month`, summary rows too."""
     whole = f"with paid_lines as not materialized ({PAID_LINES}) from ({sql})"
     return Table(dataset.lines.arrow(whole, codes=codes(dataset), episodes=episodes))
-
-
-def months_covered(dataset: Dataset) -> range:
-    active = months(dataset).query(
-        "select month, count(distinct provider_id) as providers from t where month is not null group by month"
-    )
-    if active.empty:
-        return range(0)
-    usual = np.quantile(active.providers, 0.5, weights=active.providers, method="inverted_cdf")
-    first = active.month[active.providers >= OPENING * usual].min()
-    last = active.month[active.providers >= CLOSING * usual].max()
-    return range(int(first), int(last) + 1)
-
-
-def by_month(rows: pd.DataFrame, value: str, span: range) -> pd.DataFrame:
-    """The sum of a column, with a row for each provider and a column for each month."""
-    sums = rows.groupby(["provider_id", "month"])[value].sum()
-    return sums.unstack(fill_value=0).reindex(columns=span, fill_value=0).astype(float)
-
-
-def window(monthly: np.ndarray, start: int, stop: int) -> np.ndarray:
-    """For each month, the sum from `start` months after it to just before `stop`. (-12, 0) is the year before."""
-    running = np.pad(monthly.cumsum(axis=1), ((0, 0), (1, 0)))
-    length = monthly.shape[1]
-    ends = [np.clip(np.arange(length) + offset, 0, length) for offset in (start, stop)]
-    return running[:, ends[1]] - running[:, ends[0]]
 
 
 def deviance(observed: np.ndarray, expected: np.ndarray) -> np.ndarray:

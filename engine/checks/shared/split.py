@@ -1,14 +1,17 @@
 """A share before and after each month: a two-by-two table for every provider (rows) and month (columns)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
+from scipy import sparse
 
-from engine.checks.shared.scan import YEAR, deviance, window
+from engine.checks.shared.monthly import YEAR, blocks, window
+from engine.checks.shared.scan import deviance
 
 MONTHS_BEFORE, MONTHS_AFTER, FEWEST_VISITS = 3, 2, 25  # The last, on each side
 FEWEST_BILLERS = 4  # For a group to have a trend of its own
+SUSPECT_Z = 3  # A provider who moved this much is kept out of its peers' trend.
 
 
 @dataclass(frozen=True)
@@ -32,22 +35,21 @@ class BeforeAndAfter:
     def shares(self) -> tuple[np.ndarray, np.ndarray]:
         return self.top_before / np.maximum(self.visits_before, 1), self.top_after / np.maximum(self.visits_after, 1)
 
-    def peers_odds(self, groups: np.ndarray, counted: np.ndarray) -> np.ndarray:
-        """Mantel and Haenszel's odds ratio over each provider's `counted` peers. A fall counts as no move."""
+    def odds_terms(self) -> np.ndarray:
+        """What each table adds to the numerator of Mantel and Haenszel's odds ratio, then to its denominator."""
         visits = np.maximum(self.visits_before + self.visits_after, 1)
         up = self.top_after * (self.visits_before - self.top_before) / visits
         down = self.top_before * (self.visits_after - self.top_after) / visits
-        has_peers = pd.Series(groups).groupby(groups).transform("size").to_numpy() >= FEWEST_BILLERS
-
-        def among_others(terms: np.ndarray) -> np.ndarray:
-            terms = terms * counted[:, None]
-            in_group = pd.DataFrame(terms).groupby(groups).transform("sum").to_numpy()
-            return np.where(has_peers[:, None], in_group, terms.sum(axis=0)) - terms
-
-        return np.maximum((among_others(up) + 0.5) / (among_others(down) + 0.5), 1)
+        return np.hstack([up, down])
 
     def z(self, odds: np.ndarray) -> np.ndarray:
         """How far the share rose beyond this odds ratio: the root of the table's deviance, or 0 for no rise."""
+        z = np.zeros(odds.shape)
+        usable = BeforeAndAfter(**{name: values[self.usable] for name, values in vars(self).items()})
+        z[self.usable] = usable._z(odds[self.usable])
+        return z
+
+    def _z(self, odds: np.ndarray) -> np.ndarray:
         top = self.top_before + self.top_after
         # With the margins fixed, the expected top visits after solve a quadratic (Breslow and Day).
         linear = self.visits_before - top + odds * (self.visits_after + top)
@@ -55,8 +57,32 @@ class BeforeAndAfter:
         root = np.sqrt(np.maximum(linear**2 + 4 * (1 - odds) * constant, 0))
         expected = 2 * constant / np.maximum(linear + root, 1e-9)
         cells = deviance(self._cells(self.top_after), self._cells(expected))
-        return np.where(self.usable & (self.top_after > expected), np.sqrt(np.abs(cells.sum(axis=0))), 0)
+        return np.where(self.top_after > expected, np.sqrt(np.abs(cells.sum(axis=0))), 0)
 
     def _cells(self, top_after: np.ndarray) -> np.ndarray:
         top_before = self.top_before + self.top_after - top_after
         return np.array([top_after, self.visits_after - top_after, top_before, self.visits_before - top_before])
+
+
+Split = tuple[slice, BeforeAndAfter, np.ndarray]
+
+
+def splits(top: np.ndarray, visits: np.ndarray, groups: np.ndarray) -> Iterator[Split]:
+    """Each block of providers, its tables, and the odds ratio of their peers. `groups` are numbered from 0."""
+    is_suspect = np.zeros(len(groups), bool)
+    for rows, split, odds in _beside_peers(top, visits, groups, np.ones(len(groups), bool)):
+        is_suspect[rows] = (split.z(odds) >= SUSPECT_Z).any(axis=1)
+    return _beside_peers(top, visits, groups, ~is_suspect)
+
+
+def _beside_peers(top: np.ndarray, visits: np.ndarray, groups: np.ndarray, counted: np.ndarray) -> Iterator[Split]:
+    """The odds ratio is over each provider's `counted` peers. A fall counts as no move."""
+    members = sparse.csr_array((counted.astype(float), (np.arange(len(groups)), groups)))
+    sums = np.zeros((members.shape[1], 2 * top.shape[1]))
+    for rows in blocks(len(groups)):
+        sums += members[rows].T @ BeforeAndAfter.of(top[rows], visits[rows]).odds_terms()
+    sums[np.bincount(groups) < FEWEST_BILLERS] = sums.sum(axis=0)
+    for rows in blocks(len(groups)):
+        split = BeforeAndAfter.of(top[rows], visits[rows])
+        up, down = np.hsplit(sums[groups[rows]] - split.odds_terms() * counted[rows, None], 2)
+        yield rows, split, np.maximum((up + 0.5) / (down + 0.5), 1)
