@@ -1,6 +1,6 @@
 """Providers who are paid unlike their peers."""
 
-from engine.core.cache import analysis
+from engine.core.cache import analysis, working_file
 from engine.core.runner import Runner
 from engine.data import Dataset, views
 from engine.outliers.background import read_background
@@ -26,4 +26,5 @@ def default_settings(dataset: Dataset) -> OutlierSettings:
 def outliers(dataset: Dataset, settings: OutlierSettings, runner: Runner) -> Outliers:
     dataset.require("Finding outliers", *ROLES)
     background = read_background(dataset.lines, views.providers(dataset), dataset.has)
-    return score(views.services(dataset), settings, runner, dataset.workspace.folder("stan"), background)
+    stan_folder, comparisons_file = dataset.workspace.folder("stan"), working_file("comparisons.parquet")
+    return score(views.services(dataset), settings, runner, stan_folder, background, comparisons_file)

@@ -1,6 +1,6 @@
 """The queue: every check's findings, joined into one ranked row a provider."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
@@ -12,11 +12,13 @@ from engine.checks import all_checks
 from engine.checks.shared.check import Check
 from engine.checks.shared.findings import Evidence, combined
 from engine.checks.shared.runs import SWITCHED_OFF, Run, run
-from engine.core.cache import analysis
+from engine.core.cache import analysis, working_file
 from engine.core.runner import Runner
 from engine.core.table import Table
 from engine.data import Dataset, views
 
+CHECKS_AT_ONCE = 3
+MANY_LINES = 10_000_000  # From here on, a single check needs all the memory that we allow.
 # A newcomer to a known practice brings its group back.
 EXPLAINED = """
 with groups as (select "check", key, list(id) as members from t where list_contains($1, "check") group by all),
@@ -69,11 +71,12 @@ class Queue:
 @analysis("Ranking the leads")
 def queue(dataset: Dataset, settings: QueueSettings, runner: Runner) -> Queue:
     dataset.require("A queue of leads", "provider_id")
-    runs, parts = zip(*(_run(dataset, check, settings, runner) for check in settings.checks), strict=True)
+    runs, parts = zip(*_run_all(dataset, settings, runner), strict=True)
     runner.report("Ranking the leads")
     found = combined(parts)
     findings = _with_known_practices(found.findings, settings)
-    marks = Table(found.marks.arrow(STANDING_MARKS, findings=findings))
+    marks = found.marks.save_query(working_file("marks.parquet"), STANDING_MARKS, findings=findings)
+    del found
     evidence = Evidence(findings, marks, tuple(note for each in runs for note in each.notes))
     rows = ranked(evidence, views.providers(dataset), settings.checks, settings.floor)
     leads, small_sums = (Table(rows.arrow("from t where is_small = ?", [is_small])) for is_small in (False, True))
@@ -84,10 +87,19 @@ def current_queue(dataset: Dataset) -> Queue:
     return queue(dataset, QueueSettings.current(dataset))
 
 
-def _run(dataset: Dataset, check: Check, settings: QueueSettings, runner: Runner) -> tuple[Run, Evidence]:
-    if check.name in settings.switched_off:
-        return Run(check, obstacle=SWITCHED_OFF), Evidence()
-    return run(dataset, check, runner)
+def _run_all(dataset: Dataset, settings: QueueSettings, runner: Runner) -> list[tuple[Run, Evidence]]:
+    """Side by side, since one check seldom keeps every core busy."""
+
+    def run_one(check: Check) -> tuple[Run, Evidence]:
+        if check.name in settings.switched_off:
+            return Run(check, obstacle=SWITCHED_OFF), Evidence()
+        return run(dataset, check, runner.quiet())
+
+    slowest_first = sorted(settings.checks, key=lambda check: not check.of_groups)
+    at_once = CHECKS_AT_ONCE if dataset.account.lines < MANY_LINES else 1
+    results = replace(runner, executor=None, slots=at_once).map(run_one, slowest_first, "Checking the claims")
+    by_name = {check.name: result for check, result in zip(slowest_first, results, strict=True)}
+    return [by_name[check.name] for check in settings.checks]
 
 
 def _with_known_practices(findings: Table, settings: QueueSettings) -> Table:

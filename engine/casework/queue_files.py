@@ -28,7 +28,9 @@ with held as (
     select line_id, first(id order by id is distinct from provider_id, id) as held_against,
         round(arg_max(dollars, abs(dollars)), 2) as in_question,
         string_agg(distinct detail, '; ' order by detail) as why
-    from marks where subject = '{PROVIDER}' group by line_id
+    from marks where subject = '{PROVIDER}'
+        and line_id in (select line_id from marks semi join small_sums on id = small_sums.provider_id)
+    group by line_id
 )
 select held_against, provider_id as paid_to, claim_id, line_number, service_date, code, paid, in_question, why,
     source_file, source_row

@@ -23,7 +23,7 @@ from engine.workspace import Workspace
 
 INDEX = "result.json"
 DEFAULT_CAP_GB = 20
-_IS_COMPUTING = ContextVar("is computing", default=False)
+_WORKING_FOLDER: ContextVar[Path] = ContextVar("working folder")
 
 
 class Owner(Protocol):
@@ -60,9 +60,11 @@ class Analysis(Generic[Data, Settings, Result]):
         with _turn(entry, lambda: runner.report(self.label)):
             if (result := self.peek(dataset, settings)) is not None:
                 return result
-            with _computing() as is_outermost:
-                _store(self.compute(dataset, settings, runner), entry, dataset.workspace)
-            if is_outermost:  # Evicting reads the whole cache, and a queue is made of dozens of results.
+            with _working(dataset.workspace):
+                _store(self.compute(dataset, settings, runner), entry)
+            if not _WORKING_FOLDER.get(
+                None
+            ):  # Evicting reads the whole cache, and a queue is made of dozens of results.
                 evict(dataset.workspace.folder("cache"), sparing=entry.parent)
             # Read back, so that the first caller sees exactly what later ones will.
             return _load(entry)
@@ -84,6 +86,11 @@ def analysis(label: str) -> Callable[[Callable[[Data, Settings, Runner], Result]
     return lambda compute: Analysis(compute, label)
 
 
+def working_file(name: str) -> Path:
+    """For a table of an analysis that is too large for memory. It lasts until the result has been stored."""
+    return _WORKING_FOLDER.get() / name
+
+
 def forget(dataset: Owner) -> None:
     """Drop a dataset's results, on disk and in memory."""
     shutil.rmtree(dataset.workspace.home / "cache" / dataset.id, ignore_errors=True)
@@ -97,14 +104,13 @@ def _fingerprint(part: Any) -> list[object]:
 
 
 @contextmanager
-def _computing() -> Iterator[bool]:
-    """Gives whether no other analysis is waiting for this one."""
-    is_outermost = not _IS_COMPUTING.get()
-    token = _IS_COMPUTING.set(True)
-    try:
-        yield is_outermost
-    finally:
-        _IS_COMPUTING.reset(token)
+def _working(workspace: Workspace) -> Iterator[None]:
+    with workspace.scratch() as folder:
+        token = _WORKING_FOLDER.set(folder)
+        try:
+            yield
+        finally:
+            _WORKING_FOLDER.reset(token)
 
 
 @contextmanager
@@ -121,12 +127,13 @@ def _turn(entry: Path, while_waiting: Callable[[], None]) -> Iterator[None]:
         lock.release()
 
 
-def _store(result: object, entry: Path, workspace: Workspace) -> None:
-    with workspace.scratch() as folder:
-        (folder / INDEX).write_text(json.dumps(codec.write(result, folder)), encoding="utf-8")
-        seals.seal(folder)
-        shutil.rmtree(entry, ignore_errors=True)
-        folder.rename(entry)
+def _store(result: object, entry: Path) -> None:
+    folder = working_file("result")
+    folder.mkdir(mode=0o700)
+    (folder / INDEX).write_text(json.dumps(codec.write(result, folder)), encoding="utf-8")
+    seals.seal(folder)
+    shutil.rmtree(entry, ignore_errors=True)
+    folder.rename(entry)
 
 
 def _load(entry: Path) -> Any:

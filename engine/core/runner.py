@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from threading import Event
 from typing import Any, TypeVar
@@ -55,10 +55,17 @@ class Runner:
                     finished.result()
                 self.report(label, (len(futures) - len(running)) / total)
 
-        with ThreadPoolExecutor(self.slots, initializer=_CANCELLED.set, initargs=(self.cancelled,)) as threads:
+        def in_thread(item: Item) -> Result:
+            _CANCELLED.set(self.cancelled)
+            return task(item)
+
+        with ThreadPoolExecutor(self.slots) as threads:
             try:
                 for item in items:
-                    futures.append((self.executor or threads).submit(task, item))
+                    if self.executor:
+                        futures.append(self.executor.submit(task, item))
+                    else:
+                        futures.append(threads.submit(copy_context().run, in_thread, item))
                     running.add(futures[-1])
                     wait_until(self.slots)
                 wait_until(0)

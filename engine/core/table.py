@@ -2,7 +2,7 @@
 
 import shutil
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -78,6 +78,14 @@ class Table:
     """Rows that may be too many to load. In SQL this table is `t`, and others go by their keyword."""
 
     source: pd.DataFrame | pa.Table | Path | tuple[Path, ...]  # Of several files, the first has every column.
+
+    @classmethod
+    def collect(cls, schema: pa.Schema, parts: Iterable[pa.Table], path: Path | None) -> "Table":
+        """These parts as one table: in memory, or written to `path` as they come."""
+        if path is None:
+            return cls(pa.concat_tables([schema.empty_table(), *parts]))
+        write_batches(path, schema, parts)
+        return cls(path)
 
     def __len__(self) -> int:
         if isinstance(self.source, Path | tuple):

@@ -13,6 +13,13 @@ from engine.outliers.families import Family, family_of
 ALL = "All providers"  # The specialty of those who have none.
 # Providers are peers only where all of these agree.
 CELL = ["code", "modifier", "place_of_service", "year", "managed_care", "claim_type", "entity_type"]
+FIGURES = {
+    "services": "services",
+    "patients": "beneficiaries",
+    "days": "beneficiary_days",
+    "paid": "paid",
+    "standardized": "standardized_paid",
+}
 # CMS has written one specialty with and without these words.
 _INCIDENTAL = re.compile(r"in private practice|\band\b|[^a-z0-9]")
 
@@ -48,18 +55,7 @@ def read_billing(services: Table, families: tuple[Family, ...], background: Back
         f"""select {cell}, min(description) as description, coalesce(bool_or(drug), false) as drug, hash({cell}) as key
         from t group by {cell} order by all"""
     )
-    # Looking up hashes takes a fraction of the time of a join on seven text columns.
-    found = services.arrow(
-        f"""select hash(provider_id) as provider, hash({cell}) as cell, services::float as services,
-            beneficiaries::float as patients, beneficiary_days::float as days, paid::float as paid,
-            standardized_paid::float as standardized from t"""
-    )
-    columns = {name: found[name].to_numpy() for name in found.column_names}
-    del found
-    for name, keyed in {"provider": providers, "cell": cells}.items():
-        columns[name] = pd.Index(keyed.pop("key")).get_indexer(columns[name]).astype(np.int32)
-    order = np.argsort(columns["provider"].astype(np.int64) * len(cells) + columns["cell"])
-    rows = pd.DataFrame({name: columns.pop(name)[order] for name in list(columns)}, copy=False)
+    rows = _rows(services, pd.Index(providers.pop("key")), pd.Index(cells.pop("key")))
 
     cells["family"] = family_of(cells["code"], families)
     cells["kind"] = np.array([*(family.kind for family in families), ""])[cells["family"]]
@@ -73,6 +69,21 @@ def read_billing(services: Table, families: tuple[Family, ...], background: Back
     spans_years = providers["year"] < providers.pop("last_year")
     one_year_each = providers["year"].nunique() > 1 and not spans_years.any()
     return Billing(providers, cells, rows, families, background, one_year_each)
+
+
+def _rows(services: Table, providers: pd.Index, cells: pd.Index) -> pd.DataFrame:
+    """The indexes hold hashes. Looking those up takes a fraction of the time of a join on seven text columns."""
+    figures = ", ".join(f"{column}::float as {name}" for name, column in FIGURES.items())
+    keys = {"provider": providers, "cell": cells}
+    columns = {name: np.empty(len(services), np.int32 if name in keys else np.float32) for name in [*keys, *FIGURES]}
+    start = 0
+    for batch in services.batches(f"select hash(provider_id) provider, hash({', '.join(CELL)}) cell, {figures} from t"):
+        for name, column in columns.items():
+            values = batch[name].to_numpy(zero_copy_only=False)
+            column[start : start + len(batch)] = keys[name].get_indexer(values) if name in keys else values
+        start += len(batch)
+    order = np.argsort(columns["provider"].astype(np.int64) * len(cells) + columns["cell"], kind="stable")
+    return pd.DataFrame({name: columns.pop(name)[order] for name in list(columns)}, copy=False)
 
 
 def _under_one_name(specialty: pd.Series, renamed: dict[str, str]) -> pd.Series:

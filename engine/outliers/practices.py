@@ -6,6 +6,7 @@ raising prices and upcoding change none of that, so they cannot move a provider 
 
 import numpy as np
 import pandas as pd
+from scipy.cluster.vq import kmeans, vq
 
 from engine.core.runner import task_seed
 from engine.core.words import listing
@@ -47,8 +48,6 @@ def _profiles(member: np.ndarray, code: np.ndarray, patients: np.ndarray, codes:
 
 def _k_means(points: np.ndarray, k: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Each point's cluster, and the centres. A cluster too small to be peers joins the nearest ones."""
-    from scipy.cluster.vq import kmeans, vq
-
     rng = np.random.default_rng(seed)
     training = rng.permutation(points)[:_TRAINING_ROWS]
     if k < 2:
