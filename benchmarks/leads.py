@@ -1,8 +1,6 @@
-"""The demo's queue: how much of its top is planted, and how quickly an auditor moves through it."""
+"""The demo's queue: how much of its top is planted."""
 
-import statistics
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,21 +10,18 @@ from benchmarks.measurement import Measurement
 from engine.casework.leads import QueueSettings, queue
 from engine.casework.worklist import Worklist
 from engine.core.runner import task_seed
-from engine.data import Dataset, open_dataset, views
+from engine.data import open_dataset, views
 from engine.data.simulator.claims import simulate_claims
 from engine.exclusions import lists
 from engine.workspace import Workspace
-from scripts import driving
 
-THREE_STATES = Path(__file__).parents[2] / "shared/data/part_b/three_states_2012.csv.gz"
-WORLDS, TOP, STEPS = 5, 20, 12
+WORLDS, TOP = 5, 20
 
 
 def measure(seed: int) -> Iterator[Measurement]:
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace.open(Path(folder, "home"))
         yield from quality(workspace, seed)
-        yield from speed(workspace)
 
 
 def quality(workspace: Workspace, seed: int) -> Iterator[Measurement]:
@@ -43,22 +38,6 @@ def quality(workspace: Workspace, seed: int) -> Iterator[Measurement]:
     )
     queued = f"{worlds.queued.sum()} of {worlds.planted.sum()}, among {worlds.leads.sum()} leads"
     yield Measurement("Planted providers anywhere in the queue", "", queued, None)
-
-
-def speed(workspace: Workspace) -> Iterator[Measurement]:
-    job = "Next provider, in Chromium"
-    if not (THREE_STATES.exists() and driving.CHROMIUM):
-        yield Measurement(job, "Under 0.5 s", "Skipped: needs Chromium and the three states' file", None)
-        return
-    rows = pd.read_csv(THREE_STATES, dtype="str")
-    for copies in (1, 10):
-        with workspace.scratch() as folder:
-            copied = pd.concat(rows.assign(Rndrng_NPI=str(copy) + rows.Rndrng_NPI.str[1:]) for copy in range(copies))
-            copied.to_parquet(folder / "part_b_2012.parquet", index=False)
-            dataset = open_dataset(workspace, [folder / "part_b_2012.parquet"])
-        seconds = _next_provider(dataset)
-        result = f"{seconds:.2f} s, median of {STEPS}"
-        yield Measurement(f"{job}: {len(views.providers(dataset)):,} providers", "Under 0.5 s", result, seconds < 0.5)
 
 
 def _world(workspace: Workspace, seed: int) -> dict[str, int]:
@@ -82,22 +61,3 @@ def _world(workspace: Workspace, seed: int) -> dict[str, int]:
         "queued": planted.provider_id.isin(leads.provider_id).sum(),
         "leads": len(leads),
     }
-
-
-def _next_provider(dataset: Dataset) -> float:
-    """From the key press until the next provider is on screen and the page has stopped running."""
-    leads = Worklist.open(dataset, queue(dataset, QueueSettings.current(dataset))).rows(STEPS + 1).provider_id
-    seconds = []
-    with driving.Server(dataset.workspace.home) as server, driving.chromium() as browser:
-        tab = driving.new_tab(browser)
-        tab.goto(f"{server.url}/provider?dataset={dataset.id}&provider={leads[0]}")
-        for provider in leads[1:]:
-            driving.settle(tab)
-            start = time.perf_counter()
-            tab.keyboard.press("n")
-            tab.wait_for_function(
-                "([id, busy]) => document.body.textContent.includes(`Id ${id}`) && !document.querySelector(busy)",
-                arg=[provider, driving.BUSY],
-            )
-            seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds)

@@ -43,7 +43,7 @@ def measure(seed: int) -> Iterator[Measurement]:
                     tab.keyboard.press("n")
                 for n, tab in enumerate(tabs):
                     driving.settle(tab, quiet=0.2)
-                    errors += tab.locator('[data-testid="stAlertContentError"], [data-testid="stException"]').count()
+                    errors += tab.locator(driving.ERRORS).count()
                     mixed += parse_qs(urlsplit(tab.url).query)["provider"] != [leads[n % 2][step]]
                     mixed += worked[n % 2].name not in tab.get_by_test_id("stSidebar").inner_text()
                 memory.append(psutil.Process(server.process.pid).memory_info().rss / 1e9)

@@ -25,6 +25,7 @@ BUSY = (
     '[data-testid="stApp"]:not([data-test-script-state="notRunning"]), [data-testid="stProgress"], '
     '[data-testid="stSpinner"], [data-testid="stSkeleton"], [data-stale="true"]'
 )
+ERRORS = '[data-testid="stAlertContentError"], [data-testid="stException"]'
 
 
 @cache

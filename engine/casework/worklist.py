@@ -23,12 +23,13 @@ LISTED = f"""
 with decided_small as (
     select * exclude (rank, dollar_rank) replace (null::text as ring, 1 as members)
     from small_sums semi join decided using (provider_id)
+), unfound as (
+    from decided anti join t using (provider_id) anti join small_sums using (provider_id)
 ), without_findings as (
-    select provider_id, coalesce(providers.name, decided.name) as name, specialty, city, state, paid,
+    select provider_id, coalesce(providers.name, unfound.name) as name, specialty, city, state, paid,
         0.0 as strength, []::text[] as checks, false as set_aside, 0.0 as at_risk, 0.0 as involved, 1 as members,
         'No finding in this version. Listed because it has a decision.' as headline, headline as reasons
-    from decided anti join t using (provider_id) anti join small_sums using (provider_id)
-        left join providers using (provider_id)
+    from unfound left join (from providers semi join unfound using (provider_id)) providers using (provider_id)
 ), decided_only as (
     select * exclude (leads), leads + row_number() over (order by at_risk desc, provider_id) as rank,
         rank as dollar_rank

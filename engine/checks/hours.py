@@ -33,6 +33,7 @@ select provider_id, peer_group, coalesce(rendering_id, provider_id) as person, {
 from t join minutes using (code) join peer_groups using (provider_id)
 where {{visible}} and paid > 0 and not {NOT_ALONE} and coalesce(claim_type, 'professional') = 'professional'
     and (not organisation or rendering_id <> coalesce(billing_id, provider_id))"""
+OF_A_PERSON = "from t where provider_id = $1 and rendering_id is null union all from t where rendering_id = $1"
 PERIODS = f"select person, period, {total('hours')} as hours from timed group by all"
 TOO_LONG = f"""
 with long as materialized (
@@ -90,7 +91,8 @@ class Hours(UsesTables):
         if not codes(dataset).frame().code.isin(self._minutes(dataset).code).any():
             raise CannotRun("No code in this dataset is a timed one. Minutes for more codes can be loaded as a table.")
         days, fewest, period = (1, self.fewest_days, "day") if daily else (WORKING_DAYS, 1, "year")
-        lines = self._over_timed(dataset, TOO_LONG, [self.long_day * days, fewest, self.possible_day * days, period])
+        limits = [self.long_day * days, fewest, self.possible_day * days]
+        lines = self._over_timed(dataset, dataset.lines, TOO_LONG, *limits, period)
         found = lines.query(FOUND)
         # Each further possible day's worth of hours is one more thing to explain.
         extra_periods = found.hours / (self.possible_day * days) - found.periods
@@ -102,13 +104,14 @@ class Hours(UsesTables):
 
     def picture(self, dataset: Dataset, finding: Finding, evidence: Evidence) -> go.Figure:
         person, title = finding.key or finding.id, finding.headline.removesuffix(".")
+        own = Table(dataset.lines.arrow(OF_A_PERSON, [person]))
         if dataset.has("service_date"):
-            sql = f"select period as service_date, hours from ({PERIODS}) where person = ?"
-            return hours_calendar(self._over_timed(dataset, sql, [person]).frame(), self.long_day, title)
-        sql = f"""with longest as (from ({PERIODS}) where person = $1 order by hours desc, period limit 1)
+            sql = f"select period as service_date, hours from ({PERIODS})"
+            return hours_calendar(self._over_timed(dataset, own, sql).frame(), self.long_day, title)
+        sql = f"""with longest as (from ({PERIODS}) order by hours desc, period limit 1)
             select code, sum(timed.hours) as hours from timed semi join longest using (person, period)
             group by code order by hours desc, code"""
-        by_code = self._over_timed(dataset, sql, [person]).frame()
+        by_code = self._over_timed(dataset, own, sql).frame()
         shown = by_code.head(MOST_CODES_SHOWN)
         rows = pd.DataFrame({"label": ["All timed codes", *shown.code]})
         rows = rows.assign(marked=[by_code.hours.sum()] + [0] * len(shown), rest=[0, *shown.hours])
@@ -126,11 +129,11 @@ class Hours(UsesTables):
     def _minutes(self, dataset: Dataset) -> pd.DataFrame:
         return self.minutes_and_panels(dataset).query("minutes > 0")[["code", "minutes"]]
 
-    def _over_timed(self, dataset: Dataset, sql: str, values: list[object]) -> Table:
+    def _over_timed(self, dataset: Dataset, lines: Table, sql: str, *values: object) -> Table:
         period = "service_date" if dataset.has("service_date") else "coalesce(year, 0)"
         timed = TIMED.format(period=period, visible=visible(self.blind_spots(dataset)))
         tables = {"minutes": self._minutes(dataset), "peer_groups": peer_groups(dataset)}
-        return Table(dataset.lines.arrow(f"with timed as not materialized ({timed}) from ({sql})", values, **tables))
+        return Table(lines.arrow(f"with timed as not materialized ({timed}) from ({sql})", values, **tables))
 
 
 def _of_a_year(found: Any) -> tuple[str, str]:

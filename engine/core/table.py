@@ -1,5 +1,6 @@
 """A table in memory or in a Parquet file, queried the same way, and the one place that opens DuckDB."""
 
+import hashlib
 import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,9 +15,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from engine.core.parquet import ROW_GROUP, write_batches
+from engine.core.seals import stamp_of
 
 MEMORY_LIMIT = "3GB"  # Past this DuckDB spills, so memory does not follow the number of lines.
 SMALL_BYTES = 2_000_000  # A query over less than this has nothing to spill, and leaves no memory to give back.
+MOST_REMEMBERED_CELLS = 200_000  # In one result
 LARGE_BYTES = 200_000_000  # Under this, opening a database for each query costs more than its memory is worth.
 
 
@@ -128,6 +131,15 @@ class Table:
         with self._connected(_cursor, others) as db:
             return db.execute(sql, values).df()
 
+    def remembered(self, sql: str, values: Sequence[object] = (), **others: "Table | pd.DataFrame") -> pd.DataFrame:
+        """`query` for what a page asks again on every click. The process keeps its last short results."""
+        tables = {name: _identity(_queryable(table)) for name, table in {"t": self, **others}.items()}
+        kept = _place_for(repr([sql, list(values), tables]))
+        rows = kept[0] if kept else self.query(sql, values, **others)
+        if not kept and rows.size <= MOST_REMEMBERED_CELLS:
+            kept.append(rows)
+        return rows.copy(deep=False)  # pandas copies on writing.
+
     def arrow(self, sql: str, values: Sequence[object] = (), **others: "Table | pd.DataFrame") -> pa.Table:
         """`query` for large results: text stays in Arrow buffers."""
         with self._connected(connect, others) as db:
@@ -174,6 +186,20 @@ class Table:
             for name, table in tables.items():
                 table.attach(db, name)
             yield db
+
+
+@lru_cache(maxsize=128)
+def _place_for(question: str) -> list[pd.DataFrame]:
+    return []
+
+
+def _identity(table: Table) -> object:
+    """Differs wherever the rows may."""
+    if not isinstance(table.source, pa.Table):
+        return [stamp_of(file) for file in table.files]
+    with pa.ipc.new_stream(content := pa.BufferOutputStream(), table.source.schema) as stream:
+        stream.write_table(table.source)
+    return hashlib.sha256(content.getvalue()).hexdigest()
 
 
 def _queryable(table: Table | pd.DataFrame) -> Table:

@@ -35,7 +35,7 @@ def names_of(dataset: Dataset, column: str, values: pd.Series) -> pd.Series:
     else:
         return pd.Series(index=values.index, dtype="str")
     wanted = pd.DataFrame({key: values.astype("str")})
-    found = known.query(f"select {key}, {name} from t semi join wanted using ({key})", wanted=wanted)
+    found = known.remembered(f"select {key}, {name} from t semi join wanted using ({key})", wanted=wanted)
     return values.map(found.set_index(key)[name]).astype("str")
 
 

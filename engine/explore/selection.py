@@ -1,9 +1,7 @@
 """A set of lines, named by filters, and the one place that builds a query over it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -17,6 +15,7 @@ from engine.explore import shortcuts
 from engine.explore.columns import LINE_ID, Column, column, extreme_period
 
 MOST_NAMED = 6
+PEOPLE = ("patients", "providers")
 
 
 @dataclass(frozen=True)
@@ -96,7 +95,7 @@ class Selection:
         return written.query(f"{counted} order by line_id", paid_on=lines.rename(columns={"paid": "amount"}))
 
     def summed(
-        self, dataset: Dataset, columns: Sequence[Column] = (), with_patients: bool = True, shown: str = ""
+        self, dataset: Dataset, columns: Sequence[Column] = (), counted: Collection[str] = PEOPLE, shown: str = ""
     ) -> str:
         """SQL for `query`: a row for each group of these lines, with its keys and the fields of `Totals`.
 
@@ -106,15 +105,14 @@ class Selection:
         names = [*(each.column for each in self.filters), *(each.name for each in columns)]
         # One provider's lines lie together already.
         if self.only("provider_id") is None and shortcuts.apply_to(dataset, names):
-            return shortcuts.summed(dataset, keys, with_patients, shown)
+            return shortcuts.summed(dataset, keys, counted, shown)
         grouped = f"group by {', '.join(keys)}" if keys else ""
-        return f"select {', '.join([*keys, figures(dataset, with_patients)])} from chosen {grouped}"
+        return f"select {', '.join([*keys, figures(dataset, counted)])} from chosen {grouped}"
 
     def query(self, dataset: Dataset, sql: str, columns: Sequence[Column] = ()) -> pd.DataFrame:
         """A short result of `sql`, in which these lines are `chosen`, and `columns` are `key_0`, `key_1` and so on."""
         whole, values, tables = self._statement(dataset, sql, columns)
-        files = tuple((name, table.source) for name, table in {"t": dataset.lines, **tables}.items())
-        return _remembered(whole, tuple(tuple(v) if isinstance(v, list) else v for v in values), files).copy()
+        return dataset.lines.remembered(whole, values, **tables)
 
     def frame(self, dataset: Dataset, sql: str, columns: Sequence[Column] = ()) -> pd.DataFrame:
         """`query` for a result too long to be remembered."""
@@ -149,14 +147,18 @@ class Selection:
         return f"select {table}.* {keys} from {table} {joins} where {tests}", values
 
 
-def figures(dataset: Dataset, with_patients: bool = True) -> str:
-    """SQL for the fields of `Totals`, over any group of lines. Counting patients costs more than all the rest."""
-    is_counted = with_patients and dataset.has("beneficiary_id")
-    counted = "nullif(count(distinct beneficiary_id), 0)" if is_counted else "null"
+def figures(dataset: Dataset, counted: Collection[str] = PEOPLE) -> str:
+    """SQL for the fields of `Totals`, over any group of lines. Of the `PEOPLE`, only those `counted` are given.
+
+    Counting them costs more than all the rest.
+    """
+    with_patients = "patients" in counted and dataset.has("beneficiary_id")
+    patients = "nullif(count(distinct beneficiary_id), 0)" if with_patients else "null"
+    providers = "count(distinct provider_id)" if "providers" in counted else "null::bigint"
     # A line that names its patient is counted by that id. Any other row of a summary may repeat a patient.
     in_summaries = "max(beneficiaries) filter (beneficiary_id is null)" if dataset.has("beneficiaries") else "null"
     return f"""count(*) as lines, {total("paid")} as paid, {total(views.services_of_a_line(dataset))} as services,
-        greatest({counted}, {in_summaries})::double as patients, count(distinct provider_id) as providers,
+        greatest({patients}, {in_summaries})::double as patients, {providers} as providers,
         {in_summaries} is not null and count(*) > 1 as is_floor,
         coalesce({total("if(claim_total, paid, null)")}, 0) as on_whole_claims,
         {extreme_period(dataset, "min")} as first, {extreme_period(dataset, "max")} as last"""
@@ -189,10 +191,3 @@ def _shown(its: Column, value: str) -> str:
         return its.shown(value)
     except ValueError:  # A file's own column may be of another kind than when the filter was made.
         return value
-
-
-@lru_cache(maxsize=64)
-def _remembered(sql: str, values: tuple[object, ...], files: tuple[tuple[str, Path], ...]) -> pd.DataFrame:
-    """A page asks again on every click. A file's path names its version, so an answer never goes stale."""
-    tables = {name: Table(path) for name, path in files}
-    return tables.pop("t").query(sql, [list(v) if isinstance(v, tuple) else v for v in values], **tables)

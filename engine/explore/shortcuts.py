@@ -5,7 +5,7 @@ numbered, each run of 64 numbers is one word with a bit for each, and a group's 
 That copy is in order of patient, so that neighbouring rows share a word and the work stays in the processor's cache.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from engine.core.table import Table, exact_sum
 from engine.data import Dataset, views
@@ -42,18 +42,19 @@ def copies(dataset: Dataset) -> dict[str, Table]:
     }
 
 
-def summed(dataset: Dataset, keys: list[str], with_patients: bool, shown: str = "") -> str:
+def summed(dataset: Dataset, keys: list[str], counted: Collection[str], shown: str = "") -> str:
     """SQL for each group's `keys` and the fields of `Totals`, over the copies' chosen rows.
 
     With `shown`, an order and a limit, patients are counted only in the groups that it keeps.
     """
     listed, when = "".join(f"{key}, " for key in keys), period(dataset)
+    providers = "count(distinct provider_id)" if "providers" in counted else "null::bigint"
     sums = f"""select {listed} coalesce(sum(lines), 0)::bigint as lines, sum(paid)::double as paid,
-            sum(services)::double as services, null::double as patients, count(distinct provider_id) as providers,
+            sum(services)::double as services, null::double as patients, {providers} as providers,
             false as is_floor, coalesce(sum(on_whole_claims), 0)::double as on_whole_claims,
             min({when.name if when else "null"}) as first, max({when.name if when else "null"}) as last
         from chosen_{SUMS} group by all"""
-    if not with_patients:
+    if "patients" not in counted:
         return sums
     same = " and ".join(f"sums.{key} is not distinct from seen.{key}" for key in keys) or "true"
     wanted = f"semi join (from sums {shown}) sums on {same}" if shown else ""

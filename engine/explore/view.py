@@ -10,7 +10,7 @@ from engine.core.filters import Filter
 from engine.data import Dataset
 from engine.explore.columns import Column, column, labels, period
 from engine.explore.names import names_of
-from engine.explore.selection import Selection
+from engine.explore.selection import PEOPLE, Selection
 
 Measure = Literal["paid", "services", "patients", "providers", "lines"]
 
@@ -58,7 +58,7 @@ class View:
         held = [its.holding(group[f"key_{place}"]) for place, its in enumerate(self.columns(dataset))]
         return self.filtered(dataset, *held)
 
-    def groups(self, dataset: Dataset, limit: int = MOST_ROWS, with_patients: bool = True) -> pd.DataFrame:
+    def groups(self, dataset: Dataset, limit: int = MOST_ROWS, with_people: bool = True) -> pd.DataFrame:
         """The largest first or, by time, the earliest. Each has the fields of `Totals` and its `share` of the paid.
 
         For each column there is a `key_0`, its `label_0` and any `name_0`. `groups` counts them all.
@@ -67,9 +67,9 @@ class View:
         keys = ", ".join(f"key_{place}" for place in range(len(columns)))
         order = f"{'key_0, ' if columns[0].is_time else ''}{self.measure} desc nulls last, {keys}"
         shown, is_short = f"order by {order} limit {limit:d}", limit <= MOST_PERIODS
-        by_patients = self.measure == "patients"
-        is_few_of_many = is_short and "provider_id" in self.by and not by_patients
-        summed = self.selection.summed(dataset, columns, with_patients or by_patients, shown if is_few_of_many else "")
+        is_few_of_many = is_short and "provider_id" in self.by and self.measure != "patients"
+        counted = PEOPLE if with_people else [self.measure]
+        summed = self.selection.summed(dataset, columns, counted, shown if is_few_of_many else "")
         sql = f"""select *, paid / nullif(sum(paid) over (), 0) as share, count(*) over () as groups
             from ({summed}) {shown}"""
         rows = (self.selection.query if is_short else self.selection.frame)(dataset, sql, columns)
@@ -90,7 +90,7 @@ class View:
             rows = self.groups(dataset, listed) if listed else pd.DataFrame()
             may_be_cut_short = len(rows) == listed and listed < most
             if may_be_cut_short:
-                rows = self.groups(dataset, most, with_patients=False)
+                rows = self.groups(dataset, most, with_people=False)
             return self, rows.dropna(subset="key_0") if columns[0].is_time else rows.head(most)
         first, second = sorted(columns, key=lambda its: not its.is_time)
         view = replace(self, by=(first.name, second.name))
@@ -98,11 +98,11 @@ class View:
         if not first.is_time:
             largest.append(self._largest(dataset, first, MOST_PAIRED_BARS))
         narrowed = replace(view, selection=self.selection.where(*largest))
-        rows = narrowed.groups(dataset, MOST_PERIODS, with_patients=False)
+        rows = narrowed.groups(dataset, MOST_PERIODS, with_people=False)
         return view, rows.dropna(subset="key_0") if first.is_time else rows
 
     def _largest(self, dataset: Dataset, its: Column, most: int) -> Filter:
-        summed = self.selection.summed(dataset, [its], with_patients=self.measure == "patients")
+        summed = self.selection.summed(dataset, [its], counted=[self.measure])
         sql = f"""select key_0::varchar as value from ({summed})
             order by {self.measure} desc nulls last, key_0 limit {most:d}"""
         return Filter(its.name, tuple(self.selection.query(dataset, sql, [its])["value"].fillna("")))

@@ -50,7 +50,7 @@ def cautions(dataset: Dataset, view: View, totals: Totals) -> Iterator[str]:
 def _about_a_code(dataset: Dataset, selection: Selection, totals: Totals) -> Iterator[str]:
     when, is_ordered = period(dataset), lists_orderers(dataset)
     if totals.providers > 1:
-        top = View(selection, ("provider_id",)).groups(dataset, 2, with_patients=False).dropna(subset="key_0").iloc[0]
+        top = View(selection, ("provider_id",)).groups(dataset, 2, with_people=False).dropna(subset="key_0").iloc[0]
         since = ""
         if when and totals.first != totals.last and pd.notna(top["first"]):
             data_begin = Selection().query(dataset, "select min(key_0) from chosen", [when]).iloc[0, 0]

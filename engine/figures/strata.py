@@ -57,8 +57,10 @@ def threshold_sensitivity(sensitivity: pd.DataFrame) -> go.Figure:
         )
     )
     # Annotations take the theme's text colour, which a heatmap's own labels do not.
-    for (row, column), units in np.ndenumerate(extra):
-        figure.add_annotation(x=column, y=row, text=f"{units:+,}" if units else "0", showarrow=False)
+    figure.layout.annotations = [
+        {"x": column, "y": row, "text": f"{units:+,}" if units else "0", "showarrow": False}
+        for (row, column), units in np.ndenumerate(extra)
+    ]
     figure.update_yaxes(
         showgrid=False, autorange="reversed", tickvals=list(range(len(names))), ticktext=list(map(text, names))
     )

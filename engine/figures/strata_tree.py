@@ -71,7 +71,11 @@ def strata_tree(review: StrataReview, group: str) -> go.Figure:
     branches = layout(rules, group, review.blanks)
     edge = max((branch.end for branch in branches), default=1)
     figure = go.Figure()
-    annotate = partial(figure.add_annotation, xanchor="left", align="left", font_size=12, showarrow=False)
+    labels: list[dict] = []  # Added all at once, since `add_annotation` copies every earlier one.
+
+    def annotate(**label: object) -> None:
+        labels.append({"xanchor": "left", "align": "left", "font": {"size": 12}, "showarrow": False, **label})
+
     for branch in branches:
         figure.add_scatter(
             x=[branch.start, branch.start, edge if branch.is_stratum else branch.end],
@@ -95,6 +99,7 @@ def strata_tree(review: StrataReview, group: str) -> go.Figure:
             bordercolor=group_colour(row),
             bgcolor=faded(group_colour(row), 0.15),
         )
+    figure.layout.annotations = labels
     figure.update_xaxes(visible=False, range=[-1, max(edge, ACROSS)], fixedrange=True)
     figure.update_yaxes(visible=False, range=[len(strata) - 0.5, -0.5], fixedrange=True)
     title = f"The rules place every unit{' of this group' if rules.by else ''} in one of {len(strata)} strata"

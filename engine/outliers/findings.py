@@ -47,7 +47,7 @@ def peer_group(result: Outliers, provider_id: str) -> PeerGroup:
     for circle in widening(result.peers):
         same, values = _in_circle(circle, provider)
         sql = f"select provider_id from t where provider_id <> ? and {same} order by 1"
-        ids = result.providers.query(sql, [provider_id, *values])["provider_id"].tolist()
+        ids = result.providers.remembered(sql, [provider_id, *values])["provider_id"].tolist()
         if len(ids) >= CIRCLES[circle].fewest:
             break
     return PeerGroup(sentences.circle_in_words(circle, provider), ids)
@@ -58,7 +58,7 @@ def comparisons(result: Outliers, provider_id: str) -> pd.DataFrame:
     provider = result.providers.query(
         f"select {ABOUT_PROVIDER}, cell as quoted from t where provider_id = ?", [provider_id]
     )
-    found = result.comparisons.query(
+    found = result.comparisons.remembered(
         f"""
         from t join cells using (cell) join own using (provider) where t.provider = ? and excess_paid >= 1
         order by cell is not distinct from quoted desc, residual >= {UNUSUAL_SPREADS} desc,
@@ -108,7 +108,7 @@ class ComparedPeers:
 def peers_of(result: Outliers, comparison: Any) -> ComparedPeers:
     """The peers behind a row of `comparisons`."""
     same, values = _in_circle(list(CIRCLES)[comparison.circle], comparison)
-    rows = result.comparisons.query(
+    rows = result.comparisons.remembered(
         f"""select provider_id, size, observed, expected, spread from t join providers using (provider)
         where t.cell = ? and {same} order by provider""",
         [int(comparison.cell), *values],

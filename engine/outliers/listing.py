@@ -1,7 +1,6 @@
 """The ranked list, filtered and flagged at any strictness without a refit, and the files that scripts read."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -32,23 +31,23 @@ class Listing:
 
     def choices(self, column: str) -> list[str]:
         """The values that a filter can take."""
-        return list(_distinct(self.result.providers, column))
+        return list(self.result.providers.remembered(f"select distinct {column} from t order by 1")[column].dropna())
 
     def rows(self, names: Table, limit: int | None = None) -> pd.DataFrame:
         """The most unusual first, with their names."""
         where, values = self._filter()
-        rows = self.result.providers.query(
+        rows = self.result.providers.remembered(
             f"select * replace (tail < ? as flagged) from t where {where} order by rank limit ?",
             [1 / self.strictness, *values, limit],
         )
-        named = names.query(
+        named = names.remembered(
             "select provider_id, name from t semi join ids using (provider_id)", ids=rows[["provider_id"]]
         )
         return rows.merge(named, on="provider_id", how="left")
 
     def finding(self) -> str:
         where, values = self._filter()
-        providers, flagged, excess = self.result.providers.query(
+        providers, flagged, excess = self.result.providers.remembered(
             f"select count(*), count(*) filter (hit), sum(excess_paid) filter (hit) "
             f"from (select *, tail < ? as hit from t where {where})",
             [1 / self.strictness, *values],
@@ -64,11 +63,6 @@ class Listing:
     def _filter(self) -> tuple[str, list[str]]:
         chosen = {name: getattr(self, name) for name in ("specialty", "state", "measure") if getattr(self, name)}
         return " and ".join(["true", *(f"{name} = ?" for name in chosen)]), list(chosen.values())
-
-
-@lru_cache(maxsize=12)  # The page asks again on every click, and a million providers take a while.
-def _distinct(providers: Table, column: str) -> tuple[str, ...]:
-    return tuple(providers.query(f"select distinct {column} from t order by 1").iloc[:, 0].dropna())
 
 
 def providers_file(result: Outliers) -> pd.DataFrame:

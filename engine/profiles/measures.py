@@ -69,7 +69,7 @@ group by measure, own.value order by measure"""
 
 def compared(table: Table, rows: str, provider_id: str, **others: Table | pd.DataFrame) -> pd.DataFrame:
     """A row for each measure that the provider has: value, peer_median, peer_low, peer_high, percentile and peers."""
-    return table.query(COMPARED.format(rows=rows), [provider_id], **others)
+    return table.remembered(COMPARED.format(rows=rows), [provider_id], **others)
 
 
 def levels_of(family: Family) -> pd.DataFrame:

@@ -96,3 +96,7 @@ def compare(dataset, lines, data, names):
         drawn_view, charted = view.charted(dataset, data.draw(st.sampled_from([0, 500])))
         for _, point in charted.head(2).iterrows():
             assert drawn_view.drilled(dataset, point).selection.totals(dataset).paid == point.paid
+        for measure in ("patients", "providers"):
+            drawn_view, charted = View(view.selection, view.by, measure).charted(dataset)
+            for _, point in charted.dropna(subset=measure).head(1).iterrows():
+                assert getattr(drawn_view.drilled(dataset, point).selection.totals(dataset), measure) == point[measure]
