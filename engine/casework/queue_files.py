@@ -51,7 +51,7 @@ def leads_table(worklist: Worklist) -> pd.DataFrame:
     return rows.assign(kinds=[" ".join(checks) for checks in rows.checks])[LEADS]
 
 
-def findings_table(queue: Queue) -> pd.DataFrame:
+def all_findings(queue: Queue) -> pd.DataFrame:
     """Every finding, on a provider or a patient, whether or not it makes a lead."""
     return queue.evidence.findings.query(
         """

@@ -55,7 +55,9 @@ select min(rank) as rank, min(dollar_rank) as dollar_rank, max(strength) as stre
     string_agg(distinct specialty, ', ' order by specialty) as specialty,
     string_agg(distinct nullif(place, ''), '; ' order by nullif(place, '')) as place,
     string_agg(distinct nullif(owner, ''), ', ' order by nullif(owner, '')) as owner
-from shown group by ring, if(ring is null, provider_id, null)"""
+from shown where {entry} in (select {entry} from shown group by 1 order by min({order}) {limit})
+group by ring, {entry} order by {order}"""
+ENTRY = "coalesce('ring ' || ring, 'provider ' || provider_id)"
 
 
 @dataclass(frozen=True)
@@ -132,11 +134,11 @@ class Worklist:
         return Worklist.open(self.dataset, current_queue(self.dataset), self.comparison).filtered(self.filters)
 
     def rows(self, limit: int | None = None) -> pd.DataFrame:
-        return self._query(f"from shown {self._ordered(limit)}")
+        return self._query(f"from shown order by {self.filters.order} {_limit(limit)}")
 
     def entries(self, limit: int | None = None) -> pd.DataFrame:
         """`rows`, but with one row for each ring."""
-        return with_ring_words(self._query(f"{ENTRIES} {self._ordered(limit)}"))
+        return with_ring_words(self._query(ENTRIES.format(entry=ENTRY, order=self.filters.order, limit=_limit(limit))))
 
     def small_sums(self) -> pd.DataFrame:
         """The list for recoupment, the largest first. Whoever has a decision is in the queue instead."""
@@ -232,9 +234,10 @@ class Worklist:
             listed=self.listed,
         )
 
-    def _ordered(self, limit: int | None) -> str:
-        return f"order by {self.filters.order} {f'limit {limit:d}' if limit else ''}"
-
     def _query(self, sql: str, *values: object) -> pd.DataFrame:
         condition, chosen = self.filters.condition()
         return self.listed.query(f"with shown as (from t where {condition}) {sql}", [*chosen, *values])
+
+
+def _limit(rows: int | None) -> str:
+    return f"limit {rows:d}" if rows else ""

@@ -22,7 +22,7 @@ def leads(*, out: Out, options: QueueOptions) -> None:
     rows, small_sums = queue_files.leads_table(worklist), queue_files.recoupment_table(worklist)
     results: dict[str, Output] = {
         "leads.csv": rows,
-        "findings.csv": queue_files.findings_table(queue),
+        "findings.csv": queue_files.all_findings(queue),
         "recoupment.csv": small_sums,
         "recoupment_lines.csv": queue_files.recoupment_lines(worklist),
         "leads.xlsx": queue_files.workbook(worklist),

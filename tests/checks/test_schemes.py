@@ -105,7 +105,12 @@ def test_hours_go_by_the_clinician_whom_a_clinic_names(opened):
     market.therapist("many", crowded_days=6, about={"entity_type": "O"})
     lines = market.frame()
     lines.loc[lines.provider_id == "many", "rendering_id"] = lines.beneficiary_id.str[-1].radd("staff")
-    assert findings(opened(lines), "hours").key.to_dict() == {"one": "Ann"}
+    dataset = opened(lines)
+    assert findings(dataset, "hours").key.to_dict() == {"one": "Ann"}
+    account, evidence = outcome(dataset, "hours")
+    (finding,) = evidence.of("one")
+    days = np.array(account.check.picture(dataset, finding, evidence).data[0].z, float)
+    assert np.nanmax(days) == finding.figures["most_hours"]
 
 
 def monthly(visits_and_top):
