@@ -26,15 +26,16 @@ if TYPE_CHECKING:
     from engine.core.records import Stamp
     from engine.workspace import Workspace
 
-REPEATABLE = ("inspect", "leads", "profile", "cocluster", "outliers", "backtest")  # They decide and record nothing.
-NEVER_WITH = ("scheduler", "place")  # A cluster may be down, and a second dataset may be deleted.
+REPEATABLE = ("inspect", "leads", "checks", "profile", "cocluster", "outliers", "backtest")
+# A cluster may be down, a second dataset may be deleted, and the rest change the office's settings.
+NEVER_WITH = ("scheduler", "place", "assignments", "on", "off", "floor")
 SAID = "said.json"
 
 
 @dataclass
 class Transcript:
     said: list[tuple[str, bool]] = field(default_factory=list)  # Each message, and whether it went to standard error
-    dataset_id: str = ""  # The results are kept among this dataset's, and go when it does.
+    dataset_id: str = "office"  # The results are kept among this dataset's, and go when it does.
 
 
 _TRANSCRIPT: ContextVar[Transcript] = ContextVar("transcript")
@@ -54,7 +55,8 @@ def repeatable(command: Callable[..., None]) -> Callable[..., None]:
         from engine.workspace import Workspace
 
         workspace = Workspace.at()
-        if not any(map(arguments.get, NEVER_WITH)) and (surroundings := _surroundings(workspace, arguments)):
+        may_repeat = all(arguments.get(name) in (None, []) for name in NEVER_WITH)
+        if may_repeat and (surroundings := _surroundings(workspace, arguments)):
             _repeat_or_run(command, arguments, workspace, surroundings)
         else:
             command(**arguments)

@@ -1,5 +1,6 @@
 """A command that is run again repeats itself, unless anything that it rests on has changed."""
 
+import json
 import os
 import shutil
 from datetime import date
@@ -105,3 +106,10 @@ def test_only_the_last_answer_is_kept_and_it_goes_with_its_dataset(run, cli, wor
     assert len(list(workspace.home.rglob("leads.csv"))) == 1
     delete_dataset(stored_datasets(workspace)[0])
     assert not list(workspace.home.rglob("leads.csv"))
+
+
+def test_the_list_of_checks_follows_each_change(cli, workspace):
+    for floor in (0, 10, 0):
+        printed = [cli("checks", *options).out for options in (["--floor", floor], [], [])]
+        assert [json.loads(each)["floor"] for each in printed] == [floor] * 3
+    assert len(list(workspace.home.glob("cache/*/command-checks-*"))) == 1
