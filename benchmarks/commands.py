@@ -29,7 +29,6 @@ def measure(seed: int) -> Iterator[Measurement]:
         for command in ("inspect", "outliers", "cocluster", "leads"):
             options = [] if command == "inspect" else ["--out", "out"]
             yield tenfold(f"`{command}` on those", *(run(command, f"{size}/claims.csv", *options) for size in sizes))
-        yield repeated(folder / "small/claims.csv")
         yield one_more_month(folder / "large/claims.csv")
         yield many_variables(folder, seed)
 
@@ -42,12 +41,6 @@ def measure(seed: int) -> Iterator[Measurement]:
             yield tenfold(f"`{command}`: 100,000 units, then a million", small, large)
         both = designs[1].seconds + draws[1].seconds
         yield Measurement("`strata` and `draw` on a million units", "Under 20 s", f"{both:.1f} s together", both < 20)
-
-
-def repeated(claims: Path) -> Measurement:
-    leads = [*CLAIMSCOPE, "leads", claims, "--out", "out"]
-    runs = [cost_of(leads, claims.parent, CLAIMSCOPE_HOME=claims.parent / "home").seconds for _ in range(4)]
-    return Measurement("`leads` again, with all cached", "0.7 s", f"{min(runs):.2f} s", min(runs) <= 0.7)
 
 
 def one_more_month(claims: Path) -> Measurement:

@@ -1,4 +1,4 @@
-"""Ten browser sessions click through leads on two datasets while two fits run, all on loopback."""
+"""Ten browser sessions click through leads and then every page, on two datasets, while two fits run."""
 
 import tempfile
 from collections.abc import Iterator
@@ -6,8 +6,10 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import psutil
+from playwright.sync_api import Page
 
 from benchmarks.measurement import Measurement
+from benchmarks.stored_pages import address, route
 from engine.casework.leads import QueueSettings, queue
 from engine.casework.worklist import Worklist
 from engine.data import Dataset, open_dataset
@@ -48,11 +50,13 @@ def measure(seed: int) -> Iterator[Measurement]:
                     mixed += worked[n % 2].name not in tab.get_by_test_id("stSidebar").inner_text()
                 memory.append(psutil.Process(server.process.pid).memory_info().rss / 1e9)
                 written |= {(path, path.stat().st_mtime_ns) for path in workspace.home.glob("cache/*/*/result.json")}
+            pages, page_errors, page_mix_ups = _every_page(tabs, worked, server.url)
+            errors, mixed = errors + page_errors, mixed + page_mix_ups
             for tab in waiting:
                 tab.get_by_text("are worth a look").wait_for(timeout=600_000)
             crashes = int(server.process.poll() is not None)
 
-    job = f"{SESSIONS} sessions, {SESSIONS * ROUNDS} leads, 2 fits, numba's workqueue layer"
+    job = f"{SESSIONS} sessions, {SESSIONS * ROUNDS} leads, {pages} pages, 2 fits, numba's workqueue layer"
     result = f"{errors} errors, {mixed} mix-ups, {crashes} crashes"
     yield Measurement(job, "No error, mix-up or crash", result, not (errors or mixed or crashes))
     repeats = len(written) - len({path for path, _ in written})
@@ -60,6 +64,21 @@ def measure(seed: int) -> Iterator[Measurement]:
     thirds = [max(memory[start : start + ROUNDS // 3]) for start in range(0, ROUNDS, ROUNDS // 3)]
     result = ", ".join(f"{peak:.2f}" for peak in thirds) + " GB"
     yield Measurement("Server memory in each third", "Levels off", result, thirds[2] < 1.05 * max(thirds[:2]))
+
+
+def _every_page(tabs: list[Page], worked: list[Dataset], url: str) -> tuple[int, int, int]:
+    """The sessions share out both datasets' pages, and open them at once. Counts the pages, errors and mix-ups."""
+    visits = [(dataset, stop) for dataset in worked for stop in route(dataset).values()]
+    errors = mixed = 0
+    for start in range(0, len(visits), len(tabs)):
+        together = list(zip(tabs, visits[start:], strict=False))
+        for tab, (dataset, stop) in together:
+            tab.goto(url + address(dataset, stop))
+        for tab, (dataset, _) in together:
+            driving.settle(tab, quiet=0.2)
+            errors += tab.locator(driving.ERRORS).count()
+            mixed += dataset.name not in tab.get_by_test_id("stSidebar").inner_text()
+    return len(visits), errors, mixed
 
 
 def _dataset(workspace: Workspace, name: str, providers: int, seed: int) -> Dataset:

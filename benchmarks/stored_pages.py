@@ -14,16 +14,21 @@ from benchmarks.measurement import Measurement
 from engine.casework.cases.changes import open_case
 from engine.casework.cases.subjects import providers_as_subjects
 from engine.casework.leads import current_queue
+from engine.coclustering.settings import Settings
+from engine.core.choices import save_choice
 from engine.core.tokens import token_for
 from engine.data import Dataset, open_dataset
 from engine.data.simulator.claims import simulate_claims
 from engine.explore.selection import Selection
 from engine.explore.view import View
 from engine.workspace import Workspace
+from pages.sections.coclusters.settings import REMEMBERED
 from scripts import driving
 
 TITLES = {name: title for pages in PAGES.values() for name, title, _ in pages} | {"case": "Case"}
 ROUNDS, STEPS = 3, 9
+# Choosing the numbers of clusters takes minutes at this size, and the pages draw as much without it.
+QUICK_CLUSTERS = Settings(provider_clusters=8, beneficiary_clusters=8, chains=2, sweeps=20)
 # Timed in the page itself, until what was asked for has been drawn and the script has stopped.
 TIMED = """async ([wanted, busy]) => {{
     const start = performance.now();
@@ -98,6 +103,7 @@ def route(dataset: Dataset) -> dict[str, Stop]:
     """Every page that applies, by label. No two neighbours have one title, by which a page is known to have come."""
     (lead,) = _leads(dataset, 1)
     case = open_case(dataset, providers_as_subjects(dataset, [lead]), "Tip", "A trial", queue=current_queue(dataset))
+    save_choice(dataset, REMEMBERED, QUICK_CLUSTERS)
     own = dataset.lines.where(provider_id=lead).iloc[0]
     stops: dict[str, Stop] = {title: (name, {}) for name, title in TITLES.items() if name != "upload"}
     stops |= {
@@ -116,12 +122,15 @@ def route(dataset: Dataset) -> dict[str, Stop]:
 
 def go(tab: Page, dataset: Dataset, stop: Stop, quiet: float = 0.3) -> float:
     """The seconds until the page is there. One that shows an error has not been timed."""
-    name, parameters = stop
-    address = f"/{name}?{urlencode({'dataset': dataset.id, **parameters})}"
-    seconds = tab.evaluate(GO, [{"address": address, "title": TITLES[name]}, driving.BUSY])
+    seconds = tab.evaluate(GO, [{"address": address(dataset, stop), "title": TITLES[stop[0]]}, driving.BUSY])
     driving.settle(tab, quiet)
-    assert not tab.locator(driving.ERRORS).count(), address
+    assert not tab.locator(driving.ERRORS).count(), stop
     return seconds
+
+
+def address(dataset: Dataset, stop: Stop) -> str:
+    name, parameters = stop
+    return f"/{name}?{urlencode({'dataset': dataset.id, **parameters})}"
 
 
 def _leads(dataset: Dataset, count: int) -> list[str]:
