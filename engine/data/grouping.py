@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from engine.core.parquet import ROW_GROUP
 
 RUN_BYTES = 700_000_000  # About five million claim lines. Fetching a provider's lines reads a row group of each run.
+TELLING_ROWS = 10_000
 SHARED_DICTIONARY = ROW_GROUP // 20  # A dictionary is stored in every row group, so a longer one is cut down for each.
 
 
@@ -18,16 +19,15 @@ def by_provider(lines: pa.RecordBatchReader) -> pa.RecordBatchReader:
     if (first := next(lines, None)) is None:
         return lines
     batches = chain([first], lines)
-    if _is_grouped(first):
+    if _is_sorted(first):
         return pa.RecordBatchReader.from_batches(lines.schema, batches)
     return pa.RecordBatchReader.from_batches(_encoded(first[:0]).schema, _in_runs(map(_encoded, batches)))
 
 
-def _is_grouped(lines: pa.RecordBatch) -> bool:
-    """Whether a large file starts with each provider's rows together, as CMS's do. It then needs no sort."""
+def _is_sorted(lines: pa.RecordBatch) -> bool:
+    """Whether a large file starts in the order of its providers, as CMS's do. It is then left as it is."""
     ids = lines["provider_id"]
-    stretches = len(pc.run_end_encode(ids).values)
-    return len(lines) >= ROW_GROUP and stretches < min(2 * len(ids.unique()), len(lines) / 2)
+    return len(ids) >= TELLING_ROWS and pc.all(pc.less_equal(ids[:-1], ids[1:])).as_py()
 
 
 def _encoded(lines: pa.RecordBatch) -> pa.RecordBatch:

@@ -14,13 +14,14 @@ POLL_SECONDS = 0.3
 
 @contextmanager
 def watched(db: DuckDBPyConnection, runner: Runner, label: str) -> Iterator[None]:
-    finished = Event()
+    finished, stopped = Event(), Event()
 
     def watch() -> None:
         try:
             while not finished.wait(POLL_SECONDS):
                 runner.report(label, max(db.query_progress(), 0) / 100)
         except Cancelled:
+            stopped.set()
             while not finished.wait(POLL_SECONDS / 10):  # An interrupt between two queries is lost.
                 db.interrupt()
 
@@ -30,8 +31,10 @@ def watched(db: DuckDBPyConnection, runner: Runner, label: str) -> Iterator[None
     watcher.start()
     try:
         yield
-    except InterruptException:
-        raise Cancelled from None
+    except (InterruptException, OSError):  # The second is how a streamed result reports it.
+        if stopped.is_set():
+            raise Cancelled from None
+        raise
     finally:
         finished.set()
         watcher.join()

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from engine.core.parquet import parquet_writer
+from engine.core.parquet import write_batches
 from engine.core.runner import Runner
-from engine.core.table import connect, literal
+from engine.core.table import Table, connect, literal
 from engine.core.words import count
 from engine.data.reading.cells import text_schema
 from engine.errors import InputError
@@ -88,14 +88,17 @@ def _without_secrets(text: str, url: "URL") -> str:
 def _stream(connection: "Connection", query: str, target: Path, runner: Runner) -> list[str]:
     """Write the rows as text, a batch at a time, and give the headers."""
     result = connection.execution_options(stream_results=True, no_parameters=True).exec_driver_sql(query)
-    headers, rows = list(result.keys()), 0
+    headers = list(result.keys())
     schema = text_schema(len(headers))
-    with parquet_writer(target, schema) as write:
+
+    def batches() -> Iterator[pa.Table]:
         for batch in result.partitions(BATCH_ROWS):
             columns = [[None if cell is None else str(cell) for cell in cells] for cells in zip(*batch, strict=True)]
-            write(pa.table(columns, schema=schema))
-            rows += len(batch)
+            yield pa.table(columns, schema=schema)
             runner.report("Fetching the rows", 0)
+
+    write_batches(target, schema, batches())
+    rows = len(Table(target))
     if not rows:
         raise InputError("The query returned no rows.")
     runner.report(f"Sorting {count(rows)} rows", 0)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from engine.core.parquet import ROW_GROUP
 from engine.core.runner import Runner
 from engine.core.table import Table
 from engine.errors import InputError
@@ -109,7 +110,8 @@ def _comparisons(
         measured.tests.append(model.tests)
         measured.fits.append(model.fit)
         measured.comparisons += len(rows)
-        yield pa.table(dict(model.comparisons), COMPARISONS)
+        for start in range(0, len(rows), ROW_GROUP):  # Copies, so that a writer keeps no whole measure in memory.
+            yield pa.table(dict(model.comparisons.iloc[start : start + ROW_GROUP].copy()), COMPARISONS)
         del rows, model
 
 

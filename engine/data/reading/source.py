@@ -8,7 +8,6 @@ from collections.abc import Callable, Container, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from gzip import BadGzipFile
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
-from engine.core.parquet import parquet_writer
+from engine.core.parquet import write_batches
 from engine.core.table import connect, literal
 from engine.core.words import listing, plural
 from engine.data.reading import limits
@@ -30,7 +29,6 @@ from engine.data.reading.sums import sums_in
 from engine.data.reading.workbook import open_workbook
 from engine.errors import InputError
 
-BATCHES_IN_A_GROUP = 8
 MOST_NAMED = 20
 
 
@@ -181,7 +179,7 @@ def _parquet(path: Path, target: Path | None) -> Source:
 def _stored(cells: Cells, target: Path | None) -> Source:
     data: Path | pa.Table
     if target:
-        _write(cells, target)
+        write_batches(target, cells.schema, cells.data(), unique=["source_row"], searched=["source_row"])
         data, rows = target, pq.read_metadata(target).num_rows
     else:
         data = pa.concat_tables([cells.schema.empty_table(), *cells.data()])
@@ -198,13 +196,6 @@ def _stored(cells: Cells, target: Path | None) -> Source:
         sheet=cells.sheet,
         data=data,
     )
-
-
-def _write(cells: Cells, target: Path) -> None:
-    batches = cells.data()
-    with parquet_writer(target, cells.schema, unique=["source_row"], searched=["source_row"]) as write:
-        while group := list(islice(batches, BATCHES_IN_A_GROUP)):
-            write(pa.concat_tables(group))
 
 
 def _trimmed(source: Source, target: Path | None) -> Source:

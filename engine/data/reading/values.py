@@ -79,12 +79,11 @@ def number(cell: str, decimal_comma: bool) -> str:
     pattern, thousands = (COMMA_NUMBER, ".") if decimal_comma else (POINT_NUMBER, ",")
     plain = f"try_cast({cell} as double)"
     amount = f"try_cast(replace(replace({unsigned(cell)}, '{thousands}', ''), ',', '.') as double)"
-    if decimal_comma:
-        plain = f"case when not contains({cell}, '.') then {plain} end"
-    return rf"""coalesce({plain}, case
+    castable = f"{plain} is not null" + (f" and not contains({cell}, '.')" if decimal_comma else "")
+    return rf"""case when {castable} then {plain}
         when {matches(unsigned(cell), f"({pattern})([eE][-+]?[0-9]{{1,2}})?")}
             then if(regexp_matches({cell}, '^[^\d]*[-−]|\(.*\)|(-|CR)\s*$'), -{amount}, {amount})
-        when {matches(cell, ACCOUNTING_ZERO)} then 0 end)"""
+        when {matches(cell, ACCOUNTING_ZERO)} then 0 end"""
 
 
 def bounded(value: str, limit: float = 1e300) -> str:
