@@ -6,6 +6,7 @@ from engine import demo
 from engine.casework.comparison import ComparisonSettings, comparison
 from engine.casework.worklist import Worklist
 from engine.core.words import about_dollars, count, dollars, plural
+from engine.explore.names import ONLY_ORDERED, lists_orderers, paid_or_ordered
 from engine.explore.search import on_lines
 from pages.sections.explore.search import show_hits
 from pages.sections.leads.changes import gone_section, what_changed
@@ -18,7 +19,7 @@ from pages.sections.leads.ranking import latest_queue
 from pages.sections.leads.rule_tables import rule_table_section
 from pages.sections.leads.settings import desk_settings
 from pages.sections.tour import behind_the_scenes
-from pages.widgets import dataset_with, fitted_so_far, heading, plain, table, when_opened
+from pages.widgets import dataset_with, fitted_so_far, heading, notes, plain, table, when_opened
 from pages.widgets.display import SHOWN_ROWS, Columns
 
 OTHERS: Columns = {
@@ -26,7 +27,6 @@ OTHERS: Columns = {
     "provider_id": "Provider id",
     "specialty": "Specialty",
     "place": "Place",
-    "paid": ("Paid", "dollars"),
 }
 
 dataset = dataset_with("A queue of leads", "provider_id")
@@ -51,6 +51,8 @@ heading(
     "Start at the top: leads are ranked by evidence and dollars together, and no dollar counts twice. "
     "A lead is a reason to look, not a verdict.",
 )
+if lists_orderers(dataset):
+    notes([ONLY_ORDERED])
 
 for column, (status, total) in zip(st.columns(len(totals)), totals.iterrows(), strict=True):
     at_risk = plain(f"{dollars(total.at_risk)} at risk")
@@ -67,7 +69,8 @@ if not queue_table(worklist) and not hits:
 
 if not others.empty:
     st.markdown("**Not in the queue**")
-    table(others, "other-providers", OTHERS, provider="provider_id")
+    columns: Columns = {**OTHERS, "paid": (paid_or_ordered(dataset).capitalize(), "dollars")}
+    table(others, "other-providers", columns, provider="provider_id")
 
 recoupment_section(whole)
 patients_section(whole)

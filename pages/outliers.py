@@ -11,7 +11,8 @@ from engine.outliers.families import BUILT_IN
 from engine.outliers.findings import comparisons, peers_of
 from engine.outliers.listing import Listing
 from engine.outliers.result import PEERS
-from engine.outliers.tuning import MEASURES, STRICTNESS
+from engine.outliers.sentences import measure_label
+from engine.outliers.tuning import STRICTNESS
 from pages.sections.outliers.backtest import outlier_backtest
 from pages.sections.outliers.custom import outlier_custom
 from pages.sections.outliers.model import outlier_model
@@ -70,7 +71,7 @@ with section("Filters, peers and strictness", "outlier_filters"):
             "Stands out on",
             measures,
             None,
-            lambda name: MEASURES[name].label,
+            lambda name: measure_label(name, result.verb),
             placeholder="Anything",
             **in_address("measure", None, measures),
         ),
@@ -114,7 +115,7 @@ if len(plotted):
             **in_address("rarity", False),
         )
         with place:
-            figure = (rarity_plot if rarity else dollars_plot)(plotted)
+            figure = rarity_plot(plotted) if rarity else dollars_plot(plotted, result.verb)
             clicked = clickable_chart(figure, "outlier", lambda point: point[0])
     lead = plotted.iloc[ids.index(clicked) if clicked in ids else 0]
     with right:
@@ -122,7 +123,7 @@ if len(plotted):
         st.markdown(f"**{lead['rank']:,}\\. {plain(name)}.** {plain(lead['reason'])}")
         for quoted in comparisons(result, lead["provider_id"]).head(1).itertuples():
             chart(funnel(peers_of(result, quoted)))
-            st.caption(f"Possible innocent reasons: {plain(quoted.innocent)}")
+            st.caption(f"**To rule out:** {plain(quoted.innocent)}")
         if st.button("Open this provider", icon=":material/person_search:"):
             open_provider(lead["provider_id"])
 short = rows.assign(reason=rows["headline"])

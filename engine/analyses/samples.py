@@ -10,6 +10,7 @@ from engine.core.cache import analysis
 from engine.core.runner import Runner
 from engine.core.table import Table
 from engine.data import Dataset
+from engine.explore.names import lists_orderers
 from engine.explore.selection import Selection
 from engine.sampling.claims import PROVIDER_PAID, design_by_provider
 from engine.sampling.columns import is_numeric
@@ -134,7 +135,7 @@ def _by_amount(units: pd.DataFrame, universe: Universe, sizing: Sizing) -> Desig
 
 def units_available(dataset: Dataset) -> list[str]:
     """What one provider's audit can sample from this file, the usual choice first."""
-    if not dataset.has("provider_id", "paid"):
+    if not dataset.has("provider_id", "paid") or lists_orderers(dataset):  # An orderer was not paid, so not overpaid.
         return []
     return [unit for unit, role in UNITS.items() if unit == "line" or dataset.has(role)]
 

@@ -19,7 +19,7 @@ from engine.core.words import count, dollars, listing, plural
 from engine.data import Dataset, views
 from engine.data.roles import PARTIES
 from engine.errors import InputError
-from engine.explore.names import is_on_a_line, lists_orderers
+from engine.explore.names import is_on_a_line, paid_or_ordered
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Dossier:
         if not self.bills:
             return f"Id {self.provider_id} · named on others' claims, with none of its own"
         place = ", ".join(self.profile[part] for part in ("city", "state") if part in self.profile)
-        verb = "ordered" if lists_orderers(self.dataset) else "paid"
+        verb = paid_or_ordered(self.dataset)
         paid = f"{verb} {dollars(self.profile['paid'])}" if "paid" in self.profile else ""
         size = " on ".join(filter(None, [paid, plural(self.profile["lines"], "line")]))
         return " · ".join(filter(None, [f"Id {self.provider_id}", self.profile.get("specialty"), place, size]))

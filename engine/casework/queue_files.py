@@ -4,13 +4,14 @@ import pandas as pd
 
 from engine.casework.check_list import check_list, office_notes
 from engine.casework.leads import Queue
-from engine.casework.queue_words import labels, readable
+from engine.casework.queue_words import HEADERS, labels, readable
 from engine.casework.standing import history_table
 from engine.casework.worklist import Worklist
 from engine.checks import all_checks
 from engine.checks.shared.findings import PATIENT, PROVIDER, grade
 from engine.core.export import workbook_bytes
 from engine.core.words import count, plural
+from engine.explore.names import paid_or_ordered
 
 WORKBOOK_LEADS = 50_000
 LEADS = "provider_id rank at_risk reasons status name specialty kinds strength owner change".split()  # noqa: SIM905
@@ -113,14 +114,15 @@ def workbook(worklist: Worklist) -> bytes:
         "Decisions": history_table(dataset, queue, set(rows.provider_id)),
         "Gone": gone_table(worklist),
     }
+    in_all = f"{paid_or_ordered(dataset).capitalize()} in all"
     sheets = {
-        "Leads": readable(rows),
+        "Leads": readable(rows).rename(columns={HEADERS["paid"]: in_all}),
         "Findings": _readable_findings(findings, "Provider id").sort_values(["Provider id", "Reason", "Finding"]),
         **{name: sheet for name, sheet in extras.items() if len(sheet)},
         "Checks": check_list(dataset, queue),
         "About": pd.DataFrame({"About this queue": about}),
     }
-    money = dict.fromkeys(["At risk", "Amount", "Paid in all", "Dollars (may overlap)", "At risk then"], "$#,##0")
+    money = dict.fromkeys(["At risk", "Amount", in_all, "Dollars (may overlap)", "At risk then"], "$#,##0")
     return workbook_bytes(sheets, money)
 
 

@@ -20,7 +20,6 @@ from engine.figures.outliers import funnel
 from engine.outliers import sentences
 from engine.outliers.findings import ComparedPeers, comparisons, lines_behind, peers_of
 from engine.outliers.result import Outliers, OutlierSettings
-from engine.outliers.tuning import MEASURES
 
 MOST_COMPARISONS = 3
 NAMED_PEERS = 8
@@ -102,8 +101,9 @@ class UnlikePeers(Check):
 
 def _comparison(dataset: Dataset, result: Outliers, row: Any, strength: str, sentence: str) -> Exhibit:
     service = ", ".join(part for part in (row.code, row.description) if pd.notna(part))
+    label = sentences.measure_label(row.measure, row.verb)
     return Exhibit(
-        f"{MEASURES[row.measure].label}: {service}" if service else MEASURES[row.measure].label,
+        f"{label}: {service}" if service else label,
         strength,
         sentence,
         row.innocent,

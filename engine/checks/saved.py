@@ -12,7 +12,7 @@ from engine.core.words import dollars, listing, plural
 from engine.data import Dataset
 from engine.errors import InputError
 from engine.explore.columns import SOURCE_FILE
-from engine.explore.names import lists_orderers
+from engine.explore.names import paid_or_ordered
 from engine.explore.saved import STRENGTHS, SavedCheck, files_lacking, saved_checks
 
 PAID = "select line_id, provider_id, paid from chosen where provider_id is not null and paid <> 0"
@@ -60,7 +60,7 @@ class Saved(Check):
         lines = Table(selection.arrow(dataset, PAID))
         if (found := lines.query(BY_PROVIDER)).empty:
             return Evidence(notes=tuple(notes))
-        verb = "Ordered" if lists_orderers(dataset) else "Paid"
+        verb = paid_or_ordered(dataset).capitalize()
         claims = [
             f"{verb} {dollars(row.dollars)} on {plural(row.lines, 'line')} under this office's check “{check.name}”."
             for row in found.itertuples()

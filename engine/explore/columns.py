@@ -26,7 +26,7 @@ MONTH = f"date_trunc('month', coalesce({', '.join(DATES)}))::date"
 KINDS: dict[str, Kind] = {"number": "number", "year": "year", "date": "date", "birth": "date"}
 RANGE_TESTS = {"number": NUMBER_RANGE, "year": NUMBER_RANGE, "date": DATE_RANGE, "month": DATE_RANGE}
 FIRST = ("provider_id", "code", "month", "year", "specialty", "state", "city", "beneficiary_id")
-LABELS = {"provider_id": "Provider", "code": "Code", "state": "State", "city": "City", "referring_id": "Ordered by"}
+LABELS = {"provider_id": "Provider", "code": "Code", "state": "State", "city": "City", "referring_id": "Orderer"}
 TWINS = ("setting", "service_month")  # The type of claim and the month say the same.
 PRIVATE = (
     *("beneficiary_id", "previous_beneficiary_id", "claim_id", "original_claim_id"),

@@ -7,6 +7,7 @@ from engine.data import Dataset, views
 from engine.data.roles import PARTIES
 
 ORDERERS_FILES = ("CMS equipment referrers", "CMS Part D prescribers")
+ONLY_ORDERED = "This file lists those who order or prescribe. The payments went to suppliers or pharmacies."
 
 
 def lists_orderers(dataset: Dataset) -> bool:
@@ -17,6 +18,11 @@ def lists_orderers(dataset: Dataset) -> bool:
 def is_on_a_line(dataset: Dataset, provider_id: str) -> bool:
     """In any role, such as the orderer's."""
     return not dataset.lines.query(f"select 1 from t where ? in ({', '.join(PARTIES)}) limit 1", [provider_id]).empty
+
+
+def paid_or_ordered(dataset: Dataset) -> str:
+    """The word for its providers' dollars."""
+    return "ordered" if lists_orderers(dataset) else "paid"
 
 
 def codes(dataset: Dataset) -> Table:

@@ -8,11 +8,11 @@ from engine.core.words import dollars, percent
 from engine.data import Dataset
 from engine.explore.columns import column, period
 from engine.explore.growth import growth_in_words, windows_of
-from engine.explore.names import lists_orderers
+from engine.explore.names import ONLY_ORDERED, lists_orderers
 from engine.explore.selection import Selection, Totals
 from engine.explore.view import View
 
-ONLY_ORDERED = "This file lists those who order or prescribe. The payments went to suppliers or pharmacies."
+ORDERER = "referring_id"
 OF_ONE_LINE = {"code", "modifier", "revenue_code", "description"}
 
 
@@ -30,21 +30,33 @@ def finding(dataset: Dataset, view: View, totals: Totals) -> str:
     return " ".join(sentences)
 
 
+def measure_label(dataset: Dataset, view: View, measure: str) -> str:
+    """Dollars that stand beside an orderer's name must not read as its income."""
+    if measure == "paid" and (lists_orderers(dataset) or ORDERER in _asked_about(view)):
+        return "Dollars ordered"
+    return measure.capitalize()
+
+
 def cautions(dataset: Dataset, view: View, totals: Totals) -> Iterator[str]:
     """What the files cannot tell of these lines."""
     if lists_orderers(dataset):
         yield ONLY_ORDERED
+    elif ORDERER in _asked_about(view):
+        yield "These dollars were paid to those who filled the orders, who need not be the orderers."
     if totals.is_floor:
         yield (
             "This is a summary, in which one patient may be in several rows. The number of patients cannot be known, "
             "so the largest single row's is shown, as the least that there can be."
         )
-    asked = {*view.by, *(each.column for each in view.selection.filters)}
-    if totals.on_whole_claims and (view.is_overview or asked & OF_ONE_LINE):
+    if totals.on_whole_claims and (view.is_overview or _asked_about(view) & OF_ONE_LINE):
         yield (
             f"{dollars(totals.on_whole_claims)} is known only for whole claims. It stands on a claim's first line or "
             "under no code, so it is not that code's own payment."
         )
+
+
+def _asked_about(view: View) -> set[str]:
+    return {*view.by, *(each.column for each in view.selection.filters)}
 
 
 def _about_a_code(dataset: Dataset, selection: Selection, totals: Totals) -> Iterator[str]:

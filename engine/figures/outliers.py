@@ -14,13 +14,14 @@ RAREST = 1e7  # Beyond this, a stored probability cannot be told from 1.
 LONGEST_NAME = 24
 
 
-def dollars_plot(rows: pd.DataFrame) -> go.Figure:
+def dollars_plot(rows: pd.DataFrame, verb: str) -> go.Figure:
     """Each provider's dollars above peers, in order of rank."""
     limits = {95: rows[["excess_low", "excess_high"]], 80: rows[["excess_low_80", "excess_high_80"]]}
     figure = _intervals(rows, rows["excess_paid"], limits)
     figure.update_xaxes(tickprefix="$", tickformat=",.0f", nticks=5, rangemode="tozero", fixedrange=True)
-    title = f"The top {len(rows)} were paid about {about_dollars(rows['excess_paid'].sum())} above peers"
-    return finish(figure, title, x="Paid above peers", height=560)
+    did = "were paid" if verb == "paid" else verb
+    title = f"The top {len(rows)} {did} about {about_dollars(rows['excess_paid'].sum())} above peers"
+    return finish(figure, title, x=f"{verb.capitalize()} above peers", height=560)
 
 
 def rarity_plot(rows: pd.DataFrame) -> go.Figure:
@@ -49,6 +50,7 @@ def _intervals(rows: pd.DataFrame, dots: pd.Series, limits: dict[int, pd.DataFra
             y=place[these],
             mode="markers",
             name=name,
+            cliponaxis=False,
             marker={"color": colour, "size": 11},
             selected={"marker": {"size": 16}},
             unselected={"marker": {"opacity": 0.7}},

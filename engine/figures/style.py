@@ -63,7 +63,7 @@ def finish(
         hoverlabel={"align": "left"},
     )
     figure.update_xaxes(automargin=True, zeroline=False, title_text=x and text(x))
-    figure.update_yaxes(automargin=True, zeroline=False, title_text=y and text(y))
+    figure.update_yaxes(automargin=True, zeroline=False, title_text=y and text(y), title_standoff=12)
     return figure
 
 

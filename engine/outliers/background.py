@@ -56,6 +56,7 @@ class Background:
     risks: dict[str, pd.DataFrame] = field(default_factory=dict)  # By label: provider_id, value and reliability
     patients: Table | None = None  # PATIENTS, where the file has their ids
     renamed: dict[str, str] = field(default_factory=dict)  # Each specialty's next name, the earliest first
+    verb: str = "paid"  # Or "ordered", where the providers only ordered what others were paid for
 
 
 def read_background(lines: Table, providers: Table, has: Callable[..., bool]) -> Background:

@@ -57,7 +57,7 @@ class Listing:
         return (
             f"{count(flagged)} of {plural(providers, 'provider')} ({percent(flagged / providers, 1)}) "
             f"{'is' if flagged == 1 else 'are'} flagged as unusual, "
-            f"with about {about_dollars(excess)} paid above peers."
+            f"with about {about_dollars(excess)} {self.result.verb} above peers."
         )
 
     def _filter(self) -> tuple[str, list[str]]:

@@ -49,7 +49,7 @@ class Outliers:
     residuals: test and residual, for each provider that a test saw.
     comparisons, by measure and provider: cell, circle, peers, size, dollars, observed, median, high, expected, spread,
         residual, excess_paid. `peers.against_peers` describes them.
-    cells, by cell: measure, the columns of billing.CELL, description, kind, unit.
+    cells, by cell: measure, the columns of billing.CELL, description, kind, unit, verb.
     members: each cell, with the columns of billing.CELL as the lines that it pools have them.
     """
 
@@ -61,3 +61,4 @@ class Outliers:
     fits: tuple[MeasureFit, ...]
     notes: tuple[str, ...]
     peers: str  # The key of PEERS that was asked for
+    verb: str  # For the providers' dollars: paid, or ordered

@@ -77,6 +77,7 @@ def score(
         fits=tuple(measured.fits),
         notes=notes(billing, ranked, measured.fits),
         peers=settings.peers,
+        verb=billing.background.verb,
     )
 
 
@@ -97,7 +98,7 @@ def _comparisons(
         first_cell = sum(map(len, measured.cells))
         rows["cell"] += first_cell
         rows.index += measured.comparisons
-        measured.cells.append(seen.cells.assign(measure=measure.name))
+        measured.cells.append(seen.cells.assign(measure=measure.name, verb=billing.background.verb))
         measured.members.append(billing.cells[CELL].assign(cell=seen.cell_of + first_cell)[seen.cell_of >= 0])
         del seen
         if rows.empty:

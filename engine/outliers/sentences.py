@@ -8,6 +8,7 @@ import pandas as pd
 from engine.core.words import about_dollars, count, dollars, number, plural
 from engine.outliers.billing import ALL
 from engine.outliers.peers import CIRCLES
+from engine.outliers.tuning import MEASURES
 
 NOTHING_UNUSUAL = "Nothing unusual against peers."
 NOT_COMPARED = "Not compared: too few peers bill the same codes, or nothing was paid."
@@ -41,6 +42,17 @@ BILLED = {
     "per_patient": "Was paid {figure} per patient, for {patients}",
     "total": "Was paid {figure} in all",
 }
+# Whoever orders or prescribes neither bills nor is paid.
+ORDERED = {
+    "volume": "Ordered {figure} {per}",
+    "price": "Ordered at a cost of {figure} per service",
+    "levels": "Ordered {subject} at levels worth {figure} a {unit}",
+    "add-on": "Ordered {figure} {per} for {subject}",
+    "timed": "Ordered {figure} {per} of {subject}",
+    "per_patient": "Ordered {figure} per patient, for {patients}",
+    "total": "Ordered {figure} in all",
+}
+OPENINGS = {"paid": BILLED, "ordered": ORDERED}
 _EXACT_BELOW = 1e6  # Comparisons are stored to seven digits, so a larger sum's last dollar would be wrong.
 _SAME = 0.005  # Figures this close, as a share, differ by less than a sentence rounds them.
 
@@ -67,7 +79,7 @@ def sentence(row: Any) -> str:
 
 
 def comparison(row: Any) -> str:
-    billed = BILLED[kind(row)].format(
+    billed = OPENINGS[row.verb][kind(row)].format(
         figure=figure(row, row.observed),
         per=per(row),
         subject=subject(row),
@@ -115,13 +127,17 @@ def per(row: Any) -> str:
     unit = "service" if row.measure == "volume" and row.kind == "add-on" else row.unit
     return {
         "volume": f"{unit}s per patient",
-        "price": "paid per service",
+        "price": f"{row.verb} per service",
         "levels": f"worth of the average {unit}'s level",
         "add-on": f"{unit}s per case",
         "timed": f"{unit}s a treatment day",
-        "per_patient": "paid per patient",
-        "total": "total paid",
+        "per_patient": f"{row.verb} per patient",
+        "total": f"total {row.verb}",
     }[kind(row)]
+
+
+def measure_label(measure: str, verb: str) -> str:
+    return MEASURES[measure].label.format(verb=verb).capitalize()
 
 
 def subject(row: Any) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Measure:
     name: str
-    label: str
+    label: str  # The verb is "paid" or "ordered".
     least_spread: float  # On the log scale. A fee or a count that all peers share must not make a cent unusual.
     count_noise: float  # The variance that whole-number counts have at a size of one, however alike the peers.
 
@@ -15,9 +15,9 @@ class Measure:
 VOLUME = Measure("volume", "Services per patient", least_spread=0.03, count_noise=0.03)
 # Suppressed code totals make many peers seem to bill one level only, so their spread understates honest variety.
 MIX = Measure("mix", "Level within a family of codes", least_spread=0.12, count_noise=0.05)
-PRICE = Measure("price", "Paid per service", least_spread=0.03, count_noise=0.01)
-PER_PATIENT = Measure("per_patient", "Paid per patient", least_spread=0.1, count_noise=0.1)
-TOTAL = Measure("total", "Total paid", least_spread=0.1, count_noise=0.0)
+PRICE = Measure("price", "{verb} per service", least_spread=0.03, count_noise=0.01)
+PER_PATIENT = Measure("per_patient", "{verb} per patient", least_spread=0.1, count_noise=0.1)
+TOTAL = Measure("total", "Total {verb}", least_spread=0.1, count_noise=0.0)
 MEASURES = {measure.name: measure for measure in (VOLUME, MIX, PRICE, PER_PATIENT, TOTAL)}
 
 

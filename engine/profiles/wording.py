@@ -7,7 +7,7 @@ import pandas as pd
 
 from engine.core.words import count, day, dollars, listing, number, percent
 from engine.data import ROLES
-from engine.explore.wording import ONLY_ORDERED
+from engine.explore.names import ONLY_ORDERED
 from engine.outliers.tuning import FEWEST_PEERS
 from engine.profiles.measures import in_words
 from engine.profiles.provider import Profile

@@ -12,6 +12,7 @@ from engine.casework.letters.matter import Matter
 from engine.casework.letters.word import Block, Values
 from engine.casework.letters.writing import ToComplete
 from engine.core.words import day, dollars, listing, plural
+from engine.explore.names import lists_orderers
 
 Typed = Callable[[str], str]  # Takes patients' ids out of what a person typed
 
@@ -74,7 +75,8 @@ def _exposure(matter: Matter, exposure: Exposure) -> Block:
         rows.append(("Estimated, in no one year", None, exposure.estimated))
     rows.append(("In all", years["paid"].sum(min_count=1), exposure.total))
     cells = [(label, _amount(paid), _amount(at_risk)) for label, paid, at_risk in rows]
-    block: Block = [pd.DataFrame(cells, columns=["Year of service", "Paid to the subjects", "At risk"])]
+    theirs = "Ordered by the subjects" if matter.dataset and lists_orderers(matter.dataset) else "Paid to the subjects"
+    block: Block = [pd.DataFrame(cells, columns=["Year of service", theirs, "At risk"])]
     if matter.case:
         block.append(paid_since(matter.dataset, matter.subjects, matter.case.opened).sentence)
     elif matter.queue and (row := matter.queue.row(matter.subjects[0].id)) and row["at_risk"] < exposure.total:

@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from engine.checks.shared.findings import PATIENT, PROVIDER
 from engine.core.table import Table, total
 from engine.data import Dataset, views
+from engine.explore.names import paid_or_ordered
 from engine.figures.provider import payments_over_time
 
 SUPPORTING = "Supporting"  # The grade of an exhibit that only adds to a stronger one.
@@ -66,7 +67,9 @@ def trend(dataset: Dataset, marks: Table, subject: str, subject_id: str, check: 
 
 def trend_figure(dataset: Dataset, periods: pd.DataFrame, marked_as: str) -> go.Figure | None:
     """None where the payments fall in a single period."""
-    return payments_over_time(periods, _has_months(dataset), marked_as) if len(periods) > 1 else None
+    if len(periods) < 2:
+        return None
+    return payments_over_time(periods, _has_months(dataset), marked_as, paid_or_ordered(dataset))
 
 
 def with_names(dataset: Dataset, rows: pd.DataFrame) -> pd.DataFrame:

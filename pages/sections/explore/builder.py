@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 import streamlit as st
 
@@ -12,6 +13,7 @@ from engine.errors import InputError
 from engine.explore.columns import Column, column, labels
 from engine.explore.selection import Selection, filter_in_words
 from engine.explore.view import View, common_values, measures_of
+from engine.explore.wording import measure_label
 from pages.sections.explore.address import show
 from pages.widgets import plain
 from pages.widgets.memory import digest
@@ -53,8 +55,9 @@ def controls(dataset: Dataset, view: View) -> None:
             shown = {"format_func": options.__getitem__, "disabled": place > len(view.by)}
             st.selectbox(label, options, list(options).index(held), key=keys[place], on_change=regroup, **shown)  # type: ignore[call-overload]
         measures = measures_of(dataset)
+        label_of = partial(measure_label, dataset, view)
         index = measures.index(view.measure) if view.measure in measures else 0
-        st.selectbox("Measure", measures, index, str.capitalize, f"measure {here}", on_change=regroup, width=140)
+        st.selectbox("Measure", measures, index, label_of, f"measure {here}", on_change=regroup, width=160)
     if adding.open:
         with adding:
             _new_filter(dataset, view, offered, here)

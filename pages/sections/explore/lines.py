@@ -53,6 +53,8 @@ def lines_table(
     columns = {column: LINES[column] for column in held if column not in without}
     if "provider_id" in columns and lists_orderers(dataset):
         columns["provider_id"] = "Ordered by"
+    if "paid" in columns and lists_orderers(dataset):
+        columns["paid"] = ("Paid to others", "cents")
     links = {column: _opening(column) for column in PARTIES if column in columns}
     table(rows, name, columns, patient="beneficiary_id", links=links, everything=everything)
 

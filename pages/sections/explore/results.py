@@ -10,6 +10,7 @@ from engine.data import Dataset
 from engine.data.roles import PARTIES
 from engine.explore.columns import Column, period
 from engine.explore.view import View, measures_of
+from engine.explore.wording import measure_label
 from engine.figures.explore import grouped
 from pages.sections.explore.address import show
 from pages.widgets import notes, open_patient, open_provider, table
@@ -34,7 +35,8 @@ def view_chart(dataset: Dataset, view: View, height: int = 340, has_table: bool 
     labels = [_labels(rows, place, its) for place, its in enumerate(columns)]
     points = pd.DataFrame({"key": rows.key_0, "label": labels[0], "value": rows[view.measure]})
     points["series"] = labels[1] if len(labels) > 1 else ""
-    figure = grouped(points, _title(drawn, columns, rows, points), view.measure == "paid", columns[0].is_time, height)
+    title = _title(measure_label(dataset, view, view.measure), drawn, columns, rows, points)
+    figure = grouped(points, title, view.measure == "paid", columns[0].is_time, height)
 
     def drill(clicked: list) -> None:
         if clicked:
@@ -58,6 +60,8 @@ def groups_table(dataset: Dataset, view: View) -> None:
     shown |= {
         name: looks for name, looks in FIGURES.items() if name in wanted and name not in map(repeated.get, view.by)
     }
+    if "paid" in shown:
+        shown["paid"] = (measure_label(dataset, view, "paid"), "dollars")
     if "patients" in shown and (rows.is_floor.any() or (len(rows) == SHOWN_ROWS and dataset.has("beneficiaries"))):
         shown["patients"] = ("Patients, at least", "count")
     if (when := period(dataset)) and when.name not in view.by and rows["first"].min() != rows["last"].max():
@@ -72,8 +76,8 @@ def groups_table(dataset: Dataset, view: View) -> None:
         notes([f"The first {len(rows)} of {count(groups)} groups are shown. The download holds up to a million."])
 
 
-def _title(view: View, columns: list[Column], rows: pd.DataFrame, points: pd.DataFrame) -> str:
-    measure = view.measure.capitalize() + (", at least," if view.measure == "patients" and rows.is_floor.any() else "")
+def _title(label: str, view: View, columns: list[Column], rows: pd.DataFrame, points: pd.DataFrame) -> str:
+    measure = label + (", at least," if view.measure == "patients" and rows.is_floor.any() else "")
     by = f"{measure} by {listing(its.label[0].lower() + its.label[1:] for its in columns)}"
     if len(columns) > 1:
         return f"{by}: the largest groups only"
