@@ -11,6 +11,7 @@ from pages.server.startup import serving
 from pages.widgets import frame, session
 
 ICON = "🔎"
+SIDEBAR_WIDTH = 220
 PAGES = {
     "Data": [("upload", "Upload", "upload_file")],
     "Investigate": [
@@ -32,7 +33,7 @@ PAGES = {
 
 def navigate() -> None:
     # With no icon of its own, the browser's tab would ask Google's font service for each page's.
-    st.set_page_config(page_title="ClaimScope", page_icon=ICON, layout="wide")
+    st.set_page_config(page_title="ClaimScope", page_icon=ICON, layout="wide", initial_sidebar_state=SIDEBAR_WIDTH)
     st.logo(str(resource("pages") / "logo.svg"), size="large")
     sections = {
         group: [st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:") for name, title, icon in pages]

@@ -4,18 +4,17 @@ from functools import partial
 
 import streamlit as st
 
-from engine.analyses.coclusters import coclusters
 from engine.figures.coclusters import block_heatmap, matrix_heatmap
 from pages.sections.coclusters.details import block_members, cluster_descriptions, dense_blocks, diagnostics
-from pages.sections.coclusters.settings import chosen_settings, clusterable_dataset
-from pages.widgets import chart, clickable_chart, fitted, heading, notes, tabs
+from pages.sections.coclusters.settings import chosen_settings, clusterable_dataset, found_clusters
+from pages.widgets import chart, clickable_chart, heading, notes, tabs
 
 dataset = clusterable_dataset()
 body = st.container()
 settings = chosen_settings(dataset)
 
 with body:
-    result = fitted(coclusters, dataset, settings)
+    result = found_clusters(dataset, settings)
     rows, columns = result.sides
     heading(
         result.finding,

@@ -2,19 +2,18 @@
 
 import streamlit as st
 
-from engine.analyses.coclusters import coclusters
 from engine.core.words import percent, plural
 from engine.figures.coclusters import membership_bars, share_densities
-from pages.sections.coclusters.settings import chosen_settings, clusterable_dataset
+from pages.sections.coclusters.settings import chosen_settings, clusterable_dataset, found_clusters
 from pages.sections.memberships.tools import LEAST_CERTAIN, changed_cluster, least_certain, out_of_place, place_newcomer
-from pages.widgets import chart, fitted, heading, in_address, notes, tabs, with_dataset
+from pages.widgets import chart, heading, in_address, notes, tabs, with_dataset
 
 dataset = clusterable_dataset()
 body = st.container()
 settings = chosen_settings(dataset)
 
 with body:
-    result = fitted(coclusters, dataset, settings)
+    result = found_clusters(dataset, settings)
     rows, columns = result.sides
     odd = f" {plural(rows.out_of_place, f'{rows.noun} looks', f'{rows.noun}s look')} out of place."
     heading(
@@ -48,7 +47,7 @@ with body:
         chart(share_densities(side))
 
     views = {
-        "Out of place": lambda: out_of_place(side, result.trust.quotable),
+        "Out of place": lambda: out_of_place(dataset, side, result.trust.quotable),
         "Least certain": lambda: least_certain(side),
         "Changed cluster": lambda: changed_cluster(dataset, settings, axis),
         "Place a newcomer": lambda: place_newcomer(dataset, settings, result, axis),

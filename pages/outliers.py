@@ -36,17 +36,15 @@ LISTED, PLOTTED = 200, 18
 STRICTNESSES = [20, 50, 100, 200, 500, 1000, STRICTNESS, 5000, 10_000]
 COLUMNS: dict = {
     "rank": ("Rank", "count"),
-    "provider_id": "Provider",
-    "name": "Name",
+    "name": "Provider",
     "flagged": ("Flagged", "yes/no"),
+    "reason": ("Reason", "long"),
     "excess_paid": ("Above peers", "dollars"),
     "excess_low": ("At least (95%)", "dollars"),
     "excess_high": ("At most (95%)", "dollars"),
-    "reason": ("Reason", "long"),
     "specialty": "Specialty",
+    "provider_id": "Provider id",
 }
-WIDTHS = {"rank": 46, "provider_id": 88, "name": 100, "flagged": 62, "reason": 290}
-WIDTHS |= dict.fromkeys(["excess_paid", "excess_low", "excess_high"], 94)
 
 dataset = dataset_with("Finding outliers")
 if not can_score(dataset):
@@ -95,8 +93,8 @@ with section("Filters, peers and strictness", "outlier_filters"):
 with top:
     heading(
         listing.finding(),
-        f"Chance alone flags about 1 in {listing.strictness:,} providers, and honest differences flag more. The most "
-        "unusual come first, and more dollars count for more. Click a dot to see that provider against peers.",
+        f"Chance alone flags about 1 in {listing.strictness:,} providers, and honest differences flag more. "
+        "Ranks weigh rarity and dollars. Click a dot to compare that provider.",
     )
 
 names = views.providers(dataset)
@@ -126,8 +124,10 @@ if len(plotted):
             st.caption(f"**To rule out:** {plain(quoted.innocent)}")
         if st.button("Open this provider", icon=":material/person_search:"):
             open_provider(lead["provider_id"])
-short = rows.assign(reason=rows["headline"])
-table(short, "outliers", COLUMNS, provider="provider_id", everything=lambda: listing.rows(names), widths=WIDTHS)
+short = rows.assign(reason=rows["headline"], name=rows["name"].fillna(rows["provider_id"]))
+table(
+    short, "outliers", COLUMNS, provider="provider_id", everything=lambda: listing.rows(names), hidden=["provider_id"]
+)
 shown = f"These are the first {LISTED}. " if len(rows) == LISTED else ""
 st.caption(f"{shown}The download has every provider that the filters allow, with each reason in full.")
 notes(result.notes)

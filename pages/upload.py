@@ -50,7 +50,7 @@ st.subheader("Datasets", anchor=False)
 with st.container():  # It keeps what follows in its place, and so open, when the first dataset arrives.
     if not is_public():
         stored.show()
-demo_buttons()
+demo_buttons(with_paper=True)
 st.caption("The demo is fictional, and has unusual providers planted in it for you to find.")
 if may_add and not is_public():
     with st.expander("Back up or restore casework"):

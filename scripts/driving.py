@@ -21,6 +21,7 @@ from pages.server.key import cookie_name, key_in
 # CI points this at a clean install of the wheel.
 CLAIMSCOPE = [os.environ.get("CLAIMSCOPE_TEST_PYTHON", sys.executable), "-m", "engine"]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+HEADER_HEIGHT = 33  # Of a table, in pixels
 BUSY = (
     '[data-testid="stApp"]:not([data-test-script-state="notRunning"]), [data-testid="stProgress"], '
     '[data-testid="stSpinner"], [data-testid="stSkeleton"], [data-stale="true"]'
@@ -138,10 +139,12 @@ def downloaded(tab: Page, label: str) -> bytes:
     return download.value.path().read_bytes()
 
 
-def open_row(tab: Page, row: int, table: int = 0, row_height: int = 33, heading: str = "Provider") -> None:
+def open_row(tab: Page, row: int, table: int = 0, heading: str = "Provider") -> None:
     """Click a row's Open button. The table is a canvas, so this goes by position."""
     grid = tab.get_by_test_id("stDataFrame").nth(table)
-    spot = {"x": 32, "y": 33 + row_height * (row + 0.5)}
+    rows = int(grid.locator("[aria-rowcount]").get_attribute("aria-rowcount") or 0) - 1
+    row_height = (grid.locator(".dvn-scroller").evaluate("table => table.scrollHeight") - HEADER_HEIGHT) / rows
+    spot = {"x": 32, "y": HEADER_HEIGHT + row_height * (row + 0.5)}
     grid.hover(position=spot)
     tab.wait_for_timeout(200)
     grid.click(position=spot, delay=50)

@@ -34,7 +34,7 @@ def stops(dataset: Dataset) -> list[Stop]:
     return [
         Stop(
             "One queue",
-            "December's claims have just come in. Every check has run, and the leads are ranked by evidence and "
+            "December's claims have just come in. The checks have run, and the leads are ranked by evidence and "
             "dollars together.",
             "leads",
         ),

@@ -1,7 +1,7 @@
 """Tables, charts and downloads, the same on every page."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import date
 from typing import Any, Literal
 
@@ -17,6 +17,7 @@ from engine.core.table import Table
 from engine.figures.style import take_title
 from pages.widgets.memory import digest, in_address, put_in_address
 from pages.widgets.session import current_dataset, open_patient, open_provider, workspace
+from pages.widgets.table_fit import Content, fit
 
 Kind = Literal["text", "long", "count", "number", "dollars", "cents", "percent", "date", "yes/no"]
 Columns = Mapping[str, str | tuple[str, Kind]]
@@ -25,7 +26,8 @@ Action = Callable[[pd.Series], object]  # What a click does, given its row
 SHOWN_ROWS = 500
 OPEN = " "  # The column of Open buttons
 CHART = {"displayModeBar": False}
-ONE_LINE, WRAPPED_HEIGHT = 70, 66  # Long text past this many characters gets rows this tall.
+TALL_ROWS_IN_VIEW, HEADER_HEIGHT = 8, 36
+AS_WIDE_AS = {"count": "{:,.0f}", "number": "{:,.2f}", "dollars": "${:,.0f}", "cents": "${:,.2f}", "percent": "{:.1f}%"}
 NUMBER_FORMATS: dict[str, dict[str, Any]] = {
     "count": {"format": "%,.0f"},
     "number": {"format": "%,.2f"},
@@ -45,26 +47,22 @@ def table(
     links: Mapping[str, Action] | None = None,
     everything: Callable[[], pd.DataFrame] | None = None,
     height: int | Literal["auto", "content"] = "auto",
-    row_height: int | None = None,
-    widths: Mapping[str, int] | None = None,
+    hidden: Collection[str] = (),
+    share: float = 1.0,
 ) -> None:
     """The first rows of a table, and a download of them all as `name`.csv. `name` is unique on its page.
 
     `columns` picks and labels columns: `{"city": "City", "paid": ("Paid", "dollars")}`. `provider` names the
     column of provider ids, and gives each row a button to that page. The ids in the column `patient` become buttons to
     theirs, and so do the cells of any column in `links`, where OPEN adds a button to each row. Where `rows` is only
-    the top of a query, `everything` fetches the whole for the download. A column with no values is not shown.
+    the top of a query, `everything` fetches the whole for the download. A column with no values is not shown,
+    nor are those `hidden`. A table with a "long" column is fitted to its `share` of the page's width.
     """
     shown = rows.query(f"from t limit {SHOWN_ROWS}") if isinstance(rows, Table) else rows.head(SHOWN_ROWS)
     specs = {c: (s, "text") if isinstance(s, str) else s for c, s in (columns or {c: str(c) for c in shown}).items()}
     cells = pd.DataFrame({column: _cells(shown[column], kind) for column, (_, kind) in specs.items()})
     if len(cells):
         cells = cells.dropna(axis="columns", how="all")
-    if any(kind == "long" and shown[c].astype("str").str.len().max() > ONE_LINE for c, (_, kind) in specs.items()):
-        row_height = row_height or WRAPPED_HEIGHT
-    config: dict[str, Any] = {column: _column(label, kind) for column, (label, kind) in specs.items()}
-    for column, pixels in (widths or {}).items():
-        config[column]["width"] = pixels
     actions = dict(links or {})
     if provider:
         actions[OPEN] = lambda row: open_provider(row[provider])
@@ -73,14 +71,21 @@ def table(
     # A click is a row position, so the key changes with the rows: a stale click can never open someone else.
     rows_now = digest(shown[[provider] if provider and len(actions) == 1 else list(specs)].to_numpy().tolist())
     clicks = {column: f"open {name} {column} {rows_now}" for column in actions if column in (OPEN, *cells)}
+    if OPEN in clicks:
+        cells.insert(0, OPEN, "Open")
+    visible = {column: specs.get(column, ("", "text")) for column in cells if column not in hidden}
+    widths, row_height = _fitted(cells, visible, clicks, share)
+    config = {column: _column(label, kind, widths.get(column)) for column, (label, kind) in specs.items()}
     for column, key in clicks.items():
         if column == OPEN:
-            cells.insert(0, OPEN, "Open")
             config[OPEN] = st.column_config.ButtonColumn("", key=key, width=64, pinned=True)
         else:
-            width = (widths or {}).get(column)
+            width = widths.get(column)
             config[column] = st.column_config.ButtonColumn(specs[column][0], key=key, width=width, alignment="left")
-    st.dataframe(cells, column_config=config, hide_index=True, height=height, row_height=row_height, placeholder="")
+    if row_height and height == "auto":
+        height = min(len(cells), TALL_ROWS_IN_VIEW) * row_height + HEADER_HEIGHT
+    looks: dict[str, Any] = {"height": height, "row_height": row_height, "hide_index": True, "placeholder": ""}
+    st.dataframe(cells, column_config=config, column_order=list(visible) if hidden else None, **looks)
     for column, key in clicks.items():
         if clicked := st.session_state.get(key):
             actions[column](shown.iloc[clicked["row"]])
@@ -177,9 +182,26 @@ def _cells(values: pd.Series, kind: str) -> pd.Series:
     return values * 100 if kind == "percent" else values
 
 
-def _column(label: str, kind: str) -> Any:
+def _fitted(
+    cells: pd.DataFrame, specs: Mapping[str, tuple[str, Kind]], buttons: Collection[str], share: float
+) -> tuple[dict[str, int], int | None]:
+    """Streamlit's own widths serve a table that has no sentences."""
+    if all(kind != "long" for _, kind in specs.values()):
+        return {}, None
+    contents = {}
+    for column, (label, kind) in specs.items():
+        values = cells[column].dropna()
+        texts = ["30 Mar 2000"] if kind == "date" else list(map(AS_WIDE_AS.get(kind, "{}").format, values))
+        if column in buttons:
+            contents[column] = Content(label, [f"__{text}_" for text in texts])  # With room for the button's edges
+        else:
+            contents[column] = Content(label, texts, wraps=kind in ("text", "long"), is_sentence=kind == "long")
+    return fit(contents, share)
+
+
+def _column(label: str, kind: str, width: int | None) -> Any:
     if kind in NUMBER_FORMATS:
-        return st.column_config.NumberColumn(label, **NUMBER_FORMATS[kind])
+        return st.column_config.NumberColumn(label, width=width, **NUMBER_FORMATS[kind])
     if kind == "date":
-        return st.column_config.DateColumn(label, format="D MMM YYYY")
-    return st.column_config.Column(label, width="large" if kind == "long" else None)
+        return st.column_config.DateColumn(label, width=width, format="D MMM YYYY")
+    return st.column_config.Column(label, width=width)

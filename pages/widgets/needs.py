@@ -9,6 +9,8 @@ from engine.errors import InputError
 from pages.widgets.session import current_dataset, is_public, open_first_page, use_dataset, workspace
 from pages.widgets.text import plain
 
+PAPER = "The small example in the paper on co-clustering, by Ekin and colleagues (2013)."
+
 
 def dataset_with(purpose: str, *roles: str) -> Dataset:
     """The dataset in use. If there is none, or it lacks a role, the page says so, offers the demo and stops."""
@@ -21,16 +23,19 @@ def dataset_with(purpose: str, *roles: str) -> Dataset:
         st.info(plain(missing))
         demo_buttons(stay=True)
         if not is_public():
-            st.page_link("pages/upload.py", label="Open a file, or say which column is which", icon=":material/upload:")
+            label = "Say which column is which, or open another file" if dataset else "Open a file"
+            st.page_link("pages/upload.py", label=label, icon=":material/upload:")
         st.stop()
     return dataset
 
 
-def demo_buttons(stay: bool = False) -> None:
+def demo_buttons(stay: bool = False, with_paper: bool = False) -> None:
     """One click opens a demo, on its first page unless told to `stay`."""
     with st.container(horizontal=True):
-        claims = st.button("Try the demo", type="primary", icon=":material/play_arrow:")
-        paper = st.button("The paper's 20 × 300 example", help="The small example of Ekin and colleagues (2013).")
+        claims = st.button(
+            "Try the demo", type="secondary" if current_dataset() else "primary", icon=":material/play_arrow:"
+        )
+        paper = with_paper and st.button("The paper's 20 × 300 example", help=PAPER)
     if claims or paper:
         with st.spinner("Simulating fictional claims…"):
             dataset = demo.opened(workspace()) if claims else paper_dataset(workspace().demo())

@@ -21,11 +21,12 @@ def plain(text: object) -> str:
 
 def heading(finding: str, how_to_read: str) -> None:
     """What every page leads with, under its title: the finding in a sentence, then how to read the rest."""
-    st.markdown(f"**{plain(finding)}**")
-    st.caption(plain(how_to_read))
+    with st.container(gap="xxsmall"):
+        st.markdown(f"**{plain(finding)}**")
+        st.caption(plain(how_to_read))
 
 
 def notes(sentences: Iterable[str]) -> None:
     """Quiet remarks, such as what the file did not allow."""
-    for sentence in sentences:
-        st.caption(f":material/info: {plain(sentence)}")
+    if lines := [f":material/info: {plain(sentence)}" for sentence in sentences]:
+        st.caption("  \n".join(lines))

@@ -182,7 +182,7 @@ def test_leads_says_what_changed_and_its_filter_outlasts_next_a_reload_and_back(
     tab.get_by_text("5 of 5 providers are worth a look").wait_for()
     tab.get_by_text("New lead", exact=True).first.click()
     settle(tab)
-    open_row(tab, 0, row_height=64)
+    open_row(tab, 0)
     shows(tab, "D")
     tab.reload()
     shows(tab, "D")

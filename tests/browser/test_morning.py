@@ -8,8 +8,6 @@ from playwright.sync_api import expect
 
 from scripts.driving import downloaded, new_tab, open_row, press, settle, visit
 
-ROW_HEIGHT = 64
-
 
 def shows(tab, provider):
     tab.get_by_text(f"Id {provider} ·").wait_for(timeout=60_000)
@@ -47,7 +45,7 @@ def test_a_mornings_work_survives_a_restart(server, browser):
     grid.hover(position={"x": 170, "y": 16})
     grid.click(position={"x": 170, "y": 16}, delay=50)
     settle(tab)
-    open_row(tab, 0, row_height=ROW_HEIGHT)
+    open_row(tab, 0)
     shows(tab, first_by_name)
 
     visit(tab, "Leads")
@@ -55,7 +53,7 @@ def test_a_mornings_work_survives_a_restart(server, browser):
     filtered = queue_shown(tab)
     assert filtered.Reason.str.contains("Unlike peers").all()
     _, dismissed, escalated, fourth = filtered["Provider id"][:4]
-    open_row(tab, 1, row_height=ROW_HEIGHT)
+    open_row(tab, 1)
     shows(tab, dismissed)
 
     set_status(tab, "Dismissed")

@@ -98,7 +98,7 @@ def test_each_form_of_a_case_saves_what_it_says(page, worked):
     dataset, case, _ = worked
     changes.record(dataset.entry, case, events.Due("Call", work.DAY))
     app = page("case", dataset, case=case.key)
-    saved(app, "Done")
+    saved(app, "Mark as done")
     saved(app, "Withdraw it", why_it_no_longer_stands="A mistake.")
     saved(app, "Save the finding", what_you_found="The door was locked.")
     saved(page("case", dataset, case=case.key, case_tab="Subjects"), "Save the subjects", whom_to_add="90\nA driver")

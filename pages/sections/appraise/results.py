@@ -68,7 +68,7 @@ def unit_results(review: Review, drawn_here: Manifest | None) -> None:
         "id": review.terms.unit.capitalize(),
         "stratum": "Stratum",
         **of_kind("cents", {"paid": "Paid", "audited": "Audited", "overpayment": "Overpaid"}),
-        "reason": "Reason",
+        "reason": ("Reason", "long"),
         "corrected_code": "Corrected code",
         "note": "Note",
     }

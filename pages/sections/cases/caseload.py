@@ -17,7 +17,10 @@ from pages.sections.cases.starting import open_case_button, open_the_case
 from pages.widgets import chart, current_dataset, download, heading, in_address, notes, table, tabs
 from pages.widgets.display import OPEN, Columns, Kind
 
+WAYS_IN = "Open one here for a tip, or from a provider's page or a ring."
+NEEDS_CLAIMS = "A case belongs to a dataset. To start one, first open its claims on Upload."
 KINDS: dict[str, Kind] = {
+    "about": "long",
     **dict.fromkeys(["next_due", "on"], "date"),
     **dict.fromkeys(["age", "overdue", "late", "cases"], "count"),
     **dict.fromkeys(LABELS, "dollars"),
@@ -33,11 +36,11 @@ def caseload_view(workspace: Workspace) -> None:
             open_case_button(dataset)
         if caseload:
             download("Download the workbook", "cases.xlsx", caseload.workbook, of_dataset=False)
-    if not dataset:
-        notes(["A case belongs to a dataset. To start one, first open its claims on Upload."])
+    if caseload and not dataset:
+        notes([NEEDS_CLAIMS])
     with top:
         if not caseload:
-            heading("No case has been opened yet.", "Open one here for a tip, or from a provider's page or a ring.")
+            heading("No case has been opened yet.", WAYS_IN if dataset else NEEDS_CLAIMS)
             return
         heading(caseload.sentence, HOW_COUNTED)
         four_figures(caseload.dollars, cents=False)
@@ -61,7 +64,9 @@ def _filtered(workspace: Workspace, cases: list[Case]) -> Caseload:
     pick = partial(st.multiselect, placeholder="All", width=165)
     stages = pick("Stage", STAGES, format_func=str.capitalize, **in_address("case_stage", [], among=STAGES))
     owners = pick("Owner", all_owners, **in_address("case_owner", [], among=all_owners))
-    datasets = pick("Dataset", names, format_func=names.__getitem__, **in_address("case_dataset", [], among=names))
+    datasets = []
+    if len(names) > 1:
+        datasets = pick("Dataset", names, format_func=names.__getitem__, **in_address("case_dataset", [], among=names))
 
     def is_wanted(case: Case) -> bool:
         tests = [(case.stage, stages), (case.owner or NOBODY, owners), (case.records.dataset, datasets)]
@@ -72,7 +77,7 @@ def _filtered(workspace: Workspace, cases: list[Case]) -> Caseload:
 
 def _cases(caseload: Caseload) -> None:
     shown = {name: label for name, label in HEADERS.items() if name not in ("opened", "outcome")}
-    table(caseload.table(), "cases", _columns(shown), links={OPEN: _open}, widths={"about": 160})
+    table(caseload.table(), "cases", _columns(shown), links={OPEN: _open}, hidden=["age"])
 
 
 def _due(caseload: Caseload) -> None:

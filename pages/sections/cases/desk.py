@@ -104,7 +104,7 @@ def _due_dates(desk: Desk) -> None:
         overdue = f" :red-badge[{plural(late, 'day')} late]" if late > 0 else ""
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.markdown(f"**{plain(what)}**: {day(on)}{overdue}", width="stretch")
-            desk.button("Done", what, events.Due(what, None))
+            desk.button("Mark as done", what, events.Due(what, None))
     if desk.case.is_open:
         due_date_button(desk, "Add a due date")
     else:

@@ -5,11 +5,22 @@ from dataclasses import replace
 import streamlit as st
 
 from engine import demo
-from engine.analyses.coclusters import attribute_values, has_attributes, nouns_of
+from engine.analyses.coclusters import attribute_values, coclusters, has_attributes, nouns_of
+from engine.coclustering.report import Coclusters
 from engine.coclustering.settings import MOST_CLUSTERS, Belief, Settings
 from engine.core.words import listing
 from engine.data import Dataset
-from pages.widgets import current_dataset, dataset_with, fitted, fitted_so_far, notes, recall, remember, section
+from pages.widgets import (
+    current_dataset,
+    dataset_with,
+    fitted,
+    fitted_so_far,
+    heading,
+    notes,
+    recall,
+    remember,
+    section,
+)
 from pages.widgets.memory import OUTGROWN, digest
 
 MODELS = {
@@ -26,6 +37,16 @@ def clusterable_dataset() -> Dataset:
     if dataset and nouns_of(dataset, Settings()):
         return dataset
     return dataset_with("Co-clustering", "provider_id", "beneficiary_id")
+
+
+def found_clusters(dataset: Dataset, settings: Settings) -> Coclusters:
+    """With everyone in one cluster there is nothing to draw, so the page says so and stops."""
+    result = fitted(coclusters, dataset, settings)
+    if all(len(side.clusters) == 1 for side in result.sides):
+        heading(result.finding, "Small files often show none. To look all the same, set their number under Settings.")
+        notes(result.notes)
+        st.stop()
+    return result
 
 
 def chosen_settings(dataset: Dataset) -> Settings:

@@ -42,18 +42,19 @@ def controls(dataset: Dataset, view: View) -> None:
     keys = [f"group {place} {here}" for place in range(2)]
 
     def regroup() -> None:
-        chosen = [st.session_state[key] for key in keys]
+        chosen = [st.session_state.get(key) for key in keys]
         by = tuple(dict.fromkeys(filter(None, chosen)))
         show(replace(view, by=by, measure=st.session_state[f"measure {here}"]))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         adding = st.popover("Add a filter", icon=":material/filter_alt:", key=f"adding {here}", on_change="rerun")
         nothing = "Nothing: show the lines" if view.selection.filters else "Choose a column"
-        for place, (label, blank) in enumerate({"Group by": nothing, "Then by": "Nothing more"}.items()):
+        steps = [("Group by", nothing), ("Then by", "Nothing more")]
+        for place, (label, blank) in enumerate(steps[: len(view.by) + 1]):
             held = next((name for name in view.by[place : place + 1] if name in offered), "")
             options = {"": blank, **offered}
-            shown = {"format_func": options.__getitem__, "disabled": place > len(view.by)}
-            st.selectbox(label, options, list(options).index(held), key=keys[place], on_change=regroup, **shown)  # type: ignore[call-overload]
+            index = list(options).index(held)
+            st.selectbox(label, options, index, options.__getitem__, keys[place], on_change=regroup)
         measures = measures_of(dataset)
         label_of = partial(measure_label, dataset, view)
         index = measures.index(view.measure) if view.measure in measures else 0

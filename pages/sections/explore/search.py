@@ -1,6 +1,6 @@
 """The search box, and what it finds."""
 
-from typing import Any
+from typing import Any, Literal
 
 import streamlit as st
 
@@ -14,8 +14,8 @@ from pages.widgets import open_patient, open_provider, plain
 ICONS = {"provider_id": "badge", "beneficiary_id": "person", "claim_id": "receipt_long", "code": "query_stats"}
 
 
-def search_box(**memory: Any) -> str:
-    looks: dict[str, Any] = {"icon": ":material/search:", "label_visibility": "collapsed"}
+def search_box(width: int | Literal["stretch"] = "stretch", **memory: Any) -> str:
+    looks: dict[str, Any] = {"icon": ":material/search:", "label_visibility": "collapsed", "width": width}
     return st.text_input("Search", placeholder="Provider, patient, claim or code", **looks, **memory)
 
 

@@ -11,7 +11,7 @@ from engine.checks import all_checks
 from pages.sections.explore.search import search_box
 from pages.widgets import from_address, in_address
 
-SEARCH = "lead_search"
+SEARCH, SEARCH_WIDTH = "lead_search", 235
 
 
 def lead_filters(whole: Worklist, changes: tuple[str, ...]) -> Filters:
@@ -33,7 +33,7 @@ def lead_filters(whole: Worklist, changes: tuple[str, ...]) -> Filters:
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         return Filters(
-            search_box(**in_address(SEARCH, "", opaque=True)),  # It may be a patient's id.
+            search_box(SEARCH_WIDTH, **in_address(SEARCH, "", opaque=True)),  # It may be a patient's id.
             pick("Specialty", "lead_specialty"),
             pick("Place", "lead_place"),
             pick("Reason", "check", lambda name: all_checks()[name].label),

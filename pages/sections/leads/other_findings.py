@@ -17,7 +17,6 @@ RECOUPMENT: Columns = {
     "Why": ("Why", "long"),
     "Provider id": "Provider id",
 }
-WIDTHS = {"Provider": 200, "Amount": 76, "Lines": 50, "Why": 400, "Provider id": 100}
 PATIENTS: Columns = {
     "Patient": "Patient",
     "Evidence": "Evidence",
@@ -37,7 +36,7 @@ def recoupment_section(whole: Worklist) -> None:
                 "Too small to investigate. Confirm the lines before asking for the money: a sum with no lines is only "
                 "an estimate. None of these dollars is in the queue above."
             )
-            table(readable_recoupment(whole), "recoupment", RECOUPMENT, provider="Provider id", widths=WIDTHS)
+            table(readable_recoupment(whole), "recoupment", RECOUPMENT, provider="Provider id")
             download("Download the claim lines", "recoupment_lines.csv", lambda: csv_bytes(recoupment_lines(whole)))
 
 

@@ -13,6 +13,7 @@ from engine.coclustering.report import Coclusters, Grouping
 from engine.coclustering.settings import Settings
 from engine.core.words import count, percent, plural
 from engine.data import Dataset
+from engine.explore.names import names_of
 from pages.widgets import fitted_so_far, plain, table, with_dataset
 from pages.widgets.display import SHOWN_ROWS, Columns
 
@@ -40,7 +41,7 @@ def least_certain(side: Grouping) -> None:
     )
 
 
-def out_of_place(side: Grouping, dependable: bool) -> None:
+def out_of_place(dataset: Dataset, side: Grouping, dependable: bool) -> None:
     if not len(side.misfits):
         st.caption(f"No {side.noun} clearly fails to fit its cluster, or sits apart from others listed as it is.")
         return
@@ -49,8 +50,10 @@ def out_of_place(side: Grouping, dependable: bool) -> None:
     )
     if not dependable:
         st.caption("The grouping is only a rough guide, so another might place these members without trouble.")
-    columns: Columns = {"id": side.noun.capitalize(), "sentence": ("What is unusual", "long")}
-    table(side.misfits, f"{side.noun}s out of place", columns, **_opening(side))
+    columns: Columns = {"id": side.noun.capitalize(), "name": "Name", "sentence": ("What is unusual", "long")}
+    rows = side.misfits.frame()
+    rows["name"] = names_of(dataset, f"{side.noun}_id", rows["id"])
+    table(rows, f"{side.noun}s out of place", columns, **_opening(side))
 
 
 def changed_cluster(dataset: Dataset, settings: Settings, axis: int) -> None:

@@ -16,12 +16,13 @@ from pages.sections.explore.address import open_explore
 from pages.widgets import chart, fitted_so_far, in_address, notes, plain, table, when_opened
 from pages.widgets.display import Action, Columns
 
+BESIDE_THE_FORM = 0.68  # Of the page's width
 COMPARISONS: Columns = {
-    **{header: header for header in ("Measure", "This provider", "Peers' median", "Usual range")},
+    "Measure": ("Measure", "long"),
+    **{header: header for header in ("This provider", "Peers' median", "Usual range")},
     "Percentile": ("Percentile", "count"),
     "Peers": ("Peers", "count"),
 }
-WIDTHS = {"Measure": 200, "This provider": 88, "Peers' median": 94, "Percentile": 72, "Peers": 50}
 PARTNERS: Columns = {
     "name": "Provider",
     "paid": ("Paid", "dollars"),
@@ -74,7 +75,7 @@ def _comparisons(rows: pd.DataFrame, name: str, title: str = "", links: dict[str
         return
     if title:
         st.markdown(f"**{title}**")
-    table(wording.readable(rows), name, COMPARISONS, links=links, widths=WIDTHS, height="content")
+    table(wording.readable(rows), name, COMPARISONS, links=links, height="content", share=BESIDE_THE_FORM)
 
 
 def _runs(dossier: Dossier) -> None:
@@ -87,4 +88,4 @@ def _runs(dossier: Dossier) -> None:
         "own": ("Its findings", "count"),
         "Not looked at": ("Not looked at, in the whole dataset", "long"),
     }
-    table(rows.assign(own=pd.array(own, "Int64")), "checks", columns)
+    table(rows.assign(own=pd.array(own, "Int64")), "checks", columns, share=BESIDE_THE_FORM)

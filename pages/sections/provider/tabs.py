@@ -2,20 +2,21 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
 
 from engine.casework.dossier import Dossier
 from engine.checks.shared.exhibits import SUPPORTING, Exhibit
-from engine.core.words import count
+from engine.core.export import csv_bytes
+from engine.core.words import count, dollars
 from engine.explore.selection import Selection
 from pages.sections.cases.starting import attach_button
 from pages.sections.explore.lines import lines_table
 from pages.sections.rings.known_practice import known_practice
-from pages.widgets import chart, notes, plain, table, when_opened
-from pages.widgets.display import SHOWN_ROWS, Columns
+from pages.widgets import chart, download, notes, plain, table, when_opened
+from pages.widgets.display import SHOWN_ROWS
 
 BADGES: dict[str, Literal["orange", "yellow", "green"]] = {
     "Strong": "orange",
@@ -62,9 +63,20 @@ def history(dossier: Dossier) -> None:
     if (said := dossier.history()).empty:
         notes(["Nobody has decided on this provider yet."])
         return
-    revisions = said.iloc[::-1].drop(columns="Provider id")
-    columns: Columns = {**{header: header for header in revisions}, "At risk then": ("At risk then", "dollars")}
-    table(revisions, "decisions", columns)
+    for entry in reversed(said.fillna("").to_dict("records")):
+        _revision(entry)
+    download(
+        "Download the history, with the evidence at each step", "decisions.csv", lambda: csv_bytes(said), quiet=True
+    )
+
+
+def _revision(entry: dict[Any, Any]) -> None:
+    at_risk = f"{dollars(entry['At risk then'])} at risk then" if entry["At risk then"] else ""
+    stamp = [entry["When"], entry["Who"], entry["Dataset"], at_risk]
+    decided = [f"**{plain(entry['Status'])}.**"]
+    decided += [f"{label}: {plain(entry[label].rstrip('.'))}." for label in ("Reason", "Owner") if entry[label]]
+    lines = [f":gray[:small[{plain(', '.join(filter(None, stamp)))}]]", " ".join(decided), plain(entry["Note"])]
+    st.markdown("  \n".join(filter(None, lines)))
 
 
 def _trend(dossier: Dossier) -> None:
