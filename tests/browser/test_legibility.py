@@ -1,7 +1,6 @@
 """What matters in a table can be read whole. A table is a canvas, so these tests note what is painted on it."""
 
 import io
-import shutil
 
 import pandas as pd
 import pytest
@@ -23,8 +22,8 @@ NOTE = "Rang the billing office. They say that the claims belong to a sister cam
 
 
 @pytest.fixture(scope="module")
-def server(browser, demo_home, tmp_path_factory):
-    with driving.Server(shutil.copytree(demo_home, tmp_path_factory.mktemp("legible") / "home")) as server:
+def server(browser, demo_home):
+    with driving.Server(demo_home) as server:
         yield server
 
 

@@ -56,7 +56,7 @@ def test_nor_does_anything_that_leaves_the_office(referrers):
     referral = work.text_of(letter("referral", Matter.of_case(Books.around(referrers.entry), case, None)))
     assert "Ordered by the subjects" in referral and not AS_INCOME.findall(referral)
     queue = workbook(Worklist.open(referrers, current_queue(referrers)))
-    leads = pd.read_excel(io.BytesIO(queue), engine="calamine")
+    leads = pd.read_excel(io.BytesIO(queue), "Leads", engine="calamine")
     assert "Ordered in all" in leads and not AS_INCOME.findall(leads.to_csv())
     assert not AS_INCOME.findall(current_report(referrers, HEAVY))
 
