@@ -118,7 +118,7 @@ def _names(dataset: Dataset, queue: Queue, provider_ids: Collection[str]) -> dic
     """Of those whom the dataset has. A lead may never bill, as when it only orders what others are paid for."""
     if not provider_ids:
         return {}
-    leads = queue.leads.query(
+    leads = queue.leads.remembered(
         """
         select provider_id, coalesce(name, '') as name
         from (from t union all from small_sums) semi join wanted using (provider_id)""",

@@ -159,7 +159,7 @@ class Dossier:
 def profile_of(dataset: Dataset, provider_id: str) -> dict[str, Any]:
     """Only its id for someone who is named on claims but never bills, such as an orderer."""
     dataset.require("A provider's page", "provider_id")
-    profile = views.providers(dataset).where(provider_id=provider_id)
+    profile = views.providers(dataset).remembered("from t where provider_id = ?", [provider_id])
     if not profile.empty:
         return profile.iloc[0].dropna().to_dict()
     if is_on_a_line(dataset, provider_id):

@@ -46,7 +46,7 @@ def findings_on(queue: Queue, provider_ids: Collection[str]) -> dict[str, tuple[
     """Each of these providers' findings, strongest first."""
     if not provider_ids:
         return {}
-    rows = queue.evidence.findings.query(
+    rows = queue.evidence.findings.remembered(
         """
         select id, "check", strength, coalesce(dollars, 0), sentence, set_aside from t semi join wanted using (id)
         where subject = ? order by set_aside, strength desc, "check", key""",

@@ -1,7 +1,8 @@
 """The queue as an auditor sees it now: with today's statuses and all who have one, filtered, and in their order."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -110,21 +111,13 @@ class Worklist:
     @classmethod
     def open(cls, dataset: Dataset, queue: Queue, comparison: Comparison | None = None) -> "Worklist":
         """With the decisions as they stand at this moment."""
-        rows = [
+        decided = tuple(
             (provider_id, each.history[-1].name, each.status, each.owner, each.grown if each.is_reopened else "")
             for provider_id, each in standings(dataset, queue).items()
-        ]
-        decided = pd.DataFrame(rows, columns=["provider_id", "name", "status", "owner", "reopening"], dtype="str")
-        changed = comparison.changed if comparison else None
-        listed = queue.leads.arrow(
-            LISTED,
-            [changed is not None],
-            decided=decided,
-            small_sums=queue.small_sums,
-            providers=views.providers(dataset),
-            changed=pd.DataFrame(columns=["provider_id", "change", "how"], dtype="str") if changed is None else changed,
         )
-        return cls(dataset, queue, comparison, Table(listed))
+        changed = comparison.changed if comparison else None
+        listed = _listed(queue.leads, queue.small_sums, views.providers(dataset).files, decided, changed)
+        return cls(dataset, queue, comparison, listed)
 
     def filtered(self, filters: Filters) -> "Worklist":
         return replace(self, filters=filters)
@@ -237,6 +230,19 @@ class Worklist:
     def _query(self, sql: str, *values: object) -> pd.DataFrame:
         condition, chosen = self.filters.condition()
         return self.listed.query(f"with shown as (from t where {condition}) {sql}", [*chosen, *values])
+
+
+@lru_cache(maxsize=4)  # Pages ask on every click, and a stored queue is the same object each time.
+def _listed(leads: Table, small: Table, providers: tuple[Path, ...], decided: tuple, changed: Table | None) -> Table:
+    listed = leads.arrow(
+        LISTED,
+        [changed is not None],
+        decided=pd.DataFrame(decided, columns=["provider_id", "name", "status", "owner", "reopening"], dtype="str"),
+        small_sums=small,
+        providers=Table(providers),
+        changed=pd.DataFrame(columns=["provider_id", "change", "how"], dtype="str") if changed is None else changed,
+    )
+    return Table(listed)
 
 
 def _limit(rows: int | None) -> str:

@@ -67,7 +67,7 @@ def names_in(dataset: Dataset, provider_ids: Collection[str]) -> dict[str, str]:
     """Those of the ids that the dataset has, each with its name or else with ""."""
     if not (provider_ids and dataset.has("provider_id")):
         return {}
-    found = views.providers(dataset).query(
+    found = views.providers(dataset).remembered(
         "select provider_id, coalesce(name, '') as name from t semi join wanted using (provider_id)",
         wanted=pd.DataFrame({"provider_id": list(provider_ids)}, dtype="str"),
     )

@@ -31,7 +31,7 @@ order by t.paid desc nulls last, t.lines desc, {partner}"""
 def role_of(dataset: Dataset, provider_id: str) -> str | None:
     """Billing, for one who bills. Otherwise the role in which others' lines name it, if any do."""
     dataset.require("A provider's profile", BILLING)
-    if not views.providers(dataset).where(provider_id=provider_id).empty:
+    if not views.providers(dataset).remembered("select 1 from t where provider_id = ?", [provider_id]).empty:
         return BILLING
     return next(roles_naming(dataset, provider_id), None)
 
