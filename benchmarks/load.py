@@ -12,7 +12,7 @@ from benchmarks.measurement import Measurement
 from benchmarks.stored_pages import address, route
 from engine.casework.leads import QueueSettings, queue
 from engine.casework.worklist import Worklist
-from engine.data import Dataset, open_dataset
+from engine.data import Dataset, add_files, load_dataset
 from engine.data.simulator.claims import simulate_claims
 from engine.workspace import Workspace
 from scripts import driving
@@ -34,7 +34,8 @@ def measure(seed: int) -> Iterator[Measurement]:
             tabs = [driving.new_tab(browser) for _ in range(SESSIONS)]
             for n, tab in enumerate(tabs):
                 tab.goto(f"{server.url}/provider?dataset={worked[n % 2].id}&provider={leads[n % 2][0]}")
-                driving.settle(tab, quiet=0.2)
+                tab.get_by_role("tab", name="Why").wait_for()
+                driving.settle(tab)
             waiting = [driving.new_tab(browser) for _ in range(3)]  # Two of them ask for the same fit.
             for tab, dataset in zip(waiting, [*fresh, fresh[0]], strict=True):
                 tab.goto(f"{server.url}/leads?dataset={dataset.id}")
@@ -44,6 +45,8 @@ def measure(seed: int) -> Iterator[Measurement]:
                 for tab in tabs:
                     tab.keyboard.press("n")
                 for n, tab in enumerate(tabs):
+                    # A busy machine may not have begun the next run yet, which would look like an idle page.
+                    tab.wait_for_function("left => !location.search.includes(left)", arg=leads[n % 2][step - 1])
                     driving.settle(tab, quiet=0.2)
                     errors += tab.locator(driving.ERRORS).count()
                     mixed += parse_qs(urlsplit(tab.url).query)["provider"] != [leads[n % 2][step]]
@@ -75,6 +78,7 @@ def _every_page(tabs: list[Page], worked: list[Dataset], url: str) -> tuple[int,
         for tab, (dataset, stop) in together:
             tab.goto(url + address(dataset, stop))
         for tab, (dataset, _) in together:
+            tab.get_by_test_id("stSidebar").get_by_text("Dataset:").wait_for()
             driving.settle(tab, quiet=0.2)
             errors += tab.locator(driving.ERRORS).count()
             mixed += dataset.name not in tab.get_by_test_id("stSidebar").inner_text()
@@ -84,4 +88,4 @@ def _every_page(tabs: list[Page], worked: list[Dataset], url: str) -> tuple[int,
 def _dataset(workspace: Workspace, name: str, providers: int, seed: int) -> Dataset:
     with workspace.scratch() as folder:
         simulate_claims(providers, seed).claims.to_parquet(folder / "claims.parquet")
-        return open_dataset(workspace, [folder / "claims.parquet"], name=name)
+        return load_dataset(workspace, add_files(workspace, name, [folder / "claims.parquet"]).id)
