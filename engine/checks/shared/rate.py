@@ -137,12 +137,7 @@ class Tally:
 @analysis("Comparing with peers")
 def tallied(dataset: Dataset, check: Rate, runner: Runner) -> Tally:
     events = check.events(dataset)
-    counted = "count(distinct beneficiary_id)" if check.counts_patients else "count(*)"
-    trials = check.trials(dataset, events)
-    counts = events.query(
-        COUNTS.format(events=counted, spread=check.spread), trials=trials, peer_groups=peer_groups(dataset)
-    )
-    counts["share"] = counts.events / counts.trials
+    counts = _counts(dataset, check, events)
     high = counts[
         (counts.share >= check.least_share)
         & (counts.events >= check.least_events)
@@ -151,22 +146,36 @@ def tallied(dataset: Dataset, check: Rate, runner: Runner) -> Tally:
     types = {"centre": "float", "peers": "int", "pooled": "bool", "null": "object"}
     compared = pd.DataFrame(_comparisons(high, counts, check.within_specialty), columns=["row", *types])
     judged = high.join(compared.set_index("row").astype(types), how="inner")
+    reported, lines = _priced(dataset, check, events, _unusual(check, judged))
+    without_peers = high.drop(judged.index).provider_id.nunique()
+    return Tally(Table(counts), reported, lines, without_peers)
+
+
+def _counts(dataset: Dataset, check: Rate, events: Table) -> pd.DataFrame:
+    counted = "count(distinct beneficiary_id)" if check.counts_patients else "count(*)"
+    sql = COUNTS.format(events=counted, spread=check.spread)
+    counts = events.query(sql, trials=check.trials(dataset, events), peer_groups=peer_groups(dataset))
+    return counts.assign(share=counts.events / counts.trials)
+
+
+def _unusual(check: Rate, judged: pd.DataFrame) -> pd.DataFrame:
+    """The rates that are both far above their peers' and beyond chance, with their `surprise`."""
     # Nobody can have twice a share of 55%. There it is the exceptions that must be rare: a quarter of the peers'.
     far_above = np.minimum(check.times_peers * judged.centre, 1 - (1 - judged.centre) / check.times_peers**2)
     above = judged[judged.share >= far_above]
     surprises = map(BetaBinomial.surprise, above.null, above.events, above.trials)
     above = above.drop(columns="null").assign(surprise=np.fromiter(surprises, float))
-    unusual = above[above.surprise >= check.surprise].astype({"provider_id": "str", "measure": "str"})
+    return above[above.surprise >= check.surprise].astype({"provider_id": "str", "measure": "str"})
 
-    sql = LINES.format(check=check)
-    lines = over_services(dataset, sql, events=events, unusual=unusual[["provider_id", "measure", "centre", "share"]])
-    unusual = unusual.merge(lines.query(PAID).astype({"provider_id": "str", "measure": "str"}))
-    unusual = unusual.sort_values(["provider_id", "surprise", "measure"], ascending=[True, False, True])
-    unusual = check.reported(unusual)
-    at_stake = Table(lines.arrow(ONCE, unusual=unusual)).query(PAID_ENOUGH, [check.least_dollars])
-    unusual = unusual[unusual.provider_id.isin(at_stake.id)]
-    without_peers = high.drop(judged.index).provider_id.nunique()
-    return Tally(Table(counts), unusual.reset_index(drop=True), lines, without_peers)
+
+def _priced(dataset: Dataset, check: Rate, events: Table, unusual: pd.DataFrame) -> tuple[pd.DataFrame, Table]:
+    """The rates with dollars enough to report, and the lines of all that are unusual."""
+    rates = unusual[["provider_id", "measure", "centre", "share"]]
+    lines = over_services(dataset, LINES.format(check=check), events=events, unusual=rates)
+    priced = unusual.merge(lines.query(PAID).astype({"provider_id": "str", "measure": "str"}))
+    reported = check.reported(priced.sort_values(["provider_id", "surprise", "measure"], ascending=[True, False, True]))
+    at_stake = Table(lines.arrow(ONCE, unusual=reported)).query(PAID_ENOUGH, [check.least_dollars])
+    return reported[reported.provider_id.isin(at_stake.id)].reset_index(drop=True), lines
 
 
 def _comparisons(high: pd.DataFrame, counts: pd.DataFrame, within_specialty: bool) -> Iterator[tuple]:
