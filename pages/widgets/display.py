@@ -26,7 +26,8 @@ Action = Callable[[pd.Series], object]  # What a click does, given its row
 SHOWN_ROWS = 500
 OPEN = " "  # The column of Open buttons
 CHART = {"displayModeBar": False}
-TALL_ROWS_IN_VIEW, HEADER_HEIGHT = 8, 36
+TALL_ROWS_IN_VIEW = 7.5  # Half a row shows that there are more.
+HEADER_HEIGHT = 36
 AS_WIDE_AS = {"count": "{:,.0f}", "number": "{:,.2f}", "dollars": "${:,.0f}", "cents": "${:,.2f}", "percent": "{:.1f}%"}
 NUMBER_FORMATS: dict[str, dict[str, Any]] = {
     "count": {"format": "%,.0f"},
@@ -83,7 +84,7 @@ def table(
             width = widths.get(column)
             config[column] = st.column_config.ButtonColumn(specs[column][0], key=key, width=width, alignment="left")
     if row_height and height == "auto":
-        height = min(len(cells), TALL_ROWS_IN_VIEW) * row_height + HEADER_HEIGHT
+        height = round(min(len(cells), TALL_ROWS_IN_VIEW) * row_height) + HEADER_HEIGHT
     looks: dict[str, Any] = {"height": height, "row_height": row_height, "hide_index": True, "placeholder": ""}
     st.dataframe(cells, column_config=config, column_order=list(visible) if hidden else None, **looks)
     for column, key in clicks.items():
@@ -183,7 +184,7 @@ def _cells(values: pd.Series, kind: str) -> pd.Series:
 
 
 def _fitted(
-    cells: pd.DataFrame, specs: Mapping[str, tuple[str, Kind]], buttons: Collection[str], share: float
+    cells: pd.DataFrame, specs: Mapping[str, tuple[str, str]], buttons: Collection[str], share: float
 ) -> tuple[dict[str, int], int | None]:
     """Streamlit's own widths serve a table that has no sentences."""
     if all(kind != "long" for _, kind in specs.values()):

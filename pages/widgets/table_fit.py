@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-ROOM = 1050  # For a table across a window 1366 wide
+ROOM = 1020  # For a table across a window 1366 wide, inside a section and beside scroll bars
 NARROW_ROOM = 790  # The same at 1100, where the sentences must still be in view
 SPACE, LETTER, CAPITAL = 2.7, 6.9, 7.9  # In the tables' font
 OTHER_WIDTHS = {" ": SPACE} | dict.fromkeys("fijlrtI.,:;()'-/", 4.0) | dict.fromkeys("mwMW%", 10.5)
@@ -49,14 +49,17 @@ def fit(columns: Mapping[str, Content], share: float = 1.0) -> Fit:
     through_sentences = max((place for place, each in enumerate(columns.values(), 1) if each.is_sentence), default=0)
     options = {lines: [each.width(lines) for each in columns.values()] for lines in LINES}
 
-    def cost(lines: int) -> float:
+    def room_left(lines: int) -> float:
         widths = options[lines]
-        overflow = max(sum(widths) - share * ROOM, sum(widths[:through_sentences]) - share * NARROW_ROOM, 0)
-        return overflow + WORTH_A_LINE * lines
+        return min(share * ROOM - sum(widths), share * NARROW_ROOM - sum(widths[:through_sentences]))
 
-    lines = min(options, key=cost)
+    lines = min(options, key=lambda lines: max(-room_left(lines), 0) + WORTH_A_LINE * lines)
+    widths = dict(zip(columns, options[lines], strict=True))
+    sentences = [name for name, each in columns.items() if each.is_sentence]
+    for name in sentences:
+        widths[name] += int(max(room_left(lines), 0) / len(sentences))
     row_height = lines * LINE_HEIGHT + ROW_PADDING if lines > 1 else None
-    return Fit(dict(zip(columns, options[lines], strict=True)), row_height)
+    return Fit(widths, row_height)
 
 
 def _wrapped_width(words: Sequence[float], lines: int) -> float:

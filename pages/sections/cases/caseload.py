@@ -77,7 +77,9 @@ def _filtered(workspace: Workspace, cases: list[Case]) -> Caseload:
 
 def _cases(caseload: Caseload) -> None:
     shown = {name: label for name, label in HEADERS.items() if name not in ("opened", "outcome")}
-    table(caseload.table(), "cases", _columns(shown), links={OPEN: _open}, hidden=["age"])
+    rows = caseload.table()
+    hidden = ["source", "allegation", "age" if rows["dataset"].nunique() > 1 else "dataset"]
+    table(rows, "cases", _columns(shown), links={OPEN: _open}, hidden=hidden)
 
 
 def _due(caseload: Caseload) -> None:

@@ -43,7 +43,7 @@ def found_clusters(dataset: Dataset, settings: Settings) -> Coclusters:
     """With everyone in one cluster there is nothing to draw, so the page says so and stops."""
     result = fitted(coclusters, dataset, settings)
     if all(len(side.clusters) == 1 for side in result.sides):
-        heading(result.finding, "Small files often show none. To look all the same, set their number under Settings.")
+        heading(result.finding, "To divide them all the same, set the number of clusters under Settings.")
         notes(result.notes)
         st.stop()
     return result

@@ -17,7 +17,9 @@ from pages.widgets.memory import OUTGROWN
 def outlier_custom(dataset: Dataset) -> None:
     offered = sources(dataset)
     remembered = with_dataset("rows to model", offered[0], among=offered)
-    source = st.radio("Rows to model", offered, format_func=SOURCES.__getitem__, horizontal=True, **remembered)
+    source = offered[0]
+    if len(offered) > 1:
+        source = st.radio("Rows to model", offered, format_func=SOURCES.__getitem__, horizontal=True, **remembered)
     choices = fitted_so_far(custom_choices, dataset, source)
     settings = choices and _settings(choices, f"own model of {source}")
     if not (choices and settings and (result := fitted_so_far(custom_model, dataset, settings))):

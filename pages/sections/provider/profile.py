@@ -16,7 +16,7 @@ from pages.sections.explore.address import open_explore
 from pages.widgets import chart, fitted_so_far, in_address, notes, plain, table, when_opened
 from pages.widgets.display import Action, Columns
 
-BESIDE_THE_FORM = 0.68  # Of the page's width
+BESIDE_THE_FORM = 0.66  # Of the page's width
 COMPARISONS: Columns = {
     "Measure": ("Measure", "long"),
     **{header: header for header in ("This provider", "Peers' median", "Usual range")},
