@@ -1,20 +1,18 @@
 """The shapes that methods ask of a dataset. Each is computed once, sorted, and kept with the cached results."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import date
 
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
-from filelock import FileLock
 
-from engine.core import seals
-from engine.core.resources import code_version
-from engine.core.table import Table, connect, literal, quote, total, write_parquet
+from engine.core.table import Table, connect, literal, quote, total
 from engine.data.attributes import attributes_file
 from engine.data.build import SET_ASIDE
 from engine.data.dataset import Dataset
 from engine.data.frames import typed_columns
 from engine.data.lines import FILE_BITS, SLOT_BITS
+from engine.data.view_cache import cached_view
 
 ABOUT_PROVIDER = (
     "provider_name",
@@ -48,7 +46,7 @@ def providers(dataset: Dataset) -> Table:
             join (select provider_id, {patients}::double as beneficiaries from lines group by 1) using (provider_id)"""
         return _with_attributes(db, dataset, own, "provider_id")
 
-    return cached_view(dataset, "providers", sql)
+    return cached_view(dataset, "providers", sql, by_provider=True)
 
 
 def beneficiaries(dataset: Dataset) -> Table:
@@ -74,9 +72,8 @@ def links(dataset: Dataset, start: date | None = None, end: date | None = None) 
             where {" and ".join(["provider_id is not null and beneficiary_id is not null", *period])}
             group by provider_id, beneficiary_id, {visit})
         group by all order by provider_id, beneficiary_id"""
-    return cached_view(
-        dataset, "links" + "".join(f"-{day:%Y%m%d}" if day else "-open" for day in (start, end)), lambda db: sql
-    )
+    name = "links" + "".join(f"-{day:%Y%m%d}" if day else "-open" for day in (start, end))
+    return cached_view(dataset, name, lambda db: sql, by_provider=True)
 
 
 def services(dataset: Dataset) -> Table:
@@ -88,6 +85,7 @@ def services(dataset: Dataset) -> Table:
 
     def sql(db: DuckDBPyConnection) -> str:
         people.attach(db, "providers")
+        db.execute("create temp table described as select code, max(description) as description from lines group by 1")
         priced = "paid is not null and not claim_total and supplemental is not true"
         measures = {
             "services": total(services_of_a_line(dataset)),
@@ -120,10 +118,10 @@ def services(dataset: Dataset) -> Table:
             from (select {cell}, bool_or(drug) as drug, {summed}
                 from {lines} where provider_id is not null group by all) billed
             join providers using (provider_id)
-            left join (select code, max(description) as description from lines group by 1) using (code)
+            left join described using (code)
             order by {cell}"""
 
-    return cached_view(dataset, "services", sql)
+    return cached_view(dataset, "services", sql, by_provider=True)
 
 
 def frame(dataset: Dataset) -> Table:
@@ -208,18 +206,3 @@ def _with_attributes(db: DuckDBPyConnection, dataset: Dataset, own: str, key: st
     renamed = {name: f"{name} (joined)" if name.lower() in taken else name for name in others}
     joined = "".join(f", attributes.{quote(name)} as {quote(new)}" for name, new in renamed.items())
     return f"select own.* {joined} from ({own}) own left join attributes using ({key}) order by {key}"
-
-
-def cached_view(dataset: Dataset, name: str, sql: Callable[[DuckDBPyConnection], str]) -> Table:
-    """The result of a query over `lines`, streamed to the cache the first time that it is asked for."""
-    entry = f"view-{name}-{dataset.version}-{code_version()}"
-    path = dataset.workspace.home / "cache" / dataset.id / entry / f"{name}.parquet"
-    if not seals.is_intact(path.parent):
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(path.parent.with_suffix(".lock")), dataset.workspace.scratch() as folder, connect(folder) as db:
-            if not seals.is_intact(path.parent):
-                dataset.lines.attach(db, "lines")
-                write_parquet(db, sql(db), folder / path.name)
-                (folder / path.name).replace(path)
-                seals.seal(path.parent)
-    return Table(path)

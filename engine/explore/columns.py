@@ -13,9 +13,10 @@ import pyarrow.parquet as pq
 from engine.core import words
 from engine.core.filters import BLANK, DATE_RANGE, NUMBER_RANGE, TEXT_RANGE, Filter
 from engine.core.table import Table
-from engine.data import ROLES, Dataset, views
+from engine.data import ROLES, Dataset
 from engine.data.attributes import WHO, attributes_file
 from engine.data.roles import LISTS
+from engine.data.view_cache import cached_view
 from engine.errors import InputError
 from engine.explore.own_cells import OWN, own_cells
 
@@ -112,7 +113,7 @@ def column(dataset: Dataset, name: str) -> Column:
     if name not in (offered := labels(dataset)):
         raise InputError(f"This version of the data has no column for {header or _label(name).lower()}.")
     alias = f"own_{hashlib.sha256(name.encode()).hexdigest()[:16]}"
-    table = views.cached_view(dataset, alias, lambda db: own_cells(db, dataset, place, header, alias))
+    table = cached_view(dataset, alias, lambda db: own_cells(db, dataset, place, header, alias))
     join = f"left join {alias} on {alias}_key = t.{'line_id' if place == OWN else place}"
     is_private = place == "beneficiary_id" or bool(PRIVATE_HEADER.search(header))
     return Column(name, offered[name], _kind(pq.read_schema(table.source)[1].type), alias, is_private, table, join)

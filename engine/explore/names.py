@@ -5,6 +5,7 @@ import pandas as pd
 from engine.core.table import Table, total
 from engine.data import Dataset, views
 from engine.data.roles import PARTIES
+from engine.data.view_cache import cached_view
 
 ORDERERS_FILES = ("CMS equipment referrers", "CMS Part D prescribers")
 ONLY_ORDERED = "This file lists those who order or prescribe. The payments went to suppliers or pharmacies."
@@ -29,7 +30,7 @@ def codes(dataset: Dataset) -> Table:
     """One row a code, with its `description` and `paid`."""
     sql = f"""select code, max(description) as description, {total("paid")} as paid
         from lines where code is not null group by code order by code"""
-    return views.cached_view(dataset, "described_codes", lambda db: sql)
+    return cached_view(dataset, "described_codes", lambda db: sql)
 
 
 def names_of(dataset: Dataset, column: str, values: pd.Series) -> pd.Series:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable
 
 from engine.core.table import Table, exact_sum
 from engine.data import Dataset, views
+from engine.data.view_cache import cached_view
 from engine.explore.columns import MONTH, period
 
 FEWEST_LINES = 1_000_000  # Below this the lines themselves take no time.
@@ -37,8 +38,8 @@ def copies(dataset: Dataset) -> dict[str, Table]:
         from (select distinct beneficiary_id from lines)"""
     patients = f"select patient, {usual} from lines join ({numbered}) using (beneficiary_id) order by patient >> 6"
     return {
-        SUMS: views.cached_view(dataset, SUMS, lambda db: sums),
-        PATIENTS: views.cached_view(dataset, PATIENTS, lambda db: patients),
+        SUMS: cached_view(dataset, SUMS, lambda db: sums, by_provider=True),
+        PATIENTS: cached_view(dataset, PATIENTS, lambda db: patients),
     }
 
 

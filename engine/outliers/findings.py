@@ -19,13 +19,15 @@ MOST_COMPARISONS = 50
 MOST_DRAWN = 1500
 ABOUT_PROVIDER = "provider, provider_id, specialty, state, practice, practice_codes"
 _LINE_CELL = [name for name in CELL if name != "entity_type"]  # That one is the provider's, and not the line's.
-# A comparison's dollars above peers are shared among its lines, in proportion to what each was paid.
-LINES_BEHIND = f"""
+HIGH_CELLS = f"""
 with high as (
     select provider_id, comparisons.cell, comparisons.excess_paid
-    from providers join comparisons using (provider) join cells on cells.cell = comparisons.cell
-    where flagged and cells.measure = providers.measure and comparisons.excess_paid > 0
-), pooled as (from high join (select distinct cell, {", ".join(_LINE_CELL)} from members) using (cell))
+    from t join comparisons using (provider) join cells on cells.cell = comparisons.cell
+    where flagged and cells.measure = t.measure and comparisons.excess_paid > 0
+)
+from high join (select distinct cell, {", ".join(_LINE_CELL)} from members) using (cell)"""
+# A comparison's dollars above peers are shared among its lines, in proportion to what each was paid.
+LINES_BEHIND = f"""
 select t.provider_id as id, line_id, t.provider_id, paid,
     excess_paid * paid / sum(paid::decimal(18, 6)) over (partition by t.provider_id, cell) as dollars
 from t join pooled on t.provider_id = pooled.provider_id
@@ -79,8 +81,9 @@ def comparisons(result: Outliers, provider_id: str) -> pd.DataFrame:
 
 def lines_behind(result: Outliers, lines: Table) -> pa.Table:
     """The lines of each flagged provider that hold its dollars above peers: id, line_id, provider_id, paid, dollars."""
-    tables = {name: getattr(result, name) for name in ("providers", "comparisons", "cells", "members")}
-    return lines.arrow(LINES_BEHIND, **tables)
+    tables = {name: getattr(result, name) for name in ("comparisons", "cells", "members")}
+    # Found first, so that DuckDB sees how few they are and builds no hash table of the lines.
+    return lines.arrow(LINES_BEHIND, pooled=Table(result.providers.arrow(HIGH_CELLS, **tables)))
 
 
 @dataclass(frozen=True)

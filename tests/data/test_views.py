@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine.data import open_dataset, views
+from engine.data import open_dataset, view_cache, views
 
 
 @pytest.fixture
@@ -26,8 +26,10 @@ def lines():
     )
 
 
-@pytest.fixture
-def dataset(workspace, write, lines):
+@pytest.fixture(params=[10_000, 300], ids=["at once", "a few providers at a time"])
+def dataset(workspace, write, lines, request, monkeypatch):
+    monkeypatch.setattr(view_cache, "LINES_AT_ONCE", request.param)
+    monkeypatch.setattr(view_cache, "SAMPLED_IN_A_RANGE", 50)
     return open_dataset(workspace, [write(lines.to_csv(index=False))])
 
 

@@ -7,7 +7,8 @@ from duckdb import DuckDBPyConnection
 
 from engine.checks.shared.codes import IN_PERSON, among, has_modifier, kind_of
 from engine.core.table import Table, total
-from engine.data import Dataset, views
+from engine.data import Dataset
+from engine.data.view_cache import cached_view
 
 NOT_ONE_SERVICE = {
     "summing up many claims": "beneficiary_id is null and beneficiaries is not null",
@@ -81,17 +82,17 @@ def codes(dataset: Dataset) -> Table:
     sql = f"""select code, {kind_of("upper(code)")} as kind, {among("code", OFFICE_CODES)} as office_code,
             bool_or(services > 1) as in_multiples
         from lines where code is not null group by code"""
-    return views.cached_view(dataset, "codes", lambda db: sql)
+    return cached_view(dataset, "codes", lambda db: sql)
 
 
 def days(dataset: Dataset) -> Table:
     """One row for each day on which a provider served a patient, with what kinds of service it billed."""
-    return views.cached_view(dataset, "days", _with_services(dataset, DAYS))
+    return cached_view(dataset, "days", _with_services(dataset, DAYS), by_provider=True)
 
 
 def months(dataset: Dataset) -> Table:
     """Paid and services by provider, month and code, summary rows too. Months count from January 1970."""
-    return views.cached_view(dataset, "months", _with_services(dataset, MONTHS))
+    return cached_view(dataset, "months", _with_services(dataset, MONTHS), by_provider=True)
 
 
 def month_start(month: float) -> pd.Timestamp:
