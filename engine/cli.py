@@ -73,4 +73,5 @@ def main(arguments: list[str] | None = None) -> None:
             log_fault(error)
         fix = error.command_line if isinstance(error, InputError) else ""
         typer.echo(f"Error: {explain(error)} {fix}".rstrip(), err=True)
-        sys.exit(2 if isinstance(error, InputError | OSError) else 1)
+        # A streamed query reports its faults as OSError too, but with no number from the system.
+        sys.exit(2 if isinstance(error, InputError) or getattr(error, "errno", None) else 1)

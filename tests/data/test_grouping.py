@@ -6,8 +6,8 @@ import pytest
 
 from engine.core.parquet import ROW_GROUP, write_batches
 from engine.core.runner import Runner
-from engine.core.table import connect, write_parquet
-from engine.data import grouping
+from engine.core.table import batches_of, connect, write_parquet
+from engine.data import grouping, line_files
 from engine.data.progress import watched
 from engine.errors import Cancelled
 
@@ -79,3 +79,14 @@ def test_stopping_while_rows_are_written_is_no_fault(tmp_path):
     with connect() as db, pytest.raises(Cancelled), watched(db, runner, "Writing"):
         runner.cancelled.set()
         write_parquet(db, "select 0 from range(100000000000)", tmp_path / "endless.parquet")
+
+
+def test_a_query_that_fails_midway_is_our_fault_and_quotes_nothing(cli, tmp_path, monkeypatch):
+    def failing(db, _):
+        return batches_of(db, "select if(range < 900000, '1', 'PATIENT-7')::int as provider_id from range(1000000)")
+
+    monkeypatch.setattr(line_files, "batches_of", failing)
+    monkeypatch.setattr(line_files, "by_provider", lambda lines: lines)
+    (tmp_path / "claims.csv").write_text("provider_id,paid\nP1,10\n")
+    outcome = cli("inspect", tmp_path / "claims.csv")
+    assert outcome.status == 1 and "fault of its own" in outcome.err and "PATIENT" not in outcome.err
