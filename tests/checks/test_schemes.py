@@ -9,6 +9,7 @@ import pytest
 from engine.checks import all_checks
 from engine.checks.shared.runs import run
 from engine.checks.shared.streets import door_and_suite
+from engine.core.runner import Runner
 from engine.data import open_dataset
 from tests.checks.market import ALSO_NAMED, PLANTED, Market, honest
 
@@ -31,6 +32,19 @@ def named(dataset, names=SCHEMES):
 
 def test_each_scheme_is_named_and_no_look_alike(market):
     assert named(market) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("name", "lenient"), [("surge", {"times_usual": 1.2, "least_dollars": 100}), ("change", {"times_odds": 1.1})]
+)
+def test_months_scanned_in_blocks_give_what_one_block_gives(market, name, lenient, monkeypatch):
+    check = all_checks()[name].current(market, 0)
+    check = replace(check, least_z=1, **lenient)
+    whole = check.find(market, Runner()).findings.query("from t order by id, key")
+    monkeypatch.setattr("engine.checks.shared.monthly.BLOCK_ROWS", 3)
+    in_blocks = check.find(market, Runner()).findings.query("from t order by id, key")
+    assert len(whole) > 3
+    pd.testing.assert_frame_equal(in_blocks, whole)
 
 
 def test_with_nothing_planted_nothing_is_found(opened):

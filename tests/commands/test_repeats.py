@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 from datetime import date
+from pathlib import Path
 from threading import Thread
 
 import pytest
@@ -15,7 +16,8 @@ from engine.core.access_log import access_log
 from engine.data import delete_dataset, stored_datasets
 
 HEADER = "claim_id,provider_id,beneficiary_id,service_date,code,Handed over\n"
-TWICE = "C1,P1,B1,2023-03-10,99213,9000\nC2,P1,B1,2023-03-10,99213,9000\nC3,P2,B2,2023-03-10,99213,50\n"
+NPI = "9000000078"
+TWICE = f"C1,P1,B1,2023-03-10,99213,9000\nC2,P1,B1,2023-03-10,99213,9000\nC3,{NPI},B2,2023-03-10,99213,50\n"
 
 
 @pytest.fixture
@@ -83,6 +85,19 @@ def test_whatever_a_command_rests_on_makes_it_work_again(run, cli, file, workspa
         assert [run()[0], run()[0]] == [True, False], number
     assert b"P1,1,8000.0," in run()[1][0]["leads.csv"][0]
     assert run("leads", "--seed", 1)[0]
+
+
+def test_a_list_given_by_a_relative_path_is_read_where_and_as_it_is_now(run, tmp_path, monkeypatch):
+    def is_excluded(folder, npi):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        monkeypatch.chdir(tmp_path / folder)
+        Path("list.csv").write_text(f"LASTNAME,FIRSTNAME,NPI,EXCLDATE\nDOE,JO,{npi},20200101\n", encoding="utf-8")
+        os.utime("list.csv", ns=(0, 0))
+        return b"exclusion" in run("leads", "--exclusions", "list.csv")[1][0]["findings.csv"][0]
+
+    assert is_excluded("here", NPI)
+    assert not is_excluded("there", "9000000086")
+    assert is_excluded("there", NPI)
 
 
 def test_a_result_is_not_kept_if_someone_changed_the_records_meanwhile(run, workspace, monkeypatch):

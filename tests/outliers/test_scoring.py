@@ -54,9 +54,12 @@ def test_blatant_cheats_are_flagged_for_the_dollars_they_added(honest):
     assert gain.between(caught["excess_low"], caught["excess_high"]).mean() >= 0.85
 
 
-def test_row_order_and_threads_change_nothing(honest):
+def test_row_order_threads_and_blocks_change_nothing(honest, monkeypatch):
     billing = honest.head(4000)
-    first, second = scored(billing), scored(billing.sample(frac=1, random_state=1), slots=2)
+    first = scored(billing)
+    monkeypatch.setattr("engine.outliers.peers.BLOCK_ROWS", 100)
+    monkeypatch.setattr("engine.outliers.scoring.ROW_GROUP", 700)
+    second = scored(billing.sample(frac=1, random_state=1), slots=2)
     for table in ("providers", "comparisons", "cells"):
         pd.testing.assert_frame_equal(getattr(first, table).frame(), getattr(second, table).frame(), check_exact=True)
 
