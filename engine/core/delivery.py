@@ -19,7 +19,7 @@ from engine.errors import InputError
 class Care:
     spared: Sequence[Path] = ()  # Files that no result may replace
     scratch: Path | None = None  # Where to note an unfinished result, so that it is removed after a kill
-    copies: Path | None = None  # A folder that gets a copy of each result
+    copies: Path | None = None  # A folder that gets a copy of each result, or is removed if it cannot
 
 
 _CARE: ContextVar[Care] = ContextVar("care")
@@ -39,8 +39,7 @@ def deliver(out: Path, writers: Mapping[str, Callable[[Path], object]]) -> None:
     with _staging(out, care.scratch) as staging:
         Runner().map(lambda name: writers[name](staging / name), writers, "Writing files")
         if care.copies:
-            for name in writers:
-                shutil.copyfile(staging / name, care.copies / name)
+            _copy([staging / name for name in writers], care.copies)
         for name in writers:
             if not is_shared:
                 with suppress(OSError):  # Not every disk has permissions.
@@ -56,6 +55,14 @@ def delivering_with(**care: Any) -> Iterator[None]:
         yield
     finally:
         _CARE.reset(before)
+
+
+def _copy(files: Sequence[Path], folder: Path) -> None:
+    try:
+        for file in files:
+            shutil.copyfile(file, folder / file.name)
+    except OSError:  # Its disk may be full, and the results matter more than their copies.
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """A command that is run again repeats itself, unless anything that it rests on has changed."""
 
+import errno
 import json
 import os
 import shutil
@@ -112,6 +113,17 @@ def test_a_result_is_not_kept_if_someone_changed_the_records_meanwhile(run, work
         patch.setattr(queue_files, "workbook", interrupted)
         assert b"P1" in run()[1][0]["leads.csv"][0]
     assert b"P1" not in run()[1][0]["leads.csv"][0]
+
+
+def test_with_no_room_for_a_copy_the_results_are_still_written_and_no_part_is_repeated(run, monkeypatch):
+    def filling(source, target, copy=shutil.copyfile):
+        if Path(target).name == "leads.xlsx":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return copy(source, target)
+
+    monkeypatch.setattr(shutil, "copyfile", filling)
+    first = run()
+    assert "leads.xlsx" in first[1][0] and run() == first
 
 
 def test_only_the_last_answer_is_kept_and_it_goes_with_its_dataset(run, cli, workspace):
