@@ -55,7 +55,7 @@ def test_results_are_identical_though_a_worker_dies_midway(dask, cli, tmp_path, 
     killer.start()
     for place, options in {"cluster": ["--scheduler", address], "local": []}.items():
         monkeypatch.setenv("CLAIMSCOPE_HOME", str(tmp_path / f"home-{place}"))
-        for command in ("outliers", "cocluster"):
+        for command in ("outliers", "cocluster", "leads"):
             outcome = cli(command, claims, "--out", tmp_path / place / command, *options)
             assert outcome.status == 0, outcome.err
     assert workers["doomed"].poll() is not None
