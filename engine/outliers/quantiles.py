@@ -13,6 +13,11 @@ class Ranked:
         self.sizes = np.bincount(group)
         self.starts = np.cumsum(self.sizes) - self.sizes
 
+    def median(self) -> np.ndarray:
+        """One value a row: the median of its group."""
+        start, size = self.starts[self.group], self.sizes[self.group]
+        return (self.sorted[start + (size - 1) // 2] + self.sorted[start + size // 2]) / 2
+
     def median_of_others(self) -> np.ndarray:
         """One value a row: the median of the rest of its group, or its own value where it is alone."""
         others = self.sizes - 1

@@ -76,6 +76,7 @@ PLAINLY_HIGH = 3.0  # In spreads. Of the comparisons past this, a reason quotes 
 FEWEST_FOR_MARS = 50  # With fewer providers, a curve would be fitted to the very ones that it judges.
 LARGEST_ADJUSTMENT = 4.0  # As a ratio, in counting dollars. Beyond its last knot, MARS runs on in a straight line.
 SIZE_RANGE = [0.05, 0.95]  # Sizes are held between these quantiles, so that a lone giant gets no slope of its own.
+FEW_NEIGHBOURS = 10  # Among fewer, a provider's own price could move its area's median.
 AREA_TRUST = 2  # Neighbours' prices outweigh the wider area's once there are more than this many.
 RISK_TRUST = 5  # A handful of patients say little about how sick a practice's patients are.
 

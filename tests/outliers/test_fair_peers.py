@@ -71,6 +71,17 @@ def test_a_costly_area_is_no_lead_but_its_prices_elsewhere_are(opened):
     assert flagged(opened(rows)) == {"H10"}
 
 
+def test_local_prices_explain_nothing_where_everyone_is_in_one_place(opened):
+    rng = np.random.default_rng(0)
+    rows = [
+        {"provider_id": f"P{number}", "zip": "04101", "state": "ME", "code": "A", "services": 100}
+        | {"paid": round(1e5 * rng.lognormal(0, 0.1))}
+        for number in range(400)
+    ]
+    (prices,) = (fit for fit in result_of(opened(rows)).fits if fit.measure == "price")
+    assert [model.explained for model in prices.tests.values()] == [0]
+
+
 @pytest.mark.parametrize("new_name, stays", [("Cardiovascular Disease (Cardiology)", False), ("Heart Medicine", True)])
 def test_a_renamed_specialty_keeps_its_peers(opened, new_name, stays):
     rng = np.random.default_rng(0)

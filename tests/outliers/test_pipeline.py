@@ -100,3 +100,11 @@ def test_bad_input_is_named(response, weights, cause):
 def test_the_pipeline_loads_neither_scikit_learn_nor_stan():
     code = "import sys, engine.outliers.pipeline; print({'sklearn', 'cmdstanpy', 'scipy.stats'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_few_alike_rows_in_the_middle_get_no_bump_of_their_own():
+    rng = np.random.default_rng(0)
+    x, y = np.linspace(0, 1, 2000), rng.normal(size=2000)
+    clique = np.abs(x - 0.5) < 0.01
+    expected = fit_pipeline({"x": x}, y + 2 * clique).rows["expected"]
+    assert expected[clique].max() < 1

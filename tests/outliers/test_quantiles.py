@@ -13,6 +13,7 @@ def test_each_row_gets_the_statistics_of_the_rest_of_its_group(rows):
     ranked = Ranked(values, group)
     medians, deciles, means = ranked.median_of_others(), ranked.upper_decile_of_others(), mean_of_others(values, group)
     for row in range(len(rows)):
+        assert ranked.median()[row] == np.median(values[group == group[row]])
         if len(others := values[(group == group[row]) & (np.arange(len(rows)) != row)]):
             assert medians[row] == np.median(others)
             assert deciles[row] == min(value for value in others if 10 * (others <= value).sum() >= 9 * len(others))

@@ -21,9 +21,12 @@ def fit_robustly(
     x: np.ndarray, y: np.ndarray, weights: np.ndarray, settings: MarsSettings, least_noise: float
 ) -> Splines:
     """Choose the terms with far-out rows down-weighted; a pilot fit to the clipped response finds those rows."""
+    predictors, smallest_group = max(x.shape[1], 1), int(_SMALLEST_GROUP * len(y))
     if settings.endspan < 0:
-        usual = settings.rows_beyond_knots(max(x.shape[1], 1), interaction=False)
-        settings = replace(settings, endspan=max(usual, int(_SMALLEST_GROUP * len(y))))
+        usual = settings.rows_beyond_knots(predictors, interaction=False)
+        settings = replace(settings, endspan=max(usual, smallest_group))
+    if settings.minspan < 0:
+        settings = replace(settings, minspan=max(settings.rows_between_knots(predictors, len(y)), smallest_group))
     bins, root = bin_predictors(x), np.sqrt(weights)
 
     def reweighted(splines: Splines) -> tuple[Splines, np.ndarray]:
