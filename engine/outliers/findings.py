@@ -19,20 +19,26 @@ MOST_COMPARISONS = 50
 MOST_DRAWN = 1500
 ABOUT_PROVIDER = "provider, provider_id, specialty, state, practice, practice_codes"
 _LINE_CELL = [name for name in CELL if name != "entity_type"]  # That one is the provider's, and not the line's.
-HIGH_CELLS = f"""
-with high as (
-    select provider_id, comparisons.cell, comparisons.excess_paid
-    from t join comparisons using (provider) join cells on cells.cell = comparisons.cell
-    where flagged and cells.measure = t.measure and comparisons.excess_paid > 0
-)
-from high join (select distinct cell, {", ".join(_LINE_CELL)} from members) using (cell)"""
+HIGH = """
+select provider_id, t.measure, comparisons.cell, comparisons.excess_paid
+from t join comparisons using (provider) join cells on cells.cell = comparisons.cell
+where flagged and cells.measure = t.measure and comparisons.excess_paid > 0"""
 # A comparison's dollars above peers are shared among its lines, in proportion to what each was paid.
+# The joins are kept in this order, since a whole practice's cell pools every code that anyone bills.
 LINES_BEHIND = f"""
-select t.provider_id as id, line_id, t.provider_id, paid,
-    excess_paid * paid / sum(paid::decimal(18, 6)) over (partition by t.provider_id, cell) as dollars
-from t join pooled on t.provider_id = pooled.provider_id
-    and {" and ".join(f"t.{name} is not distinct from pooled.{name}" for name in _LINE_CELL)}
-where paid <> 0 and not claim_total and supplemental is not true order by id, line_id"""
+with own as materialized (
+    from t join (select distinct provider_id, measure from high) using (provider_id)
+    where paid <> 0 and not claim_total and supplemental is not true
+), pooled as (
+    select distinct measure, cell, {", ".join(_LINE_CELL)}
+    from members join (select distinct cell, measure from high) using (cell)
+), placed as materialized (
+    select provider_id, line_id, paid, cell from own join pooled on own.measure = pooled.measure
+        and {" and ".join(f"own.{name} is not distinct from pooled.{name}" for name in _LINE_CELL)}
+)
+select provider_id as id, line_id, provider_id, paid,
+    excess_paid * paid / sum(paid::decimal(18, 6)) over (partition by provider_id, cell) as dollars
+from placed join high using (provider_id, cell) order by id, line_id"""
 
 
 @dataclass(frozen=True)
@@ -81,9 +87,8 @@ def comparisons(result: Outliers, provider_id: str) -> pd.DataFrame:
 
 def lines_behind(result: Outliers, lines: Table) -> pa.Table:
     """The lines of each flagged provider that hold its dollars above peers: id, line_id, provider_id, paid, dollars."""
-    tables = {name: getattr(result, name) for name in ("comparisons", "cells", "members")}
-    # Found first, so that DuckDB sees how few they are and builds no hash table of the lines.
-    return lines.arrow(LINES_BEHIND, pooled=Table(result.providers.arrow(HIGH_CELLS, **tables)))
+    high = Table(result.providers.arrow(HIGH, comparisons=result.comparisons, cells=result.cells))
+    return lines.arrow(LINES_BEHIND, high=high, members=result.members)
 
 
 @dataclass(frozen=True)
