@@ -21,6 +21,7 @@ CAUSES = {
     "year": "is not a year",
     "flag": "is neither yes nor no",
 }
+TELLING_ROWS = 100_000
 AS_TEXT = "::varchar"
 FAMILY = {"person": "id", "birth": "date"}
 
@@ -122,14 +123,22 @@ class Columns:
         return self._unless_clean(cell, Reading(values.text(cell)))
 
     def _unless_clean(self, cell: str, reading: Reading, plain: str | None = None) -> Reading:
-        """Each distinct value that is not `plain` is tested once. A column with nothing to clean is copied as it is."""
-        unplain = f"where not {matches(cell, plain)}" if plain else ""
+        """Each distinct value is tested once, and a column with nothing to clean is copied as it is.
+
+        Where values seldom repeat, those that are `plain` are passed over first.
+        """
+        unplain = f"where not {matches(cell, plain)}" if plain and self._seldom_repeats(cell) else ""
         distinct = f"select distinct {cell.removesuffix(AS_TEXT)} from {self.view} {unplain}"
         (doubtful,) = self.db.execute(f"create or replace temp table doubtful as {distinct}").fetchall()[0]
         changed = f"({reading.value}) is distinct from nullif({cell}, '')"
         if doubtful and self.db.execute(f"select bool_or({changed}) from doubtful").fetchall()[0][0]:
             return reading
         return Reading(f"nullif({cell}, '')" if doubtful and self.first(f"{cell} = ''") else cell)
+
+    def _seldom_repeats(self, cell: str) -> bool:
+        first_rows = f"select {cell} as cell from {self.view} limit {TELLING_ROWS}"
+        distinct, rows = self.db.execute(f"select count(distinct cell), count(*) from ({first_rows})").fetchall()[0]
+        return distinct > rows / 4
 
     def _decimal_commas(self, columns: list[FileColumn]) -> list[FileColumn]:
         """The columns that write 1.234,50. A column that shows neither style follows the rest of the file."""
