@@ -37,6 +37,10 @@ def test_appraise_shows_the_sample_that_was_uploaded_or_chosen(workspace, tab, t
         dataset = open_dataset(Workspace.open(), name="january.csv")
         rows = review_sheet(audits.stored_manifest(dataset.records, LINES))
         rows.assign(audited=rows["paid"] - 5).to_csv(tmp_path / "filled.csv", index=False)
+        # The right file follows one that was refused, which is still in the box.
+        (tmp_path / "wrong.csv").write_text("colour,size\nred,1\n", encoding="utf-8")
+        tab.locator("input[type=file]").set_input_files(tmp_path / "wrong.csv")
+        expect(page.get_by_test_id("stAlert")).to_contain_text("stratum", timeout=120_000)
         tab.locator("input[type=file]").set_input_files(tmp_path / "filled.csv")
         expect(page).to_contain_text("36 lines", timeout=120_000)
         settle(tab)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from engine.casework import reviews
 from engine.casework.outside_samples import RECOGNISED, remembered
@@ -21,7 +22,7 @@ from pages.widgets import is_public, may_edit, notes, plain, workspace
 from pages.widgets.display import Columns
 from pages.widgets.uploads import uploaded_path
 
-TURN = "reviews recorded"
+TURN, READ = "reviews recorded", "reviews read"
 CHANGES: Columns = {"id": "Unit", "column": "Column", "before": "On record", "now": "In this file"}
 
 
@@ -39,7 +40,7 @@ def uploaded_review(dataset: Dataset | None) -> Review | None:
     if not files:
         return None
     manifests = [Manifest.from_json(file.getvalue()) for file in files if file.name.lower().endswith(".json")]
-    tables = [file for file in files if not file.name.lower().endswith(".json")]
+    tables = _newest([file for file in files if not file.name.lower().endswith(".json")])
     if not tables:
         raise InputError("A manifest holds no results. Add the filled workbook to the box.")
     if len(tables) > 1 or len(manifests) > 1:
@@ -47,6 +48,9 @@ def uploaded_review(dataset: Dataset | None) -> Review | None:
             f"The box holds {listing(file.name for file in files)}. Keep one reviewed sample, with its manifest if you "
             "like, and remove the rest with the cross beside each name."
         )
+    st.session_state[READ] = st.session_state.get(READ, set()) | {tables[0].file_id}
+    if len(files) > 1 + len(manifests):
+        notes([f"This reads {tables[0].name}, in place of what was in the box before."])
     # With the demo open, a real workbook must still find its sample.
     for place in dict.fromkeys([dataset.workspace if dataset else workspace(), workspace()]):
         with uploaded_path(place, tables[0]) as path:
@@ -59,6 +63,11 @@ def uploaded_review(dataset: Dataset | None) -> Review | None:
         notes(["No manifest was found for these rows, so they were not checked against their draw, and join no case."])
         return _outside(_with_terms(review), place) if review.is_audit else review
     return _recorded(review, place, dataset)
+
+
+def _newest(tables: list[UploadedFile]) -> list[UploadedFile]:
+    """A file stays in the box once it has been read or refused, so the next one takes its place."""
+    return [file for file in tables if file.file_id not in st.session_state.get(READ, ())] or tables[-1:]
 
 
 def _with_terms(review: Review) -> Review:
