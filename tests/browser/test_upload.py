@@ -76,7 +76,7 @@ def test_a_double_click_and_a_reload_during_an_import(server, tab, workspace):
         tab.get_by_test_id("stProgress").wait_for()
         tab.reload()
         expect(tab.get_by_test_id("stProgress")).to_be_in_viewport(**WAIT)
-    tab.get_by_text("$120 paid from Plan").wait_for()
+    tab.get_by_text("$120 paid from the 2 files of Plan").wait_for()
 
     pick(tab, "other.csv", HEADER + "P3,B1,A1,2024-02-20,7")
     tab.get_by_placeholder("Name of the new dataset").fill("Other")

@@ -35,8 +35,10 @@ def finding(dataset: Dataset) -> None:
     held += [f"{dollars(account.paid)} paid"] if account.paid is not None else []
     layouts = dict.fromkeys(file.roles.layout for file in dataset.files if file.roles.layout)
     read_as = f"Read as {listing(layouts)}. " if layouts else ""
+    # An unnamed dataset goes by its first file, which would seem to hold it all.
+    source = f"the {len(dataset.files)} files of {dataset.name}" if len(dataset.files) > 1 else dataset.name
     heading(
-        f"Read {listing(held)} from {dataset.name}.",
+        f"Read {listing(held)} from {source}.",
         f"{read_as}Check these totals against your source before you go on.",
     )
 
