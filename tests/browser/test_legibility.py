@@ -54,7 +54,7 @@ def test_a_laptop_shows_reasons_owners_and_notes_whole(server, tab):
     leads = pd.read_csv(io.BytesIO(downloaded(tab, "Download this table"))).head(4)
     assert [text for text in (OWNER, *leads.Provider, *leads.Why, *leads.Specialty) if text not in painted] == []
     painted = in_view(tab, "Leads", 1100)
-    assert [why for why in leads.Why if why not in painted] == []
+    assert [text for text in (OWNER, *leads.Why) if text not in painted] == []
     assert "where peers suggest" in in_view(tab, "Outliers", 1100)
 
 

@@ -9,14 +9,15 @@ from engine.core.words import count
 from pages.widgets import download, notes, table
 from pages.widgets.display import SHOWN_ROWS, Columns
 
-HIDDEN = ("Change", "Place", "Reason", "Provider id")
+HIDDEN = ("Owner", "Change", "Place", "Reason", "Provider id")
 QUEUE: Columns = {
     "Rank": ("Rank", "count"),
     "Provider": "Provider",
     "Evidence": "Evidence",
     "At risk": ("At risk", "dollars"),
     "Why": ("Why", "long"),
-    **{header: header for header in ("Status", "Owner", "Specialty", *HIDDEN)},
+    "Status": ("Status", "long"),
+    **{header: header for header in ("Specialty", *HIDDEN)},
 }
 
 
@@ -26,8 +27,9 @@ def queue_table(worklist: Worklist) -> bool:
     if entries.empty:
         return False
     rows = readable(entries)
+    status = _with_change(rows.Status, rows.Change.astype("str"))
     table(
-        rows.assign(Status=_with_change(rows.Status, rows.Change.astype("str"))),
+        rows.assign(Status=_with_owner(status, rows.Owner.astype("str"))),
         "leads",
         QUEUE,
         provider="Provider id",
@@ -45,3 +47,8 @@ def _with_change(status: pd.Series, change: pd.Series) -> pd.Series:
     """Such as "Reviewing, worse". A change says enough of a lead that nobody has taken up."""
     both = status + ", " + change.str.lower()
     return both.mask(status == "New", change).fillna(status)
+
+
+def _with_owner(status: pd.Series, owner: pd.Series) -> pd.Series:
+    """Such as "Reviewing (Ann)". A column of its own would be out of view in a narrow window."""
+    return status.where(owner.fillna("") == "", status + " (" + owner + ")")
