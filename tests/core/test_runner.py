@@ -3,7 +3,7 @@ import time
 import pytest
 
 from engine.core.jobs import Jobs
-from engine.core.runner import Runner, task_seed
+from engine.core.runner import Runner, read_ahead, task_seed
 from engine.errors import Cancelled, InputError
 
 
@@ -51,3 +51,25 @@ def test_a_failed_job_says_why_and_quotes_no_data(error, message, caplog, monkey
     job = Jobs().start("key", "Starting", fail)
     assert job.finished.wait(10) and message in job.failure
     assert "BENEFICIARY-1" not in job.failure + caplog.text
+
+
+def test_reading_ahead_keeps_the_order_passes_on_errors_and_closes_what_it_read():
+    closed = []
+
+    def numbers():
+        try:
+            yield from range(5)
+            raise ValueError
+        finally:
+            closed.append(True)
+
+    seen = []
+    with pytest.raises(ValueError):
+        for number in read_ahead(numbers()):
+            seen.append(number)
+    assert seen == [0, 1, 2, 3, 4]
+
+    abandoned = read_ahead(numbers())
+    next(abandoned)
+    abandoned.close()
+    assert closed == [True, True]

@@ -4,8 +4,8 @@ import csv
 import io
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Container, Generator, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Container, Generator
+from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 from typing import IO
@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from engine.core.runner import read_ahead
 from engine.core.words import plural
 from engine.data.reading import limits
 from engine.data.reading.cells import NOTE, SENTENCE, TOTALS, Cells, text_rows, text_schema
@@ -41,10 +42,12 @@ def read_delimited(path: Path, known: Container[str], on_progress: Callable[[flo
     def batches() -> Generator[pa.Table, None, None]:
         row = position + 1
         with path.open("rb") as file:
-            for batch in _parse(path.name, unpacked(path, file), survey.encoding, delimiter, headers, lines_above, row):
-                on_progress(file.tell() / path.stat().st_size)
-                row += len(batch)
-                yield batch
+            parsed = _parse(path.name, unpacked(path, file), survey.encoding, delimiter, headers, lines_above, row)
+            with closing(read_ahead(parsed)) as tables:
+                for batch in tables:
+                    on_progress(file.tell() / path.stat().st_size)
+                    row += len(batch)
+                    yield batch
         if survey.ends_in_quotes:
             raise InputError(
                 f'{path.name}, column "{headers[-1]}", row {row}: the file is cut off inside quotation marks.'
@@ -83,7 +86,7 @@ def _width(header: list[str], below: list[list[str]]) -> int:
 
 def _parse(
     name: str, stream: IO[bytes], encoding: str, delimiter: str, headers: list[str], lines_above: int, row: int
-) -> Iterator[pa.Table]:
+) -> Generator[pa.Table, None, None]:
     """Every row below row number `row`. One of the wrong length is padded if it is no data, and otherwise refused."""
     schema = text_schema(len(headers))
     shift = row - lines_above
