@@ -28,9 +28,12 @@ MEMBER_COLUMNS = ["ring", "role", "id", "probability", "links", "all_patients", 
 BY_RING = ("rings", "members", "signs", "cells")
 ABOUT_PROVIDERS = ["provider_id", "name", "specialty", "city", "state", "zip", "billing_id"]
 IN_PERIOD = "($1::date is null or service_date >= $1) and ($2::date is null or service_date <= $2)"
-MEETINGS = f"""from (select distinct provider_id, beneficiary_id, service_date from t where {IN_PERIOD}
-        and provider_id is not null and beneficiary_id is not null and service_date is not null)
-    qualify count(*) over (partition by beneficiary_id, service_date) > 1"""
+MEETINGS = f"""
+with visits as not materialized (
+    select provider_id, beneficiary_id, service_date, hash(beneficiary_id, service_date) as patients_day from t
+    where {IN_PERIOD} and provider_id is not null and beneficiary_id is not null and service_date is not null
+), shared as (select patients_day from visits group by 1 having min(hash(provider_id)) < max(hash(provider_id)))
+select distinct provider_id, beneficiary_id, service_date from visits semi join shared using (patients_day)"""
 # A provider who names itself has not been sent anyone.
 REFERRERS = f"""
 with seen as (

@@ -1,13 +1,15 @@
 """Putting each provider's lines together, in bounded memory and far less time than DuckDB's sort takes."""
 
 from collections.abc import Iterator
-from itertools import chain
+from concurrent.futures import Executor, ThreadPoolExecutor
+from itertools import chain, repeat
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.core.parquet import ROW_GROUP
+from engine.core.runner import CORES
 
 RUN_BYTES = 700_000_000  # About five million claim lines. Fetching a provider's lines reads a row group of each run.
 TELLING_ROWS = 10_000
@@ -37,14 +39,21 @@ def _encoded(lines: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def _in_runs(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    while pieces := _next_run(batches):
-        run = {name: pa.concat_arrays(pieces.pop(name)) for name in list(pieces)}  # No column is held twice.
-        as_in_files = np.argsort(run["line_id"].to_numpy(), kind="stable")
-        order = as_in_files[pc.sort_indices(run["provider_id"].take(as_in_files))]
-        for start in range(0, len(order), ROW_GROUP):
-            rows = order[start : start + ROW_GROUP]
-            yield pa.record_batch({name: _trimmed(column.take(rows)) for name, column in run.items()})
-        del run
+    with ThreadPoolExecutor(CORES) as threads:
+        while pieces := _next_run(batches):
+            yield from _sorted(pieces, threads)
+
+
+def _sorted(pieces: dict[str, list[pa.Array]], threads: Executor) -> Iterator[pa.RecordBatch]:
+    """Empties `pieces` as it goes, so that no column is held twice."""
+    names = list(pieces)
+    columns = list(threads.map(lambda name: pa.concat_arrays(pieces.pop(name)), names))
+    run = pa.record_batch(columns, names)
+    as_in_files = np.argsort(run["line_id"].to_numpy(), kind="stable")
+    order = as_in_files[pc.sort_indices(run["provider_id"].take(as_in_files))]
+    for start in range(0, len(order), ROW_GROUP):
+        rows = repeat(order[start : start + ROW_GROUP])
+        yield pa.record_batch(list(threads.map(_taken, columns, rows)), names)
 
 
 def _next_run(batches: Iterator[pa.RecordBatch]) -> dict[str, list[pa.Array]]:
@@ -58,7 +67,8 @@ def _next_run(batches: Iterator[pa.RecordBatch]) -> dict[str, list[pa.Array]]:
     return pieces
 
 
-def _trimmed(column: pa.Array) -> pa.Array:
+def _taken(whole: pa.Array, rows: np.ndarray) -> pa.Array:
+    column = whole.take(rows)
     if not pa.types.is_dictionary(column.type) or len(column.dictionary) <= SHARED_DICTIONARY:
         return column
     used = column.indices.dictionary_encode()
