@@ -17,7 +17,7 @@ from engine.checks.shared.services import month_start
 from engine.checks.shared.streets import door_and_suite
 from engine.core.runner import Runner
 from engine.core.table import Table
-from engine.core.words import count, listing, plural
+from engine.core.words import count, day, listing, plural
 from engine.data import Dataset
 from engine.figures.schemes import parts
 
@@ -146,8 +146,8 @@ def _why(found: Any) -> str:
 
 def _sentence(found: Any) -> str:
     sentence = (
-        f"Began billing on {found.started:%Y-%m-%d} at the address of {found.key}, which does like work, last "
-        f"billed on {found.stopped:%Y-%m-%d}, and has findings under {found.labels}."
+        f"Began billing on {day(found.started)} at the address of {found.key}, which does like work, last "
+        f"billed on {day(found.stopped)}, and has findings under {found.labels}."
     )
     if not found.patients:
         return sentence

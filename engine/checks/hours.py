@@ -15,7 +15,7 @@ from engine.checks.shared.tables.reading import FACTS
 from engine.checks.shared.tables.using import UsesTables
 from engine.core.runner import Runner
 from engine.core.table import Table, total
-from engine.core.words import count, number, plural
+from engine.core.words import count, day, number, plural
 from engine.data import Dataset
 from engine.figures.schemes import NUMBER, hours_calendar, parts, with_level
 
@@ -124,7 +124,7 @@ class Hours(UsesTables):
         whose = f" by clinician {found.key}" if found.key else ""
         limit = 24 if found.over_24 == found.periods and self.long_day < 24 else self.long_day
         claim = f"On {plural(found.periods, 'day')}, billed more than {number(limit)} hours of timed services{whose}."
-        return claim, f"{claim} The longest, {found.longest:%Y-%m-%d}, comes to {number(found.most_hours)} hours."
+        return claim, f"{claim} The longest, on {day(found.longest)}, comes to {number(found.most_hours)} hours."
 
     def _minutes(self, dataset: Dataset) -> pd.DataFrame:
         return self.minutes_and_panels(dataset).query("minutes > 0")[["code", "minutes"]]

@@ -11,7 +11,7 @@ from engine.checks.shared.findings import PATIENT, Evidence, Finding, evidence_o
 from engine.checks.shared.peer_groups import peer_groups
 from engine.checks.shared.services import NOT_A_DAYS_SERVICE, days, over_services
 from engine.core.runner import Runner
-from engine.core.words import count, plural
+from engine.core.words import count, day, plural
 from engine.data import Dataset
 from engine.figures.schemes import visits_timeline
 
@@ -109,7 +109,7 @@ class Shopping(Check):
             strength=self.strength(4 * found.extra / limit),
             headline=[f"{claim} within twelve months." for claim in claims],
             sentence=[
-                f"{claim} between {each.first:%Y-%m-%d} and {each.last:%Y-%m-%d}. {usual}"
+                f"{claim} between {day(each.first)} and {day(each.last)}. {usual}"
                 for claim, each in zip(claims, found.itertuples(), strict=True)
             ],
         )

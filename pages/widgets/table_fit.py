@@ -31,7 +31,7 @@ class Content:
     def width(self, lines: int) -> int:
         """The least at which no text takes more than `lines`."""
         needed = [_wrapped_width(words, lines if self.wraps else 1) for words in self._word_widths]
-        return round(max([_width(self.header), *needed])) + PADDING
+        return min(round(max([_width(self.header), *needed])) + PADDING, NARROW_ROOM)
 
     @cached_property
     def _word_widths(self) -> list[list[float]]:
