@@ -61,6 +61,4 @@ def many_variables(folder: Path, seed: int) -> Measurement:
     cost = cost_of([*CLAIMSCOPE, "strata", frame, *options], folder)
     seconds = (folder / "out/design.json").stat().st_mtime - start
     result = f"{seconds:.3g} s to the design; with the paper's method compared, {cost}"
-    return Measurement(
-        "`strata`: 3,000 units of 100 variables", "10 s, then the comparison", result, seconds <= 10
-    )
+    return Measurement("`strata`: 3,000 units of 100 variables", "10 s, then the comparison", result, seconds <= 10)

@@ -1,6 +1,8 @@
 """The queue: every check's findings, joined into one ranked row a provider."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from threading import Semaphore
 from typing import Any
 
 import pyarrow as pa
@@ -18,7 +20,7 @@ from engine.core.table import Table
 from engine.data import Dataset, views
 
 CHECKS_AT_ONCE = 3
-MANY_LINES = 10_000_000  # From here on, a single check needs all the memory that we allow.
+MANY_LINES = 10_000_000  # From here on the checks take turns, since each query may need gigabytes.
 # A newcomer to a known practice brings its group back.
 EXPLAINED = """
 with groups as (select "check", key, list(id) as members from t where list_contains($1, "check") group by all),
@@ -89,15 +91,17 @@ def current_queue(dataset: Dataset) -> Queue:
 
 def _run_all(dataset: Dataset, settings: QueueSettings, runner: Runner) -> list[tuple[Run, Evidence]]:
     """Side by side, since one check seldom keeps every core busy."""
+    turns = Semaphore(CHECKS_AT_ONCE if dataset.account.lines < MANY_LINES else 1)
 
     def run_one(check: Check) -> tuple[Run, Evidence]:
         if check.name in settings.switched_off:
             return Run(check, obstacle=SWITCHED_OFF), Evidence()
-        return run(dataset, check, runner.quiet())
+        with nullcontext() if check.of_groups else turns:  # A search for groups spends minutes on one core.
+            return run(dataset, check, runner.quiet())
 
     slowest_first = sorted(settings.checks, key=lambda check: not check.of_groups)
-    at_once = CHECKS_AT_ONCE if dataset.account.lines < MANY_LINES else 1
-    results = replace(runner, executor=None, slots=at_once).map(run_one, slowest_first, "Checking the claims")
+    here = replace(runner, executor=None, slots=CHECKS_AT_ONCE)
+    results = here.map(run_one, slowest_first, "Checking the claims")
     by_name = {check.name: result for check, result in zip(slowest_first, results, strict=True)}
     return [by_name[check.name] for check in settings.checks]
 

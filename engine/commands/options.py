@@ -35,7 +35,7 @@ Attributes = Annotated[
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", file_okay=False, help="The folder for the results.")]
 Seed = Annotated[int, typer.Option("--seed", min=0, help="The same seed gives the same result.")]
 Scheduler = Annotated[
-    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask cluster.")
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="A Dask cluster for the fits that can be spread.")
 ]
 
 

@@ -14,7 +14,7 @@ OUTLIVES_DELETION = ("decision", "known practice", "exclusion match")
 
 
 def delete_dataset(entry: Entry) -> None:
-    """Remove its files, versions, results, designs and audits. Its decisions stay, for when a file comes back."""
+    """Remove its files, versions, results, designs, audits and cases. Its decisions stay, for when a file returns."""
     workspace = entry.workspace
     with turn(entry):
         # The catalog goes last, so that after a kill the dataset is still listed and can be deleted again.
