@@ -2,10 +2,11 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-# Tests that drive a browser or another program, read large public files, or fit many times over
-SLOW = tests/browser tests/test_manual.py tests/test_worked_examples.py tests/pages tests/core/test_cluster.py tests/data/test_public_files.py \
-	tests/casework/test_decisions.py tests/casework/test_lasting.py tests/casework/test_letters.py \
-	tests/casework/test_migration.py tests/checks/test_contract.py tests/checks/test_simulated_extract.py \
+# Tests that drive a browser or another program, read large public files, rank whole queues, or fit many times over
+SLOW = tests/browser tests/pages tests/casework tests/checks \
+	tests/test_manual.py tests/test_worked_examples.py tests/test_architecture.py \
+	tests/core/test_cluster.py tests/core/test_recovery.py tests/data/test_public_files.py \
+	tests/exclusions/test_matching.py tests/explore/test_against_pandas.py \
 	tests/coclustering/test_cocluster_command.py tests/outliers/test_stan_program.py tests/outliers/test_student_t.py
 
 .PHONY: run test test-slow lint benchmark screenshots team-trial

@@ -66,7 +66,7 @@ def test_the_rows_and_dollars_reconcile(send):
 def test_a_dataset_grows_shrinks_and_is_renamed(send, workspace):
     send("Open", "Plan", jan=JANUARY)
     app = send("Add to Plan", feb=FEBRUARY)
-    assert "$120 paid from Plan" in text(app)
+    assert "$120 paid from the 2 files of Plan" in text(app)
     assert "Added feb.csv" in app.toast[0].value.replace("\\", "")
     assert "$20 paid" in text(press(app, "Remove it"))
     widget(app.text_input, "New name").set_value("Plan A")
